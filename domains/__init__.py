@@ -1,0 +1,1 @@
+"""The bundled tasks: one folder each, with its PDDL, map and settings."""

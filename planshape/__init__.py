@@ -1,0 +1,32 @@
+"""Turn a rough PDDL description of a task into a shaped reward."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from planshape.errors import InputError, LimitError, NoPlanError, PlanshapeError
+
+if TYPE_CHECKING:
+    from planshape.worlds.world import World
+
+__all__ = [
+    "InputError",
+    "LimitError",
+    "NoPlanError",
+    "PlanshapeError",
+    "World",
+]
+
+# Imported on first use, so that `import planshape` loads neither numpy nor Gymnasium.
+_HOMES = {
+    "World": "worlds.world",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'planshape' has no attribute {name!r}")
+    return getattr(import_module(f"planshape.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

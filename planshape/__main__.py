@@ -1,0 +1,3 @@
+from planshape.cli import main
+
+main()

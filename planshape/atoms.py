@@ -1,0 +1,42 @@
+"""Atoms, the facts that a world reports and a plan waits for."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from planshape.errors import InputError
+
+Atom = str
+"""One spelling for each fact: lower case, single spaces, brackets, as in `(holding key)`."""
+
+Label = frozenset[Atom]
+"""The atoms that hold in one state."""
+
+RawAtom = str | Sequence[object]
+"""An atom as a user writes it: `"(Holding key)"` or `("holding", "key")`."""
+
+
+def words(atom: Atom) -> list[str]:
+    """The predicate, then its arguments."""
+    return atom[1:-1].split()
+
+
+@lru_cache(maxsize=1 << 16)
+def _spell(text: str) -> Atom:
+    inner = text.strip().removeprefix("(").removesuffix(")")
+    if not inner.strip() or "(" in inner or ")" in inner:
+        raise InputError(f"{text!r} is not an atom; write it as '(holding key)'")
+    return f"({' '.join(inner.lower().split())})"
+
+
+def to_atom(raw: RawAtom) -> Atom:
+    if isinstance(raw, str):
+        return _spell(raw)
+    if isinstance(raw, tuple | list):
+        return _spell(" ".join(map(str, raw)))
+    raise InputError(f"{raw!r} is not an atom; write it as '(holding key)' or ('holding', 'key')")
+
+
+def to_label(atoms: Iterable[RawAtom]) -> Label:
+    if isinstance(atoms, str) or not isinstance(atoms, Iterable):
+        raise InputError(f"expected a list of atoms, such as ['(holding key)'], not {atoms!r}")
+    return frozenset(map(to_atom, atoms))

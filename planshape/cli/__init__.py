@@ -1,0 +1,5 @@
+"""The `planshape` command: parse, call, print."""
+
+from planshape.cli.group import main
+
+__all__ = ["main"]

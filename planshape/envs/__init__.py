@@ -1,0 +1,1 @@
+"""Gymnasium: worlds as environments, the shaping wrapper and ready-made labellers."""

@@ -1,0 +1,1 @@
+"""Many runs, their statistics and reports, and the papers' experiments."""

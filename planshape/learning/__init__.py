@@ -1,0 +1,1 @@
+"""The transition table and the compiled learners."""

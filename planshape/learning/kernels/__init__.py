@@ -1,0 +1,1 @@
+"""Numba kernels: everything that runs at each step."""

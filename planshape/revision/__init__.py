@@ -1,0 +1,1 @@
+"""Contract and expand the model from evidence."""

@@ -1,0 +1,1 @@
+"""The subgoal graph, the compiled plan and its file, the tracker and the potentials."""

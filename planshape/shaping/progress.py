@@ -1,0 +1,31 @@
+"""What every measure of progress offers to trackers and learners."""
+
+from collections.abc import Hashable
+from typing import Protocol, TypeVar
+
+from planshape.atoms import Label
+
+S = TypeVar("S", bound=Hashable)
+
+
+class Progress(Protocol[S]):
+    """A deterministic automaton over labels. Its states are values, so they can be tabulated."""
+
+    @property
+    def size(self) -> int:
+        """The highest step, |P|."""
+
+    def start(self, label: Label) -> S:
+        """The state at the start of an episode."""
+
+    def advance(self, state: S, label: Label) -> S:
+        """The state after seeing `label`. Seeing the same label again changes nothing."""
+
+    def step(self, state: S) -> int:
+        """From 0 to `size`."""
+
+    def achieved(self, state: S) -> frozenset[int]:
+        """The ids of the subgoals achieved."""
+
+    def undone(self, state: S, label: Label) -> int:
+        """How many literals that were achieved, and are still needed, do not hold now."""

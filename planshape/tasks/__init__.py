@@ -1,0 +1,1 @@
+"""Bundled and users' tasks: a model, a world and settings."""

@@ -1,0 +1,29 @@
+"""A task: a plan, the world that it is about, and settings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from planshape.envs.blackbox import BlackBox
+from planshape.shaping.plan import CompiledPlan
+from planshape.worlds.world import World
+
+
+@dataclass(frozen=True)
+class Task:
+    """Everything a run needs. It holds no paths, so it can travel to a worker."""
+
+    name: str
+    plan: CompiledPlan
+    open: Callable[[int], World[Any] | BlackBox]
+    """Make the world for a run's seed. Most worlds are the same for every seed."""
+    fingerprint: str
+    """A digest of what `open` is made from: PDDL, maps, code and parameters."""
+    gamma: float = 0.99
+    goal_reward: float = 1.0
+    episode_steps: int = 2000
+    slip: float = 0.0
+    steps: int = 500_000
+    """The default budget of a run."""
+    varies_with_seed: bool = False
+    """Whether `open` gives a different world for each seed."""

@@ -1,0 +1,1 @@
+"""The world protocol, the bundled worlds, and a PDDL task as a world."""
