@@ -45,3 +45,11 @@ class World(ABC, Generic[S]):
     def cell(self, state: S) -> tuple[int, int] | None:
         """The agent's (row, column), on a grid world."""
         return None
+
+    def render(self, state: S) -> str:
+        """The state as text, for people."""
+        return repr(state)
+
+    def action_name(self, action: int) -> str:
+        """The action's name, for people."""
+        return str(action)

@@ -1,0 +1,4 @@
+(define (problem reach-the-destination)
+  (:domain household)
+  (:init)
+  (:goal (at-destination)))

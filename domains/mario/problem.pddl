@@ -1,0 +1,4 @@
+(define (problem open-the-door)
+  (:domain mario)
+  (:init (upstairs))
+  (:goal (door-open)))

@@ -1,0 +1,4 @@
+(define (problem coffee-and-mail)
+  (:domain office)
+  (:init)
+  (:goal (delivered)))
