@@ -1,0 +1,5 @@
+(define (problem any-layout)
+  (:domain blocked-unlock-pickup)
+  (:init (facing nothing) (holding nothing)
+         (within-reach ball) (within-reach key) (portable ball) (portable key) (portable box))
+  (:goal (holding box)))

@@ -1,0 +1,5 @@
+(define (problem any-layout)
+  (:domain doorkey)
+  (:init (facing nothing) (holding nothing)
+         (within-reach key) (within-reach door) (portable key))
+  (:goal (on goal)))

@@ -1,0 +1,5 @@
+(define (problem any-layout)
+  (:domain key-corridor)
+  (:init (facing nothing) (holding nothing)
+         (within-reach key) (within-reach door) (portable key) (portable ball))
+  (:goal (holding ball)))

@@ -1,0 +1,5 @@
+(define (problem any-layout)
+  (:domain unlock-pickup)
+  (:init (facing nothing) (holding nothing)
+         (within-reach key) (within-reach door) (portable key) (portable box))
+  (:goal (holding box)))

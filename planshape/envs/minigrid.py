@@ -1,0 +1,99 @@
+"""Ready-made labellers for MiniGrid, and a view of it that suits a small network.
+
+The labellers read the env's state and not its observation, so they work under any wrapper. Each
+one's model is in the folder of domains/ with its name.
+"""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+_HEADINGS = ((1, 0), (0, 1), (-1, 0), (0, -1))
+_PORTABLE = ("key", "ball", "box")
+
+# MiniGrid's (object, state) codes: unseen, empty, wall, a door open, shut and locked, key, ball,
+# box and goal.
+_KINDS = [(0, 0), (1, 0), (2, 0), (4, 0), (4, 1), (4, 2), (5, 0), (6, 0), (7, 0), (8, 0)]
+_ONE_HOT = np.zeros((11, 3, len(_KINDS)), np.float32)
+_ONE_HOT[*zip(*_KINDS, strict=True), range(len(_KINDS))] = 1
+
+
+def unlock(env: Any, observation: object, info: dict[str, Any]) -> list[str]:
+    world = env.unwrapped
+    return _basics(world, _only_door(world))
+
+
+def unlock_pickup(env: Any, observation: object, info: dict[str, Any]) -> list[str]:
+    world = env.unwrapped
+    return _two_rooms(world, _only_door(world))
+
+
+def doorkey(env: Any, observation: object, info: dict[str, Any]) -> list[str]:
+    world = env.unwrapped
+    atoms = _two_rooms(world, _only_door(world))
+    underfoot = world.grid.get(*world.agent_pos)
+    if underfoot and underfoot.type == "goal":
+        atoms.append("(on goal)")
+    return atoms
+
+
+def blocked_unlock_pickup(env: Any, observation: object, info: dict[str, Any]) -> list[str]:
+    world = env.unwrapped
+    door = _only_door(world)
+    atoms = _two_rooms(world, door)
+    x, y = door.cur_pos
+    obstacle = world.grid.get(x - 1, y)
+    if "(holding ball)" not in atoms and not (obstacle and obstacle.type == "ball"):
+        atoms.append("(aside ball)")
+    return atoms
+
+
+def key_corridor(env: Any, observation: object, info: dict[str, Any]) -> list[str]:
+    world = env.unwrapped
+    # A room's `locked` says how it was built, and its doors are listed right, down, left, up.
+    door = next(row[-1].doors[2] for row in world.room_grid if row[-1].locked)
+    return _basics(world, door)
+
+
+def _only_door(world: Any) -> Any:
+    return next(thing for thing in world.grid.grid if thing and thing.type == "door")
+
+
+def _basics(world: Any, door: Any) -> list[str]:
+    """What the agent faces and holds, and whether `door` is open."""
+    (x, y), (dx, dy) = world.agent_pos, _HEADINGS[world.agent_dir]
+    ahead = world.grid.get(x + dx, y + dy)
+    matters = ahead is door or (ahead and ahead.type in _PORTABLE)
+    atoms = [
+        f"(facing {ahead.type if matters else 'nothing'})",
+        f"(holding {world.carrying.type if world.carrying else 'nothing'})",
+    ]
+    if door.is_open:
+        atoms.append("(open door)")
+    return atoms
+
+
+def _two_rooms(world: Any, door: Any) -> list[str]:
+    atoms = _basics(world, door)
+    if world.agent_pos[0] > door.cur_pos[0]:
+        atoms.append("(through door)")
+    return atoms
+
+
+class OneHotView(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """The agent's view as a flat vector with one bit for each cell and kind of thing.
+
+    Colours are left out: in the tasks here, the only key fits the only locked door.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        width, height, _ = env.observation_space["image"].shape  # type: ignore[index]
+        self.observation_space = gym.spaces.Box(0, 1, (width * height * len(_KINDS),), np.float32)
+
+    def observation(self, observation: dict[str, Any]) -> NDArray[np.float32]:
+        image = observation["image"]
+        return _ONE_HOT[image[..., 0], image[..., 2]].ravel()
