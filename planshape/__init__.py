@@ -6,18 +6,26 @@ from typing import TYPE_CHECKING, Any
 from planshape.errors import InputError, LimitError, NoPlanError, PlanshapeError
 
 if TYPE_CHECKING:
+    from planshape.shaping.compiler import compile
+    from planshape.shaping.plan import CompiledPlan, load
     from planshape.worlds.world import World
 
 __all__ = [
+    "CompiledPlan",
     "InputError",
     "LimitError",
     "NoPlanError",
     "PlanshapeError",
     "World",
+    "compile",
+    "load",
 ]
 
 # Imported on first use, so that `import planshape` loads neither numpy nor Gymnasium.
 _HOMES = {
+    "CompiledPlan": "shaping.plan",
+    "compile": "shaping.compiler",
+    "load": "shaping.plan",
     "World": "worlds.world",
 }
 

@@ -1,6 +1,6 @@
 """What every measure of progress offers to trackers and learners."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Protocol, TypeVar
 
 from planshape.atoms import Label
@@ -14,6 +14,10 @@ class Progress(Protocol[S]):
     @property
     def size(self) -> int:
         """The highest step, |P|."""
+
+    @property
+    def names(self) -> Sequence[str]:
+        """What each id in `achieved` stands for."""
 
     def start(self, label: Label) -> S:
         """The state at the start of an episode."""
@@ -29,3 +33,6 @@ class Progress(Protocol[S]):
 
     def undone(self, state: S, label: Label) -> int:
         """How many literals that were achieved, and are still needed, do not hold now."""
+
+    def explain(self, state: S, label: Label) -> list[str]:
+        """Lines that say what is achieved, and what the rest waits for."""

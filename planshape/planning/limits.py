@@ -1,0 +1,74 @@
+"""The stated limits. Past any of them, the answer is a `LimitError`."""
+
+import math
+import time
+
+from planshape.errors import InputError, LimitError
+
+FILE_BYTES = 16 * 2**20
+NESTING = 200
+GROUND_SIZE = 10_000_000
+"""Literals in the ground task, and bindings that wait to become part of it: about 1 GB."""
+STATES = 5_000_000
+"""States that the built-in search may hold."""
+PLANNER_BYTES = 4 * 2**30
+PLAN_STEPS = 20_000
+SECONDS = 60.0
+
+
+class Deadline:
+    def __init__(self, seconds: float = SECONDS) -> None:
+        if not isinstance(seconds, int | float) or not seconds > 0:
+            raise InputError(
+                f"the time limit must be a positive number of seconds, not {seconds!r}"
+            )
+        self.seconds = seconds
+        self._end = time.monotonic() + seconds
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._end - time.monotonic())
+
+    def share(self, fraction: float) -> "Deadline":
+        """A deadline that leaves the rest of the remaining time to later stages."""
+        part = Deadline(self.seconds)
+        part._end = time.monotonic() + self.remaining * fraction
+        return part
+
+    def check(self, activity: str) -> None:
+        if time.monotonic() >= self._end:
+            raise self.passed(activity)
+
+    def passed(self, activity: str) -> LimitError:
+        return LimitError(
+            f"the time limit of {self.seconds:g} s passed while {activity}; "
+            "raise it with --time-limit, or simplify the task"
+        )
+
+
+class Allowance:
+    """Counts the work of grounding, against a size and a deadline."""
+
+    def __init__(self, deadline: Deadline | None = None, size: float = GROUND_SIZE) -> None:
+        self.deadline = deadline or Deadline(math.inf)
+        self.size = size
+        self.subject = "the goal"
+        self._kept = 0
+        self._ticks = 0
+
+    def tick(self) -> None:
+        self._ticks += 1
+        if not self._ticks & 1023:
+            self.deadline.check(f"grounding {self.subject}")
+
+    def keep(self, count: int) -> None:
+        self.foresee(count)
+        self._kept += count
+        self.tick()
+
+    def foresee(self, count: int) -> None:
+        if self._kept + count > self.size:
+            raise LimitError(
+                f"grounding {self.subject} takes the task past the limit of {self.size:,} "
+                "literals; use fewer objects or parameters, or narrower types"
+            )

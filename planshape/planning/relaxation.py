@@ -1,0 +1,113 @@
+"""The task without deletions, as a graph: what can be reached, and what every way there uses."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from planshape.atoms import Atom
+from planshape.planning.limits import Deadline
+from planshape.planning.literals import Literal, atom_of, is_negative, negate
+from planshape.planning.task import ALWAYS, Action, Condition, GroundTask
+
+FREE = -1
+"""The action of an operator that stands for a rule, an option or the goal."""
+
+
+class Operator(NamedTuple):
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    action: int
+
+
+class Relaxation:
+    """Nodes are literals, negative ones too, and choices. A derived atom may always be false."""
+
+    TRUE, GOAL = 0, 1
+
+    def __init__(self, task: GroundTask) -> None:
+        self.task = task
+        self.nodes: dict[Literal | tuple[Condition, ...], int] = {"true": 0, "goal": 1}
+        self.operators: list[Operator] = []
+        self._add(task.goal, (self.GOAL,))
+        for atom, bodies in task.definitions.items():
+            for body in bodies:
+                self._add(body, (self._node(atom),))
+        for number, action in enumerate(task.actions):
+            self._add_action(number, action)
+        self.literals = {node: key for key, node in self.nodes.items() if isinstance(key, str)}
+        self.users: list[list[int]] = [[] for _ in self.nodes]
+        self.achievers: list[list[int]] = [[] for _ in self.nodes]
+        for number, operator in enumerate(self.operators):
+            for node in operator.inputs:
+                self.users[node].append(number)
+            for node in operator.outputs:
+                self.achievers[node].append(number)
+        self._negatives = {
+            atom_of(literal): node
+            for node, literal in self.literals.items()
+            if is_negative(literal) and self.users[node]
+        }
+
+    def _node(self, key: Literal | tuple[Condition, ...]) -> int:
+        node = self.nodes.get(key)
+        if node is None:
+            node = self.nodes[key] = len(self.nodes)
+            if not isinstance(key, str):
+                for option in key:
+                    self._add(option, (node,))
+        return node
+
+    def _inputs(self, condition: Condition) -> list[int]:
+        return [self._node(key) for key in (*condition.literals, *condition.choices)]
+
+    def _add(self, condition: Condition, outputs: tuple[int, ...]) -> None:
+        inputs = tuple(dict.fromkeys(self._inputs(condition))) or (self.TRUE,)
+        self.operators.append(Operator(inputs, outputs, FREE))
+
+    def _add_action(self, number: int, action: Action) -> None:
+        needs = self._inputs(action.precondition)
+        for condition, adds, deletes in action.effects:
+            inputs = needs if condition is ALWAYS else needs + self._inputs(condition)
+            made = [*adds, *(negate(atom) for atom in deletes if atom not in adds)]
+            outputs = tuple(dict.fromkeys(map(self._node, made)))
+            self.operators.append(
+                Operator(tuple(dict.fromkeys(inputs)) or (self.TRUE,), outputs, number)
+            )
+
+    def holding(self, atoms: Iterable[Atom]) -> list[int]:
+        """The nodes that hold in a state."""
+        present = dict.fromkeys(atoms)
+        absent = [node for atom, node in self._negatives.items() if atom not in present]
+        return [self.TRUE, *sorted(self.nodes[a] for a in present if a in self.nodes), *absent]
+
+    def unavoidable(
+        self, on_nodes: Mapping[int, int], on_operators: Mapping[int, int], deadline: Deadline
+    ) -> dict[int, int]:
+        """For each reachable node, the marks (bits) that every way to it from the start passes.
+
+        This is the label propagation of Zhu and Givan (2003). It answers, for all marks at once,
+        what can no longer be reached when everything with that mark is taken away.
+        """
+        labels = dict.fromkeys(self.holding(self.task.init), 0)
+        missing = [len(operator.inputs) for operator in self.operators]
+        changed = deque((node, True) for node in labels)
+        queued = set(labels)
+        while changed:
+            node, is_new = changed.popleft()
+            queued.discard(node)
+            deadline.check("analysing the model")
+            for number in self.users[node]:
+                missing[number] -= is_new
+                if missing[number]:
+                    continue
+                passed = on_operators.get(number, 0)
+                for each in self.operators[number].inputs:
+                    passed |= labels[each]
+                for output in self.operators[number].outputs:
+                    before = labels.get(output)
+                    label = passed | on_nodes.get(output, 0)
+                    labels[output] = label if before is None else label & before
+                    if labels[output] != before and output not in queued:
+                        queued.add(output)
+                        changed.append((output, before is None))
+        return labels

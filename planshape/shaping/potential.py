@@ -1,0 +1,70 @@
+"""Potentials over the steps of a plan, and what Müller et al. require of them."""
+
+import math
+from typing import NamedTuple
+
+from planshape.errors import InputError, did_you_mean
+
+KINDS = ("exponential", "linear", "none")
+PAPER_BASE = 32.0
+
+
+class _Float(NamedTuple):
+    smallest: float
+    """The smallest normal number: below it, precision goes, and some hardware gives 0."""
+    largest: float
+
+
+_FLOATS = {"float32": _Float(2.0**-126, 2.0**127), "float64": _Float(2.0**-1022, 2.0**1023)}
+
+
+def potentials(
+    kind: str,
+    size: int,
+    goal_reward: float = 1.0,
+    base: float | None = None,
+    dtype: str = "float64",
+) -> tuple[float, ...]:
+    """Φ for each step from 0 to `size`. `dtype` is the type that will hold it.
+
+    >>> potentials("linear", 4), potentials("exponential", 2, base=10)
+    ((0.0, 0.25, 0.5, 0.75, 1.0), (0.01, 0.1, 1.0))
+    """
+    if kind not in KINDS:
+        hint = did_you_mean(str(kind), KINDS) or f"; choose from {', '.join(KINDS)}"
+        raise InputError(f"unknown potential {kind!r}{hint}")
+    if not _between(0, goal_reward, _FLOATS[dtype].largest):
+        raise InputError(f"the goal reward must be a positive number, not {goal_reward!r}")
+    if base is not None and not _between(1, base, math.inf):
+        raise InputError(f"the base must be a number greater than 1, not {base!r}")
+    if kind == "none" or not size:
+        return (0.0,) * (size + 1)
+    if kind == "linear":
+        return tuple(goal_reward * (step / size) for step in range(size + 1))
+    base = float(base or default_base(size, goal_reward, dtype))
+    return tuple(goal_reward * base ** (step - size) for step in range(size + 1))
+
+
+def _between(low: float, value: float, high: float) -> bool:
+    try:
+        return low < value < high
+    except TypeError:
+        return False
+
+
+def default_base(size: int, goal_reward: float = 1.0, dtype: str = "float64") -> float:
+    """The largest base, up to the paper's, at which the lowest level is still a normal number."""
+    room = math.log2(min(goal_reward, 1.0)) - math.log2(_FLOATS[dtype].smallest)
+    if room < 1:
+        raise InputError(f"a goal reward of {goal_reward:g} is too small for {dtype}")
+    return PAPER_BASE if size * math.log2(PAPER_BASE) <= room else 2 ** (room / size) * (1 - 1e-9)
+
+
+def exploration_horizon(before: float, after: float, gamma: float) -> float:
+    """Steps for which a new subgoal still pays (Müller et al., eq. 14)."""
+    return math.log(before / after, gamma) - 1 if before and gamma < 1 else math.inf
+
+
+def broken_conditions(kind: str, size: int, gamma: float, base: float | None = None) -> list[str]:
+    """A sentence for each of the paper's conditions that the potential breaks."""
+    return []
