@@ -8,6 +8,7 @@ from planshape.errors import InputError, LimitError, NoPlanError, PlanshapeError
 if TYPE_CHECKING:
     from planshape.shaping.compiler import compile
     from planshape.shaping.plan import CompiledPlan, load
+    from planshape.tasks.loading import load_task
     from planshape.worlds.world import World
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "World",
     "compile",
     "load",
+    "load_task",
 ]
 
 # Imported on first use, so that `import planshape` loads neither numpy nor Gymnasium.
@@ -27,6 +29,7 @@ _HOMES = {
     "compile": "shaping.compiler",
     "load": "shaping.plan",
     "World": "worlds.world",
+    "load_task": "tasks.loading",
 }
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from planshape.envs.blackbox import BlackBox
 from planshape.shaping.plan import CompiledPlan
 from planshape.worlds.world import World
+
+if TYPE_CHECKING:
+    from planshape.envs.blackbox import BlackBox
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Task:
 
     name: str
     plan: CompiledPlan
-    open: Callable[[int], World[Any] | BlackBox]
+    open: "Callable[[int], World[Any] | BlackBox]"
     """Make the world for a run's seed. Most worlds are the same for every seed."""
     fingerprint: str
     """A digest of what `open` is made from: PDDL, maps, code and parameters."""

@@ -34,6 +34,7 @@ def passable(here: tuple[int, int], there: tuple[int, int]) -> bool:
 
 class Office(World[State]):
     action_count = len(MOVES)
+    observation_sizes = (WIDTH, HEIGHT, 2, 2)  # Only a Gymnasium env needs this.
 
     def starts(self) -> list[State]:
         return [State(2, 1, coffee=False, mail=False)]

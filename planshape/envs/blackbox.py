@@ -1,0 +1,135 @@
+"""A Gymnasium env that can only be stepped, as the tabular learners see it."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from planshape.atoms import Label
+from planshape.envs.labelling import Labeller, Labelling
+from planshape.errors import InputError
+from planshape.shaping.plan import CompiledPlan
+from planshape.worlds.checked import blame, checked_reward
+from planshape.worlds.observation import observation_key
+
+Env = gym.Env[Any, Any]
+StateFunction = Callable[[Any], object]
+"""`state(observation)` gives the discrete state that a learner is shown."""
+
+
+class Percept(NamedTuple):
+    key: Hashable
+    label: Label
+    actions: Sequence[int]
+    """The actions on offer. There are none only when the episode has terminated."""
+
+
+def is_toy_text(function: object) -> bool:
+    return getattr(function, "__module__", "").startswith("gymnasium.envs.toy_text.")
+
+
+class BlackBox:
+    """Actions count from 0; the env's own is `first_action` higher."""
+
+    def __init__(
+        self,
+        make: Callable[[], Env],
+        plan: CompiledPlan,
+        labeller: Labeller | None = None,
+        state: StateFunction | None = None,
+    ) -> None:
+        self._recipe = make, plan, labeller, state
+        self.env = make()
+        self.name = self.env.spec.id if self.env.spec else type(self.env.unwrapped).__name__
+        space = self.env.action_space
+        if not isinstance(space, gym.spaces.Discrete):
+            raise InputError(
+                f"{self.name} has the action space {space}, and the tabular learners need a "
+                "Discrete one; for other agents, wrap the env in planshape.PlanShaping"
+            )
+        self.action_count, self.first_action = int(space.n), int(space.start)
+        self.labelling = Labelling(labeller, plan)
+        self._state = state
+        self._may_be_continuous = state is None and _has_floats(self.env.observation_space)
+        # Taxi's mask is advice: every action is legal there, as it is in its table.
+        self._obeys_mask = not is_toy_text(type(self.env.unwrapped).step)
+
+    def copy(self) -> "BlackBox":
+        """A fresh env that shares nothing with this one."""
+        return BlackBox(*self._recipe)
+
+    def reset(self, seed: int | None = None) -> Percept:
+        try:
+            observation, info = self.env.reset(seed=seed)
+        except Exception as error:
+            raise blame(f"{self.name}.reset()", error) from error
+        percept = self._perceive(observation, info)
+        if not percept.actions:
+            raise InputError(f"{self.name}'s info['action_mask'] allows no action at reset")
+        return percept
+
+    def step(self, action: int) -> tuple[Percept, float, bool, bool, bool]:
+        """(percept, reward, terminated, truncated, success)."""
+        action = int(action) + self.first_action
+        try:
+            observation, reward, terminated, truncated, info = self.env.step(action)
+        except Exception as error:
+            raise blame(f"{self.name}.step({action})", error) from error
+        reward = checked_reward(reward, self.name)
+        percept = self._perceive(observation, info)
+        terminated = bool(terminated) or not percept.actions
+        success = bool(info.get("is_success", terminated and reward > 0))
+        return percept, reward, terminated, bool(truncated), success
+
+    def close(self) -> None:
+        self.env.close()
+
+    def _perceive(self, observation: Any, info: dict[str, Any]) -> Percept:
+        if not isinstance(info, Mapping):
+            raise InputError(f"{self.name} gave {info!r} as its info, which must be a dict")
+        key = self._key(observation)
+        return Percept(key, self.labelling(self.env, observation, info), self._actions(info))
+
+    def _key(self, observation: Any) -> Hashable:
+        if self._state is not None:
+            try:
+                observation = self._state(observation)
+            except Exception as error:
+                raise blame("the state function", error) from error
+        elif self._may_be_continuous and _has_fractions(observation):
+            raise InputError(
+                f"{self.name} has continuous observations, and the tabular learners need discrete "
+                "states. Give a state function from an observation to a state, such as a tuple "
+                "of rounded numbers: --state module:name, or state=function"
+            )
+        return observation_key(observation)
+
+    def _actions(self, info: dict[str, Any]) -> Sequence[int]:
+        mask = info.get("action_mask") if self._obeys_mask else None
+        if mask is None:
+            return range(self.action_count)
+        if np.shape(mask) != (self.action_count,):
+            raise InputError(
+                f"{self.name}'s info['action_mask'] is {mask!r}; "
+                f"it needs a 0 or 1 for each of the {self.action_count} actions"
+            )
+        return tuple(np.flatnonzero(mask).tolist())
+
+
+def _has_floats(space: gym.Space[Any]) -> bool:
+    if isinstance(space, gym.spaces.Dict):
+        return any(map(_has_floats, space.spaces.values()))
+    if isinstance(space, gym.spaces.Tuple):
+        return any(map(_has_floats, space.spaces))
+    return space.dtype is None or space.dtype.kind == "f"
+
+
+def _has_fractions(observation: Any) -> bool:
+    """Many discrete envs declare floats for a network's sake, so it is the values that count."""
+    if isinstance(observation, Mapping):
+        return any(map(_has_fractions, observation.values()))
+    if isinstance(observation, tuple | list):
+        return any(map(_has_fractions, observation))
+    values = np.asarray(observation)
+    return values.dtype.kind == "f" and bool((values != np.rint(values)).any())

@@ -1,0 +1,92 @@
+"""One layout of MiniGrid's DoorKey as a world. MiniGrid itself takes every step."""
+
+from typing import Any, ClassVar, NamedTuple
+
+from planshape.envs.minigrid import doorkey
+from planshape.errors import InputError
+from planshape.worlds.world import World
+
+IN_HAND = (0, 0)
+SMALLEST = 5
+
+
+class State(NamedTuple):
+    x: int
+    y: int
+    heading: int
+    key: tuple[int, int]
+    door_open: bool
+    door_locked: bool
+
+
+def _find(core: Any, kind: str) -> Any:
+    return next((thing for thing in core.grid.grid if thing and thing.type == kind), None)
+
+
+def full_state(env: Any) -> State:
+    """The state of a DoorKey env, which is what this world's policies observe."""
+    core = env.unwrapped
+    return _read(core, core.carrying or _find(core, "key"), _find(core, "door"))
+
+
+def _read(core: Any, key: Any, door: Any) -> State:
+    (x, y), (key_x, key_y) = core.agent_pos, IN_HAND if core.carrying else key.cur_pos
+    place = int(key_x), int(key_y)
+    return State(int(x), int(y), int(core.agent_dir), place, door.is_open, door.is_locked)
+
+
+class DoorKey(World[State]):
+    """The layout of `reset(seed=seed)`. The goal pays 1, without MiniGrid's charge for time."""
+
+    colours: ClassVar = {"k": "#c9a81c", "D": "#c9a81c", "d": "#c9a81c", "*": "#2e9e4f"}
+
+    def __init__(self, seed: int = 0, size: int = 8) -> None:
+        try:
+            from minigrid.envs import DoorKeyEnv
+        except ImportError as error:
+            raise InputError("DoorKey needs MiniGrid: pip install 'planshape[minigrid]'") from error
+        if type(size) is not int or size < SMALLEST:
+            raise InputError(f"size must be a whole number, {SMALLEST} or more, not {size!r}")
+        self.core: Any = DoorKeyEnv(size=size)
+        self.core.reset(seed=seed)
+        # The agent's view is nine tenths of a step's cost, and nothing here looks at it.
+        self.core.gen_obs = dict
+        self.action_count = int(self.core.action_space.n)
+        self.key, self.door = _find(self.core, "key"), _find(self.core, "door")
+        self.start = _read(self.core, self.key, self.door)
+
+    def _place(self, state: State) -> None:
+        core = self.core
+        if not core.carrying:
+            core.grid.set(*self.key.cur_pos, None)
+        core.carrying = self.key if state.key == IN_HAND else None
+        if not core.carrying:
+            core.put_obj(self.key, *state.key)
+        core.agent_pos, core.agent_dir, core.step_count = (state.x, state.y), state.heading, 0
+        self.door.is_open, self.door.is_locked = state.door_open, state.door_locked
+
+    def starts(self) -> list[State]:
+        return [self.start]
+
+    def outcomes(self, state: State, action: int) -> list[tuple[float, State, float, bool]]:
+        self._place(state)
+        _, reward, terminated, _, _ = self.core.step(action)
+        return [(1.0, _read(self.core, self.key, self.door), float(reward > 0), terminated)]
+
+    def atoms(self, state: State) -> list[str]:
+        self._place(state)
+        return doorkey(self.core, None, {})
+
+    def cell(self, state: State) -> tuple[int, int]:
+        return state.y, state.x
+
+    def action_name(self, action: int) -> str:
+        return str(self.core.actions(action).name)
+
+    def render(self, state: State) -> str:
+        self._place(state)
+        symbols = {"wall": "#", "key": "k", "goal": "*", "door": "d" if state.door_open else "D"}
+        cells = [symbols[thing.type] if thing else "." for thing in self.core.grid.grid]
+        width = self.core.width
+        cells[state.y * width + state.x] = ">v<^"[state.heading]
+        return "\n".join("".join(cells[top : top + width]) for top in range(0, len(cells), width))

@@ -1,0 +1,139 @@
+"""Gymnasium envs whose whole table can be read, as worlds, which run at compiled speed."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from random import Random
+from typing import Any
+
+import gymnasium as gym
+
+from planshape.atoms import Label
+from planshape.envs.blackbox import BlackBox, Env, is_toy_text
+from planshape.envs.labelling import Labelling
+from planshape.envs.world_env import WorldEnv
+from planshape.worlds.checked import Transition
+from planshape.worlds.walk import pick
+from planshape.worlds.world import World
+
+# Any other wrapper might change rewards, observations or actions behind the table's back.
+_HARMLESS = (
+    gym.wrappers.TimeLimit,
+    gym.wrappers.OrderEnforcing,
+    gym.wrappers.PassiveEnvChecker,
+    gym.wrappers.RecordEpisodeStatistics,
+)
+_PROBE_STEPS = 300
+
+
+def wrappers(env: Env) -> Iterator[Env]:
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
+
+
+class ToyText(World[int]):
+    """A toy-text env, through its `P` table."""
+
+    def __init__(self, env: Env, labelling: Labelling) -> None:
+        self.env, self.labelling = env, labelling
+        self.core: Any = env.unwrapped
+        self.action_count = int(self.core.action_space.n)
+
+    def starts(self) -> dict[int, float]:
+        return dict(enumerate(self.core.initial_state_distrib.tolist()))
+
+    def outcomes(self, state: int, action: int) -> list[Transition]:
+        row = self.core.P[state][action]
+        return [(chance, int(after), reward, ends) for chance, after, reward, ends in row]
+
+    def atoms(self, state: int) -> Label:
+        self.core.s = state
+        info = {"prob": 1.0}
+        if hasattr(self.core, "action_mask"):
+            info["action_mask"] = self.core.action_mask(state)
+        return self.labelling(self.env, state, info)
+
+    def cell(self, state: int) -> tuple[int, int] | None:
+        if hasattr(self.core, "decode"):
+            row, column, *_ = self.core.decode(state)
+            return row, column
+        return divmod(state, getattr(self.core, "ncol", None) or self.core.shape[1])
+
+    def render(self, state: int) -> str:
+        """The env's own text, with an `@` for the agent, which it marks only by colour."""
+        if not hasattr(self.core, "desc"):
+            self.core.s = state
+            return str(self.core._render_text()).rstrip()
+        rows = [list(b"".join(row).decode()) for row in self.core.desc.tolist()]
+        row, column = self.cell(state) or (0, 0)
+        if hasattr(self.core, "decode"):
+            row, column = row + 1, 2 * column + 1
+        rows[row][column] = "@"
+        return "\n".join(map("".join, rows))
+
+
+class Unwrapped(World[Any]):
+    """The world inside a `WorldEnv`, with the labeller's atoms and the env's slip."""
+
+    def __init__(self, env: Env, core: WorldEnv, labelling: Labelling) -> None:
+        self.env, self.core, self.labelling = env, core, labelling
+        self.action_count = core.world.action_count
+
+    def starts(self) -> dict[Hashable, float]:
+        return self.core.world.starts()
+
+    def actions(self, state: Hashable) -> Sequence[int]:
+        return self.core.world.actions(state)
+
+    def outcomes(self, state: Hashable, action: int) -> list[Transition]:
+        world, slip = self.core.world, self.core.slip
+        if not slip:
+            return world.outcomes(state, action)
+        offered = world.actions(state)
+        return [
+            (chance * (slip / len(offered) + (1 - slip) * (taken == action)), after, reward, ends)
+            for taken in offered
+            for chance, after, reward, ends in world.outcomes(state, taken)
+        ]
+
+    def atoms(self, state: Hashable) -> Label:
+        return self.labelling(self.env, *self.core.place(state))
+
+    def observe(self, state: Hashable) -> object:
+        return self.core.world.observe(state)
+
+    def cell(self, state: Hashable) -> tuple[int, int] | None:
+        return self.core.world.cell(state)
+
+    def render(self, state: Hashable) -> str:
+        return self.core.world.render(state)
+
+    def action_name(self, action: int) -> str:
+        return self.core.world.action_name(action)
+
+
+def as_world(box: BlackBox) -> World[Any] | None:
+    """The env's table, if that is all there is to the env and its labeller."""
+    core: Any = box.env.unwrapped
+    if any(type(wrapper) not in _HARMLESS for wrapper in wrappers(box.env)):
+        return None
+    if type(core) is WorldEnv:
+        world: World[Any] = Unwrapped(box.env, core, box.labelling)
+        return world if _labels_by_state(box, world, "state") else None
+    plain = is_toy_text(type(core).step) and is_toy_text(type(core).reset) and hasattr(core, "P")
+    if not plain or getattr(core, "fickle_passenger", False):
+        return None
+    world = ToyText(box.env, box.labelling)
+    return world if _labels_by_state(box, world, "s") else None
+
+
+def _labels_by_state(box: BlackBox, world: World[Any], state_attribute: str) -> bool:
+    """Whether, over a random walk, the labeller showed no memory, noise or use of the action."""
+    dice, seen = Random(0), []
+    percept = box.reset(0)
+    for _ in range(_PROBE_STEPS):
+        percept, _, terminated, truncated, _ = box.step(pick(percept.actions, dice))
+        seen.append((getattr(box.env.unwrapped, state_attribute), percept.label))
+        if terminated or truncated:
+            percept = box.reset()
+    box.reset()
+    return all(world.atoms(state) == label for state, label in reversed(seen))

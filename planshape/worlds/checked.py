@@ -1,0 +1,217 @@
+"""Calls to a user's world, checked once here for everything that runs over one."""
+
+import math
+import traceback
+import warnings
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from operator import index
+from typing import Any, Self
+
+from planshape.atoms import Label, RawAtom, to_label, words
+from planshape.errors import InputError, PlanshapeError, did_you_mean
+from planshape.worlds.world import World
+
+Transition = tuple[float, Any, float, bool]
+"""(probability, next state, reward, terminated)."""
+
+REQUIRED = ("action_count", "starts", "outcomes", "atoms")
+_ROUNDING = 1e-6
+
+
+def blame(call: str, error: Exception) -> PlanshapeError:
+    """What to raise when users' code raised `error`: it names the call and their line."""
+    if isinstance(error, PlanshapeError):
+        return error
+    message = f"{call} raised {type(error).__name__}: {error}"
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    own = [frame for frame in frames if not _is_library(frame.filename)]
+    if not own:
+        return InputError(message)
+    file, line = own[-1].filename, own[-1].lineno
+    return InputError(f"{file}:{line}: {message}", file, line)
+
+
+def _is_library(file: str) -> bool:
+    homes = (__file__.rpartition("worlds")[0], traceback.__file__.rpartition("traceback")[0], "<")
+    return file.startswith(homes) or "site-packages" in file
+
+
+def checked_reward(reward: Any, source: str) -> float:
+    try:
+        if math.isfinite(reward):
+            return float(reward)
+    except TypeError:
+        pass
+    raise InputError(f"{source} gave the reward {reward!r}; a reward is a finite number")
+
+
+@lru_cache(maxsize=4096)
+def _label(atoms: tuple[RawAtom, ...]) -> Label:
+    return to_label(atoms)
+
+
+class Checked(World[Any]):
+    """A world whose answers are in their plainest form, and whose faults are InputErrors.
+
+    The world need not subclass `World`. Given the model's `predicates` and their arities, this
+    warns once of each predicate that the world uses differently.
+    """
+
+    def __init__(self, world: Any, predicates: Mapping[str, int] | None = None) -> None:
+        self.world = world
+        self.name = type(world).__name__
+        if missing := [name for name in REQUIRED if not hasattr(world, name)]:
+            needs = ", ".join(REQUIRED)
+            raise InputError(f"{self.name} has no `{missing[0]}`; a world has {needs}")
+        count = world.action_count
+        if not hasattr(count, "__index__") or count < 0:
+            raise InputError(f"{self.name}.action_count is {count!r}, not a number of actions")
+        self.action_count = index(count)
+        self._all_actions = range(self.action_count)
+        self._predicates = predicates
+        self._compared: set[str] = set()
+
+    @classmethod
+    def of(cls, world: Any) -> Self:
+        """`world`, checked no more than once."""
+        return world if isinstance(world, cls) else cls(world)
+
+    def starts(self) -> dict[Hashable, float]:
+        """Each start state with its probability, which is positive."""
+        try:
+            given = self.world.starts() if callable(self.world.starts) else self.world.starts
+            if isinstance(given, Mapping):
+                chances = {state: float(chance) for state, chance in given.items()}
+            else:
+                chances = _equally_likely(given)
+        except Exception as error:
+            raise blame(f"{self.name}.starts()", error) from error
+        _check_distribution(list(chances.values()), f"{self.name}.starts()")
+        return {state: chance for state, chance in chances.items() if chance}
+
+    def actions(self, state: Hashable) -> Sequence[int]:
+        """Distinct actions in range: a `range` when all are on offer, else a tuple."""
+        offered = self._optional("actions", self._all_actions, state)
+        if type(offered) is range and offered == self._all_actions:
+            return self._all_actions
+        try:
+            actions = tuple(dict.fromkeys(map(index, offered)))
+        except TypeError:
+            actions = (-1,)
+        if actions and not 0 <= min(actions) <= max(actions) < self.action_count:
+            raise InputError(
+                f"{self.name}.actions({state!r}) gave {offered!r}; "
+                f"actions are the whole numbers from 0 to {self.action_count - 1}"
+            )
+        return actions
+
+    def outcomes(self, state: Hashable, action: int) -> list[Transition]:
+        """Outcomes with positive probabilities that sum to 1, and finite rewards."""
+        try:
+            given = self.world.outcomes(state, action)
+            if type(given) not in (list, tuple) and isinstance(given, Iterable):
+                given = list(given)
+        except Exception as error:
+            raise blame(f"{self.name}.outcomes({state!r}, {action})", error) from error
+        try:
+            ((chance, after, reward, terminated),) = given
+            hash(after)
+            if chance == 1 and math.isfinite(reward):
+                return [(1.0, after, float(reward), bool(terminated))]
+        except (TypeError, ValueError):
+            pass
+        return _checked_outcomes(given, f"{self.name}.outcomes({state!r}, {action})")
+
+    def label(self, state: Hashable) -> Label:
+        try:
+            atoms = self.world.atoms(state)
+            if isinstance(atoms, str | Mapping) or not isinstance(atoms, Iterable):
+                raise InputError(
+                    f"{self.name}.atoms({state!r}) gave {atoms!r}, "
+                    "not a list of the atoms that hold, such as ['(holding key)']"
+                )
+            atoms = tuple(atoms)
+        except Exception as error:
+            raise blame(f"{self.name}.atoms({state!r})", error) from error
+        try:
+            label = _label(atoms)
+        except TypeError:  # An atom written as a list cannot be looked up.
+            label = to_label(atoms)
+        if self._predicates is not None and not label <= self._compared:
+            self._compare(label, self._predicates)
+        return label
+
+    def _compare(self, label: Label, predicates: Mapping[str, int]) -> None:
+        for atom in sorted(label - self._compared):
+            name, *arguments = words(atom)
+            if predicates.get(name) != len(arguments) and name not in self._compared:
+                self._compared.add(name)
+                reason = (
+                    f"'{name}' has arity {predicates[name]} in the domain"
+                    if name in predicates
+                    else f"the domain has no predicate '{name}'{did_you_mean(name, predicates)}"
+                )
+                warnings.warn(f"the plan ignores {self.name}'s {atom}: {reason}", stacklevel=1)
+        self._compared |= label
+
+    def atoms(self, state: Hashable) -> Label:
+        return self.label(state)
+
+    def observe(self, state: Hashable) -> object:
+        return self._optional("observe", state, state)
+
+    def cell(self, state: Hashable) -> tuple[int, int] | None:
+        cell: tuple[int, int] | None = self._optional("cell", None, state)
+        return cell
+
+    def render(self, state: Hashable) -> str:
+        return str(self._optional("render", repr(state), state))
+
+    def action_name(self, action: int) -> str:
+        return str(self._optional("action_name", action, action))
+
+    def _optional(self, name: str, default: object, argument: object) -> Any:
+        method = getattr(self.world, name, None)
+        try:
+            return method(argument) if callable(method) else default
+        except Exception as error:
+            raise blame(f"{self.name}.{name}({argument!r})", error) from error
+
+
+def _equally_likely(states: Iterable[Hashable]) -> dict[Hashable, float]:
+    if isinstance(states, str) or hasattr(states, "_fields") or not isinstance(states, Iterable):
+        raise InputError(f"starts() gave {states!r}, not a list of states; put it in a list")
+    listed = list(states)
+    chances = dict.fromkeys(listed, 0.0)
+    for state in listed:
+        chances[state] += 1 / len(listed)
+    return chances
+
+
+def _check_distribution(chances: list[float], call: str) -> None:
+    if not chances:
+        raise InputError(f"{call} gave nothing; it must give at least one state")
+    if min(chances) < 0:
+        raise InputError(f"{call} gave the negative probability {min(chances):g}")
+    if not abs(sum(chances) - 1) <= _ROUNDING:
+        raise InputError(f"{call} gave probabilities that sum to {sum(chances):.7g}, not 1")
+
+
+def _checked_outcomes(given: Any, call: str) -> list[Transition]:
+    try:
+        outcomes = [
+            (float(chance), after, checked_reward(reward, call), bool(terminated))
+            for chance, after, reward, terminated in given
+        ]
+    except (TypeError, ValueError) as error:
+        form = "a list of (probability, next state, reward, terminated)"
+        raise InputError(f"{call} gave {given!r}, not {form}") from error
+    for _, after, _, _ in outcomes:
+        try:
+            hash(after)
+        except TypeError as error:
+            advice = "use tuples and frozensets"
+            raise InputError(f"{call} gave the unhashable state {after!r}; {advice}") from error
+    _check_distribution([outcome[0] for outcome in outcomes], call)
+    return [outcome for outcome in outcomes if outcome[0]]

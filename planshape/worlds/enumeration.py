@@ -1,0 +1,77 @@
+"""Every reachable state of a world, and all that can happen there, as arrays."""
+
+from array import array
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planshape.errors import LimitError
+from planshape.worlds.checked import Checked
+from planshape.worlds.world import World
+
+STATE_LIMIT = 200_000
+OUTCOMES_PER_STATE = 10
+"""The limit on outcomes is this many times that on states."""
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Enumeration:
+    """A *choice* is a state with one of its actions. A state's choices lie side by side."""
+
+    states: list[Hashable]
+    """In breadth-first order. Those that only end episodes are here too, with no choices."""
+    start_chances: Floats
+    """Those of the first states, which are the starts."""
+    choice_state: Integers
+    choice_action: Integers
+    outcome_choice: Integers
+    outcome_state: Integers
+    outcome_chance: Floats
+    outcome_reward: Floats
+    outcome_ends: NDArray[np.bool_]
+    """Also true where the next state has no action."""
+
+
+def enumerate_world(world: World[Any], limit: int = STATE_LIMIT) -> Enumeration:
+    """Raises `LimitError` as soon as more than `limit` states have been found."""
+    checked = Checked.of(world)
+    starts = checked.starts()
+    numbers = {state: number for number, state in enumerate(starts)}
+    waiting, queued = list(starts), set(numbers.values())
+    choices, links, weights = array("q"), array("q"), array("d")
+    for state in waiting:
+        number = numbers[state]
+        for action in checked.actions(state):
+            choice = len(choices) // 2
+            choices.extend((number, action))
+            for chance, after, reward, ends in checked.outcomes(state, action):
+                target = numbers.setdefault(after, len(numbers))
+                if not ends and target not in queued:
+                    queued.add(target)
+                    waiting.append(after)
+                links.extend((choice, target, ends))
+                weights.extend((chance, reward))
+        if len(numbers) > limit or len(links) // 3 > limit * OUTCOMES_PER_STATE:
+            size = f"{limit:,} states or {limit * OUTCOMES_PER_STATE:,} outcomes"
+            raise LimitError(f"the world has more than {size}, the limit for listing them all")
+    choice_state, choice_action = np.reshape(choices, (-1, 2)).T
+    choice_of, targets, ended = np.reshape(links, (-1, 3)).T
+    chances, rewards = np.reshape(weights, (-1, 2)).T
+    has_action = np.bincount(choice_state, minlength=len(numbers)) > 0
+    return Enumeration(
+        states=list(numbers),
+        start_chances=np.array(list(starts.values())),
+        choice_state=choice_state,
+        choice_action=choice_action,
+        outcome_choice=choice_of,
+        outcome_state=targets,
+        outcome_chance=chances,
+        outcome_reward=rewards,
+        outcome_ends=(ended == 1) | ~has_action[targets],
+    )

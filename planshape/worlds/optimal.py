@@ -1,0 +1,67 @@
+"""The best that can be done in a world, by value iteration."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from planshape.errors import LimitError
+from planshape.worlds.enumeration import STATE_LIMIT, Enumeration, Floats, enumerate_world
+from planshape.worlds.world import World
+
+SWEEP_LIMIT = 100_000
+_SETTLED = 1e-13
+"""A sweep's largest change, as a share of the largest value."""
+
+
+class Solution(NamedTuple):
+    start_value: float
+    """The optimal expected discounted return."""
+    values: Floats
+    """The optimal value of each state."""
+    regrets: Floats
+    """For each choice, how far its value falls short of its state's. 0 means optimal."""
+
+
+def solve(
+    world: Enumeration, gamma: float, slip: float = 0.0, horizon: int | None = None
+) -> Solution:
+    """`horizon` cuts episodes off. At γ = 1 a world with endless costs or gains needs one."""
+    shape = len(world.choice_state), len(world.states)
+    payments = world.outcome_chance * world.outcome_reward
+    rewards = np.bincount(world.outcome_choice, payments, shape[0])
+    onward = gamma * world.outcome_chance * ~world.outcome_ends
+    moves = csr_array((onward, (world.outcome_choice, world.outcome_state)), shape)
+    firsts = np.flatnonzero(np.diff(world.choice_state, prepend=-1))
+    owners, counts = world.choice_state[firsts], np.diff(firsts, append=shape[0])
+    values, worth, best = np.zeros(shape[1]), rewards, np.zeros(0)
+    for _ in range((horizon or SWEEP_LIMIT) if shape[0] else 0):
+        worth = rewards + moves @ values
+        best = np.maximum.reduceat(worth, firsts)
+        mean = np.add.reduceat(worth, firsts) / counts if slip else 0.0
+        before, after = values[owners], (1 - slip) * best + slip * mean
+        values[owners] = after
+        if _settled(before, after):
+            break
+    else:
+        if horizon is None and shape[0]:
+            raise LimitError(f"values did not settle in {SWEEP_LIMIT:,} sweeps at γ = {gamma:g}")
+    start_value = world.start_chances @ values[: len(world.start_chances)]
+    return Solution(float(start_value), values, (1 - slip) * (np.repeat(best, counts) - worth))
+
+
+def _settled(before: Floats, after: Floats) -> bool:
+    """Far from any reward, values are tiny; they must still be reached before the end."""
+    small = np.abs(after - before).max() <= _SETTLED * np.abs(after).max()
+    return bool(small and np.count_nonzero(after) <= np.count_nonzero(before))
+
+
+def optimal_value(
+    world: World[Any],
+    gamma: float,
+    slip: float = 0.0,
+    horizon: int | None = None,
+    limit: int = STATE_LIMIT,
+) -> float:
+    """The optimal discounted return from the start. Past `limit` states, a `LimitError`."""
+    return solve(enumerate_world(world, limit), gamma, slip, horizon).start_value

@@ -1,0 +1,52 @@
+"""Playing a world one sampled step at a time."""
+
+from collections.abc import Hashable, Sequence
+from typing import Protocol, TypeVar
+
+from planshape.errors import InputError
+from planshape.worlds.checked import Checked
+
+T = TypeVar("T")
+
+
+class Dice(Protocol):
+    """Python's generator or numpy's."""
+
+    def random(self) -> float: ...
+
+
+def checked_slip(slip: float) -> float:
+    if isinstance(slip, bool) or not isinstance(slip, int | float) or not 0 <= slip <= 1:
+        raise InputError(f"slip must be a probability, from 0 to 1, not {slip!r}")
+    return float(slip)
+
+
+def pick(options: Sequence[T], dice: Dice) -> T:
+    return options[int(dice.random() * len(options))]
+
+
+def slipped(action: int, offered: Sequence[int], slip: float, dice: Dice) -> int:
+    """`action`, or with probability `slip` any action on offer, perhaps the same."""
+    return pick(offered, dice) if slip and dice.random() < slip else action
+
+
+def _draw(chances: Sequence[float], dice: Dice) -> int:
+    left = dice.random() if len(chances) > 1 else 0.0
+    for place, chance in enumerate(chances):
+        left -= chance
+        if left < 0:
+            return place
+    return len(chances) - 1
+
+
+def sample_start(starts: dict[Hashable, float], dice: Dice) -> Hashable:
+    return list(starts)[_draw(list(starts.values()), dice)]
+
+
+def sample_step(
+    world: Checked, state: Hashable, action: int, dice: Dice
+) -> tuple[Hashable, float, bool]:
+    """(next state, reward, terminated), where a state with no action is terminal."""
+    outcomes = world.outcomes(state, action)
+    _, after, reward, terminated = outcomes[_draw([outcome[0] for outcome in outcomes], dice)]
+    return after, reward, terminated or not world.actions(after)
