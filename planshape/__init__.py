@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from planshape.errors import InputError, LimitError, NoPlanError, PlanshapeError
 
 if TYPE_CHECKING:
+    from planshape.envs.ready import ready_made
+    from planshape.envs.shaping import PlanShaping
     from planshape.shaping.compiler import compile
     from planshape.shaping.plan import CompiledPlan, load
     from planshape.tasks.loading import load_task
@@ -16,15 +18,19 @@ __all__ = [
     "InputError",
     "LimitError",
     "NoPlanError",
+    "PlanShaping",
     "PlanshapeError",
     "World",
     "compile",
     "load",
     "load_task",
+    "ready_made",
 ]
 
 # Imported on first use, so that `import planshape` loads neither numpy nor Gymnasium.
 _HOMES = {
+    "PlanShaping": "envs.shaping",
+    "ready_made": "envs.ready",
     "CompiledPlan": "shaping.plan",
     "compile": "shaping.compiler",
     "load": "shaping.plan",

@@ -1,5 +1,6 @@
 (define (problem any-layout)
   (:domain blocked-unlock-pickup)
   (:init (facing nothing) (holding nothing)
-         (within-reach ball) (within-reach key) (portable ball) (portable key) (portable box))
+         (within-reach ball) (within-reach key) (within-reach door)
+         (portable ball) (portable key) (portable box))
   (:goal (holding box)))

@@ -6,8 +6,9 @@ from copy import copy, deepcopy
 from typing import Any
 
 from planshape.atoms import Atom, Label, RawAtom, to_label, words
-from planshape.errors import InputError, PlanshapeError, did_you_mean
+from planshape.errors import InputError, did_you_mean
 from planshape.shaping.plan import CompiledPlan
+from planshape.worlds.checked import blame
 
 Labeller = Callable[[Any, Any, dict[str, Any]], Iterable[RawAtom]]
 """`labeller(env, observation, info)` gives the atoms that hold."""
@@ -35,13 +36,9 @@ def call_user(function: Callable[..., Any], *arguments: object) -> Any:
             if type(result) in _COMPARABLE or not isinstance(result, Iterator)
             else list(result)
         )
-    except PlanshapeError:
-        raise
     except Exception as error:
         name = getattr(function, "__name__", type(function).__name__)
-        raise InputError(
-            f"{name}(env, observation, info) raised {type(error).__name__}: {error}"
-        ) from error
+        raise blame(f"{name}(env, observation, info)", error) from error
 
 
 class AtomCheck:
@@ -123,3 +120,8 @@ def _snapshot(atoms: Any) -> object:
     if type(atoms) not in _COMPARABLE:
         return list(atoms)
     return deepcopy(atoms) if list in map(type, atoms) else copy(atoms)
+
+
+def is_success(reward: float, terminated: bool, info: Mapping[str, Any]) -> bool:
+    """What the env says, if it does; otherwise termination on a positive reward."""
+    return bool(info.get("is_success", terminated and reward > 0))
