@@ -64,7 +64,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def task_options(command: Command) -> Command:
+def task_options(command: Command, tabular: bool = True) -> Command:
     """Give `command` the task's arguments. It is called with the loaded task, as `task`."""
 
     @functools.wraps(command)
@@ -73,7 +73,7 @@ def task_options(command: Command) -> Command:
 
         chosen = {name: options.pop(name) for name in _OPTIONS}
         chosen["parameters"] = chosen.pop("parameter")
-        return command(task=load_task(*source, **chosen), **options)
+        return command(task=load_task(*source, **chosen, tabular=tabular), **options)
 
     decorated: Command = with_task
     for name, settings in reversed(_OPTIONS.items()):
@@ -82,3 +82,19 @@ def task_options(command: Command) -> Command:
         "source", nargs=-1, required=True, metavar="TASK | FILE | DOMAIN PROBLEM"
     )
     return names(decorated)
+
+
+def inspection_options(command: Command) -> Command:
+    """The task's arguments and its potential, for commands that look at a task and do not learn."""
+    kinds = click.Choice(["exponential", "linear", "none"], case_sensitive=False)
+    options = [
+        click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+        click.option(
+            "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The seed."
+        ),
+        click.option("--base", type=float, metavar="B", help="The exponential potential's base."),
+        click.option("--shaping", type=kinds, default="exponential", show_default=True),
+    ]
+    for option in options:
+        command = option(command)
+    return task_options(command, tabular=False)

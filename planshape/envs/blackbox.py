@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from planshape.atoms import Label
-from planshape.envs.labelling import Labeller, Labelling
+from planshape.envs.labelling import Labeller, Labelling, is_success
 from planshape.errors import InputError
 from planshape.shaping.plan import CompiledPlan
 from planshape.worlds.checked import blame, checked_reward
@@ -30,7 +30,11 @@ def is_toy_text(function: object) -> bool:
 
 
 class BlackBox:
-    """Actions count from 0; the env's own is `first_action` higher."""
+    """Actions count from 0; the env's own is `first_action` higher.
+
+    Continuous observations need `state`, unless `exact` is false: then their keys are rounded,
+    which serves for telling roughly where an episode has been.
+    """
 
     def __init__(
         self,
@@ -38,8 +42,10 @@ class BlackBox:
         plan: CompiledPlan,
         labeller: Labeller | None = None,
         state: StateFunction | None = None,
+        exact: bool = True,
     ) -> None:
-        self._recipe = make, plan, labeller, state
+        self._recipe = make, plan, labeller, state, exact
+        self._exact = exact
         self.env = make()
         self.name = self.env.spec.id if self.env.spec else type(self.env.unwrapped).__name__
         space = self.env.action_space
@@ -79,8 +85,7 @@ class BlackBox:
         reward = checked_reward(reward, self.name)
         percept = self._perceive(observation, info)
         terminated = bool(terminated) or not percept.actions
-        success = bool(info.get("is_success", terminated and reward > 0))
-        return percept, reward, terminated, bool(truncated), success
+        return percept, reward, terminated, bool(truncated), is_success(reward, terminated, info)
 
     def close(self) -> None:
         self.env.close()
@@ -98,6 +103,8 @@ class BlackBox:
             except Exception as error:
                 raise blame("the state function", error) from error
         elif self._may_be_continuous and _has_fractions(observation):
+            if not self._exact:
+                return _rounded(observation_key(observation))
             raise InputError(
                 f"{self.name} has continuous observations, and the tabular learners need discrete "
                 "states. Give a state function from an observation to a state, such as a tuple "
@@ -115,6 +122,12 @@ class BlackBox:
                 f"it needs a 0 or 1 for each of the {self.action_count} actions"
             )
         return tuple(np.flatnonzero(mask).tolist())
+
+
+def _rounded(key: Hashable) -> Hashable:
+    if isinstance(key, tuple):
+        return tuple(map(_rounded, key))
+    return round(key, 2) if isinstance(key, float) else key
 
 
 def _has_floats(space: gym.Space[Any]) -> bool:

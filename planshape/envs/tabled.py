@@ -22,6 +22,12 @@ _HARMLESS = (
     gym.wrappers.RecordEpisodeStatistics,
 )
 _PROBE_STEPS = 300
+_ACTION_NAMES = {
+    "TaxiEnv": "down up right left pick-up drop-off",
+    "FrozenLakeEnv": "left down right up",
+    "CliffWalkingEnv": "up right down left",
+}
+_CLIFF_SYMBOLS = str.maketrans("xoT", "@.*", " ")
 
 
 def wrappers(env: Env) -> Iterator[Env]:
@@ -52,22 +58,30 @@ class ToyText(World[int]):
             info["action_mask"] = self.core.action_mask(state)
         return self.labelling(self.env, state, info)
 
-    def cell(self, state: int) -> tuple[int, int] | None:
+    def cell(self, state: int) -> tuple[int, int]:
         if hasattr(self.core, "decode"):
             row, column, *_ = self.core.decode(state)
             return row, column
         return divmod(state, getattr(self.core, "ncol", None) or self.core.shape[1])
 
+    def action_name(self, action: int) -> str:
+        names = _ACTION_NAMES.get(type(self.core).__name__)
+        return names.split()[action] if names else str(action)
+
     def render(self, state: int) -> str:
-        """The env's own text, with an `@` for the agent, which it marks only by colour."""
+        """`@` is the agent. In Taxi, `P` is the waiting passenger and `*` the destination."""
         if not hasattr(self.core, "desc"):
             self.core.s = state
-            return str(self.core._render_text()).rstrip()
+            return str(self.core._render_text()).translate(_CLIFF_SYMBOLS).rstrip()
         rows = [list(b"".join(row).decode()) for row in self.core.desc.tolist()]
-        row, column = self.cell(state) or (0, 0)
+        marks = {self.cell(state): "@"}
         if hasattr(self.core, "decode"):
-            row, column = row + 1, 2 * column + 1
-        rows[row][column] = "@"
+            *_, passenger, destination = self.core.decode(state)
+            roles = {passenger: "P", destination: "*"}
+            stands = {cell: roles[i] for i, cell in enumerate(self.core.locs) if i in roles}
+            marks = {(y + 1, 2 * x + 1): mark for (y, x), mark in (stands | marks).items()}
+        for (row, column), mark in marks.items():
+            rows[row][column] = mark
         return "\n".join(map("".join, rows))
 
 

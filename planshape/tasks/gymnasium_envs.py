@@ -71,7 +71,8 @@ def open_env(recipe: Recipe, made: Any, seed: int) -> Checked | BlackBox:
         if state is not None:
             raise InputError("a state function is for a Gymnasium env; a world has its own states")
         return _Relabelled(made, Labelling(labeller, recipe.plan))
-    box = BlackBox(partial(_fresh_env, recipe, seed, [made]), recipe.plan, labeller, state)
+    make = partial(_fresh_env, recipe, seed, [made])
+    box = BlackBox(make, recipe.plan, labeller, state, exact=recipe.tabular)
     world = as_world(box) if state is None else None
     return box if world is None else Checked(world)
 

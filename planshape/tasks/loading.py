@@ -19,6 +19,7 @@ from planshape.tasks.task import Task
 
 # What a task's settings say of its own world, and not of one that replaces it.
 _OF_THE_WORLD = {"env", "world", "files", "parameters", "varies_with_seed", "episode_steps"}
+_FOR_PYTHON_WORLDS = ("parameters", "labeller", "state")
 _KEPT_FOR_PDDL = {"description", "progress", "steps"}
 
 
@@ -35,6 +36,7 @@ def load_task(
     episode_steps: int | None = None,
     parameters: Mapping[str, Any] | None = None,
     directory: StrPath = ".",
+    tabular: bool = True,
 ) -> Task:
     """Load a bundled task, a task folder, a compiled plan, or a domain and a problem.
 
@@ -42,6 +44,7 @@ def load_task(
     "module:name" of any of those. `world` is the same, or a domain and a problem to act as the
     world. `labeller` and `state` are functions or their "module:name". Paths and modules are
     looked for from `directory`. A keyword that is not None overrides the task's own setting.
+    Continuous observations need `state`, unless the task is not for a `tabular` learner.
 
     >>> load_task("minecraft-large", parameters={"size": 25}).gamma
     0.99
@@ -55,7 +58,7 @@ def load_task(
     settings = _merge(origin, given, Path(directory)) | numbers
     settings["parameters"] |= checked("parameters", {} if parameters is None else parameters)
     plan = _plan(origin, settings.get("progress") if progress is None else progress)
-    recipe = _recipe(settings, plan)
+    recipe = _recipe(settings, plan, tabular)
     return Task(
         origin.name,
         plan,
@@ -112,18 +115,19 @@ def _resolve(role: str, value: Any, folders: list[Path]) -> Code | PddlRecipe:
     return registered(name)
 
 
-def _recipe(settings: dict[str, Any], plan: CompiledPlan) -> Recipe | PddlRecipe:
+def _recipe(settings: dict[str, Any], plan: CompiledPlan, tabular: bool) -> Recipe | PddlRecipe:
     """A recipe that has been tried once. An env's time limit is noted in `settings`."""
     own = PddlRecipe(Source("<domain>", plan.domain), Source("<problem>", plan.problem))
     maker = settings.get("world", own)
-    extras = {name: settings.get(name) for name in ("parameters", "labeller", "state")}
+    extras = {name: settings[name] for name in _FOR_PYTHON_WORLDS if name in settings}
     if isinstance(maker, PddlRecipe):
         if unused := [name for name, value in extras.items() if value]:
             raise InputError(f"a PDDL world takes no {unused[0]}; name your env with --env")
         if maker is not own:
             maker(0)
         return maker
-    recipe = Recipe(maker, plan, varies_with_seed=settings.get("varies_with_seed", False), **extras)
+    varies = settings.get("varies_with_seed", False)
+    recipe = Recipe(maker, plan, varies_with_seed=varies, tabular=tabular, **extras)
     made = recipe.make(0)
     if is_env(made):
         from planshape.tasks.gymnasium_envs import time_limit

@@ -42,6 +42,7 @@ class Recipe:
     varies_with_seed: bool = False
     episode_steps: int | None = None
     """Replaces the limit of an env's `TimeLimit`."""
+    tabular: bool = True
 
     def __call__(self, seed: int) -> "Checked | BlackBox":
         return self._open(self.make(seed), seed)

@@ -77,8 +77,7 @@ def _named(name: str, directory: Path) -> Origin:
 
 def _from_settings(file: Path) -> Origin:
     settings, folder = read_settings(file), file.parent
-    domain, problem = (
-        folder / settings.get(role, f"{role}.pddl") for role in ("domain", "problem")
-    )
+    domain = folder / settings.get("domain", "domain.pddl")
+    problem = folder / settings.get("problem", "problem.pddl")
     name = folder.resolve().name if file.name.lower() == FILE_NAME else file.stem
     return Origin(name, (domain, problem), settings, folder)

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ OUTCOMES_PER_STATE = 10
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,13 @@ class Enumeration:
     outcome_state: Integers
     outcome_chance: Floats
     outcome_reward: Floats
-    outcome_ends: NDArray[np.bool_]
+    outcome_ends: Mask
     """Also true where the next state has no action."""
+
+    @cached_property
+    def outcome_source(self) -> Integers:
+        """The state that each outcome starts from."""
+        return self.choice_state[self.outcome_choice]
 
 
 def enumerate_world(world: World[Any], limit: int = STATE_LIMIT) -> Enumeration:
