@@ -1,12 +1,12 @@
 """Calling a user's labeller, and checking what it says against a plan. Needs no Gymnasium."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy, deepcopy
 from typing import Any
 
 from planshape.atoms import Atom, Label, RawAtom, to_label, words
-from planshape.errors import InputError, did_you_mean
+from planshape.errors import InputError, PlanshapeError, did_you_mean
 from planshape.shaping.plan import CompiledPlan
 from planshape.worlds.checked import blame
 
@@ -27,18 +27,10 @@ def atoms_in_info(env: object, observation: object, info: dict[str, Any]) -> Ite
     return atoms
 
 
-def call_user(function: Callable[..., Any], *arguments: object) -> Any:
-    """Call a user's function, running a generator to its end. A failure names the function."""
-    try:
-        result = function(*arguments)
-        return (
-            result
-            if type(result) in _COMPARABLE or not isinstance(result, Iterator)
-            else list(result)
-        )
-    except Exception as error:
-        name = getattr(function, "__name__", type(function).__name__)
-        raise blame(f"{name}(env, observation, info)", error) from error
+def failure_of(function: object, error: Exception) -> PlanshapeError:
+    """What to raise when a user's function of (env, observation, info) raised `error`."""
+    name = getattr(function, "__name__", type(function).__name__)
+    return blame(f"{name}(env, observation, info)", error)
 
 
 class AtomCheck:
@@ -107,18 +99,25 @@ class Labelling:
         self._atoms, self._label = (), frozenset()
 
     def __call__(self, env: object, observation: object, info: dict[str, Any]) -> Label:
-        atoms = call_user(self._labeller, env, observation, info)
-        if atoms is self._atoms or (type(atoms) in _COMPARABLE and atoms == self._atoms):
+        try:
+            atoms = self._labeller(env, observation, info)
+            if type(atoms) not in _COMPARABLE and _is_collection(atoms):
+                atoms = list(atoms)
+        except Exception as error:
+            raise failure_of(self._labeller, error) from error
+        if atoms is self._atoms or atoms == self._atoms:
             return self._label
         self._label = self._check(atoms)
         self._atoms = _snapshot(atoms)
         return self._label
 
 
+def _is_collection(atoms: object) -> bool:
+    return isinstance(atoms, Iterable) and not isinstance(atoms, str | Mapping)
+
+
 def _snapshot(atoms: Any) -> object:
     """A copy to compare with, as a labeller may change and return the same list each time."""
-    if type(atoms) not in _COMPARABLE:
-        return list(atoms)
     return deepcopy(atoms) if list in map(type, atoms) else copy(atoms)
 
 

@@ -29,6 +29,7 @@ class ProgressView:
             self._appends = True
             low, high = np.append(inner.low, own.low), np.append(inner.high, own.high)
             self.space = spaces.Box(low, high, dtype=low.dtype.type)
+            self._joined = np.zeros_like(low)
             return
         entries = self._entries(inner)
         if KEY in entries:
@@ -47,7 +48,9 @@ class ProgressView:
         if tracker.state is not self._state:
             self._redraw(tracker)
         if self._appends:
-            return np.concatenate((observation, self._features), dtype=self.space.dtype)
+            joined = self._joined.copy()
+            joined[: -len(self._features)] = observation
+            return joined
         return {**self._entries(observation), KEY: self._features.copy()}
 
     def _redraw(self, tracker: Tracker) -> None:
@@ -56,3 +59,5 @@ class ProgressView:
         if len(self._features) > 1:
             self._features[1:][list(tracker.achieved)] = 1
         self._features[0] = tracker.step / (tracker.size or 1)
+        if self._appends:
+            self._joined[-len(self._features) :] = self._features

@@ -8,7 +8,7 @@ import gymnasium as gym
 
 from planshape.envs.episode_plans import ProblemWriter, plan_for
 from planshape.envs.head_start import HeadStart
-from planshape.envs.labelling import Labeller, Labelling, call_user, is_success
+from planshape.envs.labelling import Labeller, Labelling, failure_of, is_success
 from planshape.envs.monitors import Lookout, warn_of_outer_monitor
 from planshape.envs.progress_view import ProgressView
 from planshape.errors import InputError
@@ -95,17 +95,24 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         levels = potentials(kind, self.tracker.size, goal_reward, base, "float32")
         self._levels = tuple(map(float, levels))
 
+    def _replan(self, problem: ProblemWriter, observation: Any, info: dict[str, Any]) -> None:
+        try:
+            text = problem(self.env, observation, info)
+        except Exception as error:
+            raise failure_of(problem, error) from error
+        plan = plan_for(self.plan.domain, text, self.plan.progress)
+        if plan is not self.plan:
+            self._follow(plan)
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         self._warned_of_monitor = self._warned_of_monitor or warn_of_outer_monitor()
         observation, info = self.env.reset(seed=seed, options=options)
         if self._problem is not None:
-            text = call_user(self._problem, self.env, observation, info)
-            plan = plan_for(self.plan.domain, text, self.plan.progress)
-            if plan is not self.plan:
-                self._follow(plan)
-        step = self.tracker.reset(self._labelling(self.env, observation, info))
+            self._replan(self._problem, observation, info)
+        self._label = self._labelling(self.env, observation, info)
+        step = self.tracker.reset(self._label)
         self._potential = self._levels[step]
         if self._head_start:
             self._head_start.begin_episode(self._potential)
@@ -121,7 +128,11 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         observation, reward, terminated, truncated, info = self.env.step(action)
         # A vector env gives every env's entry the type of the first, so an int would lose data.
         reward = float(reward)
-        step = self.tracker.update(self._labelling(self.env, observation, info))
+        label = self._labelling(self.env, observation, info)
+        if label is not self._label:
+            self._label = label
+            self.tracker.update(label)
+        step = self.tracker.step
         ended = terminated or (truncated and self._zero_at_truncation)
         after = self._potential = 0.0 if ended else self._levels[step]
         if self._head_start is None:

@@ -1,0 +1,63 @@
+import pickle
+
+import gymnasium as gym
+import pytest
+from envs import corridor
+from envs.corridor import RIGHT, rewards, shaped
+
+import planshape
+from planshape.envs import taxi
+
+
+def from_here(env, cell, info):
+    return corridor.problem(start=cell)
+
+
+def test_each_episode_is_shaped_by_its_own_plan():
+    env = pickle.loads(pickle.dumps(shaped(problem=from_here)))
+    assert rewards(env, [RIGHT] * 2, cell=2) == [0.25, 2.5 - 0.5]
+    assert rewards(env, [RIGHT] * 2, cell=0) == [0.125, 0]
+
+
+def test_equal_problems_share_one_plan_however_they_are_written():
+    plain = corridor.problem().replace("(at c4)", "(and (at c4) (next c0 c1))")
+    reworded = """; the same again
+      (DEFINE (PROBLEM other) (:domain corridor) (:objects c4 c3 c2 c1 c0)
+      (:init (next c3 c4) (next c2 c3) (next c1 c2) (next c0 c1) (AT c0))
+      (:goal (and (next c0 c1) (at c4))))"""
+    nearer = plain.replace("(at c4)", "(at c3)")
+    envs = [shaped(problem=lambda *_, text=text: text) for text in (plain, reworded, nearer)]
+    for env in envs:
+        env.reset()
+    assert envs[0].plan is envs[1].plan
+    assert len(envs[2].plan.plan) == 3
+
+
+def test_taxi_plans_each_distinct_trip_once():
+    plan, _ = planshape.ready_made("taxi")
+    env = planshape.PlanShaping(
+        gym.make("Taxi-v4"),
+        plan,
+        taxi.stand_labeller,
+        gamma=0.99,
+        problem=taxi.problem,
+        observe_progress=True,
+    )
+    plans = []
+    for seed in range(300):
+        observation, _ = env.reset(seed=seed)
+        assert observation in env.observation_space
+        *_, destination = env.unwrapped.decode(observation["observation"])
+        assert env.plan.plan[-1] == f"(drop-off {taxi.STANDS[destination]})"
+        plans.append(env.plan)
+    # Twelve trips, begun in the street or at one of four stands.
+    assert 12 <= len(set(map(id, plans))) == len(set(plans)) <= 60
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(None, "text of a PDDL problem"), (corridor.problem().replace("(at c0)", "(att c0)"), "att")],
+)
+def test_a_bad_problem_is_reported(text, message):
+    with pytest.raises(planshape.PlanshapeError, match=message):
+        shaped(problem=lambda *_: text).reset()
