@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from planshape.atoms import Atom, words
 from planshape.planning.instances import Instances
-from planshape.planning.joins import Join, Row
+from planshape.planning.joins import Join, Row, unify
 from planshape.planning.limits import Allowance, Deadline
 from planshape.planning.literals import predicate_of
 from planshape.planning.model import (
@@ -84,18 +84,9 @@ class _Grounder:
             predicate, *row = words(self.fresh.popleft())
             facts.add(predicate, tuple(row))
             for producer, place in listeners[predicate]:
-                if (binding := self._match(producer, producer.atoms[place], row)) is not None:
+                binding = unify(self.model, producer.source.parameters, producer.atoms[place], row)
+                if binding is not None:
                     self._produce(producer, self._join(producer, place), binding)
-
-    def _match(self, producer: _Producer, atom: Literal, row: list[str]) -> Binding | None:
-        binding: dict[str, str] = {}
-        for term, name in zip(atom.arguments, row, strict=True):
-            if (binding.setdefault(term, name) if term[0] == "?" else term) != name:
-                return None
-        for variable, types in producer.source.parameters:
-            if variable in binding and binding[variable] not in self.model.objects_of(types):
-                return None
-        return binding
 
     def _join(self, producer: _Producer, place: int) -> Join:
         if place not in producer.joins:

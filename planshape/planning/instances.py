@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import reduce
 from sys import intern
 
-from planshape.atoms import Atom, words
+from planshape.atoms import Atom
 from planshape.errors import InputError
 from planshape.planning.joins import Facts, Join
 from planshape.planning.limits import Allowance
@@ -43,11 +43,8 @@ class Instances:
     def __init__(self, model: Model, allowance: Allowance | None = None) -> None:
         self.model = model
         self.allowance = allowance or Allowance()
-        self.facts = Facts()
+        self.facts = Facts(model.init)
         """The initial facts, and any that a grounder has since reached."""
-        for atom in model.init:
-            predicate, *row = words(atom)
-            self.facts.add(predicate, tuple(row))
         self._varying = model.changeable | model.derived
         self._joins: dict[tuple[int, int], Join] = {}
 

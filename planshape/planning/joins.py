@@ -6,6 +6,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from planshape.atoms import Atom, words
 from planshape.planning.limits import Allowance
 from planshape.planning.model import Binding, Literal, Model, Parameter
 
@@ -16,9 +17,11 @@ Index = dict[Row, list[Row]]
 class Facts:
     """A growing set of facts, indexed by whichever arguments a join knows."""
 
-    def __init__(self) -> None:
+    def __init__(self, atoms: Iterable[Atom]) -> None:
         self.rows: defaultdict[str, list[Row]] = defaultdict(list)
         self._indexes: defaultdict[str, dict[tuple[int, ...], Index]] = defaultdict(dict)
+        for predicate, *row in map(words, atoms):
+            self.add(predicate, tuple(row))
 
     def add(self, predicate: str, row: Row) -> None:
         self.rows[predicate].append(row)
@@ -31,6 +34,20 @@ class Facts:
             for row in self.rows[predicate]:
                 index.setdefault(tuple([row[place] for place in known]), []).append(row)
         return self._indexes[predicate][known]
+
+
+def unify(
+    model: Model, parameters: Iterable[Parameter], atom: Literal, row: Sequence[str]
+) -> Binding | None:
+    """The binding under which the atom's arguments are `row`, if types allow one."""
+    binding: dict[str, str] = {}
+    for term, name in zip(atom.arguments, row, strict=True):
+        if (binding.setdefault(term, name) if term[0] == "?" else term) != name:
+            return None
+    for variable, types in parameters:
+        if variable in binding and binding[variable] not in model.objects_of(types):
+            return None
+    return binding
 
 
 class _Lookup(NamedTuple):

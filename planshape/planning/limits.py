@@ -14,6 +14,8 @@ STATES = 5_000_000
 PLANNER_BYTES = 4 * 2**30
 PLAN_STEPS = 20_000
 SECONDS = 60.0
+SEARCH_SHARE = 0.9
+"""Of the time, what the search for an optimal plan may take; the rest is for the graph."""
 
 
 class Deadline:

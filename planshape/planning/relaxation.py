@@ -35,6 +35,7 @@ class Relaxation:
         for number, action in enumerate(task.actions):
             self._add_action(number, action)
         self.literals = {node: key for key, node in self.nodes.items() if isinstance(key, str)}
+        self.input_counts = [len(operator.inputs) for operator in self.operators]
         self.users: list[list[int]] = [[] for _ in self.nodes]
         self.achievers: list[list[int]] = [[] for _ in self.nodes]
         for number, operator in enumerate(self.operators):
@@ -89,7 +90,7 @@ class Relaxation:
         what can no longer be reached when everything with that mark is taken away.
         """
         labels = dict.fromkeys(self.holding(self.task.init), 0)
-        missing = [len(operator.inputs) for operator in self.operators]
+        missing = self.input_counts.copy()
         changed = deque((node, True) for node in labels)
         queued = set(labels)
         while changed:

@@ -45,11 +45,11 @@ class Moment:
 
     def holds(self, condition: Condition, below: float = math.inf) -> bool:
         """With `below`, only derived atoms of a lower rank count: no atom may rest on itself."""
-        return all(self._is_true(literal, below) for literal in condition.literals) and all(
+        return all(self.is_true(literal, below) for literal in condition.literals) and all(
             [any(map(self.holds, choice, [below] * len(choice))) for choice in condition.choices]
         )
 
-    def _is_true(self, literal: Literal, below: float) -> bool:
+    def is_true(self, literal: Literal, below: float = math.inf) -> bool:
         atom = atom_of(literal)
         if atom in self._ranks:
             return not is_negative(literal) and self._ranks[atom] < below
@@ -63,7 +63,7 @@ class Moment:
         waiting = [(condition, math.inf)]
         for current, below in waiting:
             for literal in current.literals:
-                if literal not in found and self._is_true(literal, below):
+                if literal not in found and self.is_true(literal, below):
                     found[literal] = None
                     waiting += self._unfold(literal) if task.is_derived(literal) else []
             for choice in current.choices:

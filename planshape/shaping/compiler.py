@@ -1,25 +1,160 @@
 """PDDL in, a compiled plan out."""
 
-from planshape.planning.limits import Deadline
+import os
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from planshape.errors import InputError, LimitError, did_you_mean
+from planshape.files import StrPath
+from planshape.planning import limits
+from planshape.planning.grounding import ground
+from planshape.planning.instances import Instances
+from planshape.planning.interop import plan_steps, task_sources
+from planshape.planning.limits import Allowance, Deadline
+from planshape.planning.model import Model
 from planshape.planning.reader import read_model
-from planshape.planning.solve import solve
+from planshape.planning.relaxation import Relaxation
+from planshape.planning.solve import Solution, solve
+from planshape.planning.source import Source
+from planshape.planning.task import Action
 from planshape.planning.trace import run
-from planshape.shaping.graph import subgoal_graph
+from planshape.shaping.graph import landmark_graph, subgoal_graph
 from planshape.shaping.plan import CompiledPlan
+from planshape.shaping.potential import GAMMA, KINDS, broken_conditions, check_settings
+from planshape.shaping.storage import MEASURES
 
 
-def compile(domain, problem, *, planner=None, plan=None, progress="plan", time_limit=60):
+def compile(
+    domain: StrPath | object,
+    problem: StrPath | object = None,
+    *,
+    planner: str | None = None,
+    plan: StrPath | object = None,
+    progress: str = "plan",
+    time_limit: float = limits.SECONDS,
+    gamma: float | None = None,
+    base: float | None = None,
+    output: StrPath | None = None,
+    graph: StrPath | None = None,
+) -> CompiledPlan:
+    """Plan a PDDL task, and turn the plan into a graph of subgoals.
+
+    `domain` and `problem` are paths, PDDL text or `pddl` objects; a unified-planning `Problem`
+    goes alone. `plan` is a plan of your own: a path, text, a list of steps or a `SequentialPlan`.
+    With `gamma` or `base`, a potential that breaks the paper's conditions gives a warning.
+    `output` and `graph` are files to write the result and its picture to.
+
+    >>> planshape.compile("domain.pddl", "problem.pddl").plan
+    ('(take key)', '(unlock door key)')
+    """
+    _check_measure(progress)
+    check_settings(GAMMA if gamma is None else gamma, base)
+    _check_outputs(output, graph, [domain, problem, plan])
     deadline = Deadline(time_limit)
-    model = read_model(domain, problem)
-    task, steps, optimal, planner = solve(model, planner, deadline)
+    model = read_model(*task_sources(domain, problem))
+    solution = _solve(model, planner, plan, deadline)
+    compiled = _analyse(model, solution, Deadline(time_limit))
+    compiled = _measured(compiled, progress, model, solution.graph, Deadline(time_limit))
+    for kind in KINDS if (gamma, base) != (None, None) else ():
+        for fault in broken_conditions(kind, compiled.size, gamma or GAMMA, base):
+            warnings.warn(fault, stacklevel=2)
+    if graph is not None:
+        compiled.draw(graph)
+    if output is not None:
+        compiled.save(output)
+    return compiled
+
+
+def remeasure(compiled: CompiledPlan, progress: str) -> CompiledPlan:
+    _check_measure(progress)
+    model = read_model(Source("<domain>", compiled.domain), Source("<problem>", compiled.problem))
+    return _measured(compiled, progress, model, None, Deadline())
+
+
+def _check_measure(name: str) -> None:
+    if name not in MEASURES:
+        hint = did_you_mean(str(name), MEASURES) or f"; choose from {', '.join(MEASURES)}"
+        raise InputError(f"unknown measure of progress {name!r}{hint}")
+
+
+def _check_outputs(output: StrPath | None, graph: StrPath | None, inputs: list[object]) -> None:
+    """Refuse now what would fail, or lose a file, after a long search."""
+    if graph is not None:
+        from planshape.shaping.drawing import format_of
+
+        format_of(graph)
+    if output and graph and Path(output).resolve() == Path(graph).resolve():
+        raise InputError(f"the plan and its picture cannot both be written to {output}")
+    for target, given in product(filter(None, (output, graph)), inputs):
+        with suppress(OSError, ValueError):
+            if isinstance(given, str | os.PathLike) and Path(target).samefile(given):
+                raise InputError(f"{target} is an input, and would be lost; write to another file")
+
+
+def _solve(model: Model, planner: str | None, plan: Any, deadline: Deadline) -> Solution:
+    if plan is None:
+        return solve(model, str(planner or "auto"), deadline)
+    if planner not in (None, "auto"):
+        raise InputError("give a planner or a plan of your own, not both")
+    from planshape.planning.supplied import read_plan
+
+    steps = read_plan(plan_steps(plan), Instances(model, Allowance(deadline)))
+    return Solution(Relaxation(ground(model, Allowance(deadline))), steps, False, "user")
+
+
+def _analyse(model: Model, solution: Solution, deadline: Deadline) -> CompiledPlan:
+    graph, steps, optimal, planner = solution
+    if steps is None:
+        from planshape.planning.diagnosis import why_no_plan
+
+        raise why_no_plan(model, graph, deadline)
+    if len(steps) > limits.PLAN_STEPS:
+        raise LimitError(f"the plan has {len(steps):,} steps; the limit is {limits.PLAN_STEPS:,}")
+    trace, flaw = run(graph.task, steps), None
+    if trace.failure:
+        from planshape.planning.supplied import flaw_of
+
+        flaw = flaw_of(model, steps, trace)
+        if planner != "user":
+            raise InputError(f"planner '{planner}' gave an invalid plan: {flaw}; try another")
     return CompiledPlan(
         plan=tuple(action.name for action in steps),
-        cost=sum(action.cost for action in steps),
+        cost=_cost(steps),
         optimal=optimal,
-        subgoals=subgoal_graph(task, steps, run(task, steps), deadline),
+        subgoals=subgoal_graph(graph, steps, trace, deadline),
         domain=model.domain.text,
         problem=model.problem.text,
         arities=tuple(sorted((name, len(each)) for name, each in model.predicates.items())),
         objects=frozenset(model.objects),
         planner=planner,
+        flaw=flaw,
     )
+
+
+def _cost(steps: Sequence[Action]) -> float:
+    total = sum(action.cost for action in steps)
+    return int(total) if total.denominator == 1 else float(total)
+
+
+def _measured(
+    compiled: CompiledPlan, name: str, model: Model, graph: Relaxation | None, deadline: Deadline
+) -> CompiledPlan:
+    compiled = replace(compiled, progress=name, landmarks=(), shortest=())
+    if name == "plan":
+        return compiled
+    if name == "distance" and compiled.optimal and not model.has_costs:
+        return replace(compiled, shortest=compiled.plan)
+    from planshape.planning.diagnosis import why_no_plan
+    from planshape.planning.distances import shortest_plan
+
+    graph = graph or Relaxation(ground(model, Allowance(deadline)))
+    if name == "landmarks" and (landmarks := landmark_graph(graph, deadline)) is not None:
+        return replace(compiled, landmarks=landmarks)
+    if name == "distance" and (shortest := shortest_plan(model, deadline)) is not None:
+        return replace(compiled, shortest=tuple(shortest))
+    raise why_no_plan(model, graph, deadline)

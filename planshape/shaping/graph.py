@@ -3,19 +3,22 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from planshape.planning.bits import close_and_reduce
 from planshape.planning.deorder import Deordered, deorder
+from planshape.planning.landmarks import find_landmarks
 from planshape.planning.limits import Deadline
+from planshape.planning.literals import negate
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.task import Action, GroundTask
+from planshape.planning.task import Action
 from planshape.planning.trace import Trace
-from planshape.shaping.subgoals import Subgoal
+from planshape.shaping.subgoals import Landmark, Subgoal
 
 
 def subgoal_graph(
-    task: GroundTask, plan: Sequence[Action], trace: Trace, deadline: Deadline
+    graph: Relaxation, plan: Sequence[Action], trace: Trace, deadline: Deadline
 ) -> tuple[Subgoal, ...]:
-    order = deorder(trace, task.init)
-    implies = _implied_predecessors(Relaxation(task), order, deadline)
+    order = deorder(trace, graph.task.init)
+    implies = _implied_predecessors(graph, order, deadline)
     return tuple(
         Subgoal(
             id=number,
@@ -46,3 +49,24 @@ def _implied_predecessors(graph: Relaxation, order: Deordered, deadline: Deadlin
         for node in condition if order.is_new[number] else ():
             implies[number] |= passed.get(node, 0) & order.ancestors[number]
     return implies
+
+
+def landmark_graph(graph: Relaxation, deadline: Deadline) -> tuple[Landmark, ...] | None:
+    """If part of the goal can be undone, the whole goal is a last landmark of its own."""
+    task = graph.task
+    goal = tuple(sorted({each for each in task.goal.literals if not task.is_derived(each)}))
+    found = find_landmarks(graph, deadline)
+    if found is None:
+        return None
+    options = [tuple((literal,) for literal in landmark.options) for landmark in found]
+    before = [landmark.before for landmark in found]
+    undoable = (graph.nodes.get(negate(literal)) for literal in goal)
+    if found and len(goal) > 1 and any(node and graph.achievers[node] for node in undoable):
+        options.append((goal,))
+        before.append((1 << len(found)) - 1)
+    _, parents = close_and_reduce(before)
+    goals = {((literal,),) for literal in goal}
+    return tuple(
+        Landmark(number, each, parents[number], each in goals)
+        for number, each in enumerate(options)
+    )

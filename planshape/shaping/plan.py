@@ -11,6 +11,7 @@ from planshape.errors import InputError
 from planshape.files import StrPath, read_text, write_atomically
 from planshape.shaping import storage
 from planshape.shaping.following import PlanProgress
+from planshape.shaping.landmarks import LandmarkProgress
 from planshape.shaping.progress import Progress
 from planshape.shaping.subgoals import Landmark, Subgoal
 from planshape.shaping.tracker import Tracker
@@ -41,8 +42,8 @@ class CompiledPlan:
     progress: str = "plan"
     landmarks: tuple[Landmark, ...] = field(default=(), repr=False)
     """Only when `progress` is `landmarks`."""
-    distance: int = field(default=0, repr=False)
-    """The fewest actions from the start to the goal; only when `progress` is `distance`."""
+    shortest: tuple[str, ...] = field(default=(), repr=False)
+    """A plan with the fewest actions; only when `progress` is `distance`."""
 
     @property
     def predicates(self) -> Mapping[str, int]:
@@ -53,8 +54,20 @@ class CompiledPlan:
     def _predicates(self) -> dict[str, int]:
         return dict(self.arities)
 
+    @property
+    def size(self) -> int:
+        """The highest step of its measure of progress, |P|."""
+        counted = {"plan": self.subgoals, "landmarks": self.landmarks, "distance": self.shortest}
+        return len(counted[self.progress])
+
     @cached_property
     def measure(self) -> Progress[Any]:
+        if self.progress == "distance":
+            from planshape.shaping.distance import DistanceProgress
+
+            return DistanceProgress(self.domain, self.problem, self.shortest)
+        if self.progress == "landmarks":
+            return LandmarkProgress(self.landmarks)
         return PlanProgress(self.subgoals)
 
     def tracker(self) -> Tracker:
@@ -62,7 +75,9 @@ class CompiledPlan:
 
     def with_progress(self, name: str) -> "CompiledPlan":
         """The same task and plan, under another measure of progress."""
-        return self
+        from planshape.shaping.compiler import remeasure
+
+        return self if name == self.progress else remeasure(self, name)
 
     def to_dict(self) -> dict[str, Any]:
         return storage.encode(self.__getstate__())
@@ -73,6 +88,12 @@ class CompiledPlan:
 
     def save(self, path: StrPath) -> None:
         write_atomically(path, storage.dumps(self.to_dict()))
+
+    def draw(self, path: StrPath) -> None:
+        """Write the graph as SVG, PNG or DOT, by the file's suffix."""
+        from planshape.shaping.drawing import draw
+
+        draw(self.landmarks if self.progress == "landmarks" else self.subgoals, path)
 
     def __getstate__(self) -> dict[str, Any]:
         """Copies leave the caches behind."""

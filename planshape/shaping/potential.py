@@ -7,6 +7,7 @@ from planshape.errors import InputError, did_you_mean
 
 KINDS = ("exponential", "linear", "none")
 PAPER_BASE = 32.0
+GAMMA = 0.99
 
 
 class _Float(NamedTuple):
@@ -62,9 +63,47 @@ def default_base(size: int, goal_reward: float = 1.0, dtype: str = "float64") ->
 
 def exploration_horizon(before: float, after: float, gamma: float) -> float:
     """Steps for which a new subgoal still pays (Müller et al., eq. 14)."""
-    return math.log(before / after, gamma) - 1 if before and gamma < 1 else math.inf
+    if gamma == 1:
+        return math.inf if after > before else 0.0
+    return math.log(before / after, gamma) - 1 if before else math.inf
+
+
+def check_settings(gamma: float, base: float | None) -> None:
+    if not (_between(0, gamma, 1) or gamma == 1):
+        raise InputError(f"gamma must be above 0 and at most 1, not {gamma!r}")
+    if base is not None and not _between(0, base, math.inf):
+        raise InputError(f"the base must be a positive number, not {base!r}")
 
 
 def broken_conditions(kind: str, size: int, gamma: float, base: float | None = None) -> list[str]:
-    """A sentence for each of the paper's conditions that the potential breaks."""
-    return []
+    """A sentence for each of the paper's conditions that the potential breaks.
+
+    Equation 6, that standing still earns nothing, holds for any potential here.
+    """
+    check_settings(gamma, base)
+    if kind == "linear":
+        unpaid = [step for step in range(1, size + 1) if gamma <= (step - 1) / step]
+        return [
+            f"the linear potential breaks equation 5: the plan is too long for gamma {gamma:g}, "
+            f"and from step {step} on a subgoal earns nothing or less; use the exponential one"
+            for step in unpaid[:1]
+        ]
+    return _exponential_faults(size, gamma, base) if kind == "exponential" and size else []
+
+
+def _exponential_faults(size: int, gamma: float, base: float | None) -> list[str]:
+    faults = []
+    chosen = base or default_base(size)
+    if chosen * gamma <= 1:
+        faults.append(
+            f"the exponential potential breaks equation 10: base {chosen:g} is not above "
+            f"1/gamma = {1 / gamma:g}, so a subgoal earns nothing or less; raise the base or gamma"
+        )
+    if chosen < 1:
+        faults.append("the exponential potential breaks equation 7: it exceeds the goal reward")
+    if chosen > 1 and chosen**-size < _FLOATS["float64"].smallest:
+        faults.append(
+            f"at base {chosen:g} the first of {size} potentials underflow float64, so the first "
+            f"subgoals earn nothing; the default base, {default_base(size):g}, keeps them apart"
+        )
+    return faults

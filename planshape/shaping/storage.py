@@ -30,7 +30,7 @@ def encode(plan: Mapping[str, Any]) -> dict[str, Any]:
     if plan["progress"] == "landmarks":
         data["landmarks"] = [_encode_landmark(landmark) for landmark in plan["landmarks"]]
     if plan["progress"] == "distance":
-        data["distance"] = plan["distance"]
+        data["shortest"] = list(plan["shortest"])
     return data | {
         "predicates": dict(plan["arities"]),
         "objects": sorted(plan["objects"]),
@@ -152,7 +152,7 @@ def decode(data: object) -> dict[str, Any]:
         landmarks = file.take("landmarks", "a list", _is(list))
         fields["landmarks"] = tuple(_landmark(each, n) for n, each in enumerate(landmarks))
     if progress == "distance":
-        fields["distance"] = file.take("distance", "a count", _within(0, limits.PLAN_STEPS + 1))
+        fields["shortest"] = file.take_all("shortest", "actions", _is_literal)
     return fields
 
 

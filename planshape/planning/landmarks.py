@@ -1,0 +1,120 @@
+"""Find what every plan must make true, and the order on which all plans agree."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import reduce
+from graphlib import TopologicalSorter
+from operator import and_, or_
+from typing import NamedTuple
+
+from planshape.planning.bits import mask_of, members
+from planshape.planning.heuristics import relaxed_plan
+from planshape.planning.limits import Deadline
+from planshape.planning.literals import Literal, is_negative, predicate_of
+from planshape.planning.relaxation import Relaxation
+
+MOST_OPTIONS = 12
+"""Past this many options, "either of these" says little."""
+
+Nodes = frozenset[int]
+
+
+class Found(NamedTuple):
+    options: tuple[Literal, ...]
+    """One of them is true at some time in every plan, and none is at the start."""
+    before: int
+    """A bit for each landmark, earlier in the list, that is always reached sooner."""
+
+
+def find_landmarks(graph: Relaxation, deadline: Deadline) -> list[Found] | None:
+    """None if the goal is out of reach."""
+    guide = relaxed_plan(graph, graph.holding(graph.task.init))
+    return None if guide is None else _Finder(graph, guide, deadline).ordered()
+
+
+class _Finder:
+    """Single literals come from label propagation. Chaining back from each, over the ways of
+    first achieving it, finds the sets of which one is needed (Richter, Helmert and Westphal 2008).
+    """
+
+    def __init__(self, graph: Relaxation, guide: set[int], deadline: Deadline) -> None:
+        self.graph = graph
+        self.start = set(graph.holding(graph.task.init))
+        # A landmark is in every relaxed plan, so one such plan lists all the candidates.
+        used = (each for each in graph.operators if each.action in guide)
+        self.candidates = sorted({node for each in used for node in each.outputs} - self.start)
+        self.bits = {node: 1 << place for place, node in enumerate(self.candidates)}
+        self.labels = graph.unavoidable(self.bits, {}, deadline)
+        self.single = self.labels[graph.GOAL]
+        self.earlier: dict[Nodes, set[Nodes]] = {}
+        self.taken = {self.candidates[place] for place in members(self.single)}
+        waiting = [frozenset([graph.GOAL]), *(frozenset([node]) for node in sorted(self.taken))]
+        for landmark in waiting:
+            deadline.check("finding landmarks")
+            self.earlier[landmark] = self._singles_before(landmark)
+            for options in self._needed_first(landmark):
+                if self.taken.isdisjoint(options):
+                    self.taken |= options
+                    waiting.append(options)
+                if options in waiting:
+                    self.earlier[landmark].add(options)
+        del self.earlier[waiting[0]]
+
+    def _singles_before(self, landmark: Nodes) -> set[Nodes]:
+        common = reduce(and_, (self.labels[node] for node in landmark), self.single)
+        nodes = (self.candidates[place] for place in members(common))
+        return {frozenset([node]) for node in nodes if node not in landmark}
+
+    def _ways(self, landmark: Nodes) -> list[set[int]]:
+        """What each way of achieving it first needs, beyond what holds at the start."""
+        own = reduce(or_, (self.bits.get(node, 0) for node in landmark))
+        ways = []
+        for number in sorted({each for node in landmark for each in self.graph.achievers[node]}):
+            inputs = self.graph.operators[number].inputs
+            if landmark.isdisjoint(inputs) and all(
+                node in self.labels and not self.labels[node] & own for node in inputs
+            ):
+                ways.append(set(inputs) - self.start)
+        return ways
+
+    def _needed_first(self, landmark: Nodes, depth: int = 0) -> Iterator[Nodes]:
+        ways = self._ways(landmark)
+        shared = set.intersection(*ways) if ways else set()
+        for node in sorted(shared) if depth < 8 else ():
+            if not self._is_observable(node):  # A disjunction, or a derived atom: look behind it.
+                yield from self._needed_first(frozenset([node]), depth + 1)
+        groups = [self._by_predicate(way - shared) for way in ways]
+        if len(groups) > 1 and all(groups):
+            alike = sorted(set.intersection(*map(set, groups)))
+            picks = [[group[predicate] for group in groups] for predicate in alike]
+            for pick in picks or [[group[min(group)] for group in groups]]:
+                if len(options := frozenset().union(*pick)) <= MOST_OPTIONS:
+                    yield options
+
+    def _is_observable(self, node: int) -> bool:
+        return node in self.graph.literals and not self.graph.task.is_derived(
+            self.graph.literals[node]
+        )
+
+    def _by_predicate(self, nodes: set[int]) -> dict[tuple[bool, str], set[int]]:
+        groups = defaultdict(set)
+        for node in filter(self._is_observable, nodes):
+            if not self.bits.get(node, 0) & self.single:
+                literal = self.graph.literals[node]
+                groups[is_negative(literal), predicate_of(literal)].add(node)
+        return groups
+
+    def ordered(self) -> list[Found]:
+        names = {each: tuple(sorted(self.graph.literals[n] for n in each)) for each in self.earlier}
+        sorter = TopologicalSorter(self.earlier)
+        sorter.prepare()
+        order: list[Nodes] = []
+        while sorter.is_active():
+            layer = sorted(sorter.get_ready(), key=names.__getitem__)
+            order += layer
+            sorter.done(*layer)
+        places = {landmark: place for place, landmark in enumerate(order)}
+        return [
+            Found(names[each], mask_of(map(places.__getitem__, self.earlier[each])))
+            for each in order
+        ]

@@ -1,0 +1,125 @@
+"""The built-in searches. Each gives the numbers of a plan's actions, or None if there is none."""
+
+import math
+from collections.abc import Callable, Container, Sequence
+from heapq import heappop, heappush
+from itertools import count
+
+from planshape.errors import LimitError
+from planshape.planning import limits
+from planshape.planning.heuristics import relaxed_plan
+from planshape.planning.limits import Deadline
+from planshape.planning.relaxation import Relaxation
+from planshape.planning.space import State, StateSpace
+
+Parents = dict[State, tuple[State, int] | None]
+
+
+def _path(parents: Parents, state: State) -> list[int]:
+    actions = []
+    while step := parents[state]:
+        state, action = step
+        actions.append(action)
+    return actions[::-1]
+
+
+def _check(held: int, allowed: float, deadline: Deadline) -> None:
+    deadline.check("searching")
+    if held > allowed:
+        raise LimitError(
+            f"the built-in search passed its limit of {allowed:,} states; simplify the task, or "
+            "use --planner fast-downward"
+        )
+
+
+def astar(
+    space: StateSpace,
+    start: State,
+    costs: Sequence[int],
+    estimate: Callable[[State], float],
+    deadline: Deadline,
+    *,
+    moves: float = math.inf,
+    below: float = math.inf,
+    settled: Container[State] = (),
+) -> list[int] | None:
+    """A cheapest plan, if one costs less than `below`. It gives up after trying `moves` moves.
+
+    A path may also end at a `settled` state, one whose estimate is exact.
+    """
+    parents: Parents = {start: None}
+    spent = {start: 0}
+    order = count()
+    queue = [(estimate(start), 0, next(order), start)]
+    while queue and queue[0][0] < below:
+        _, progress, _, state = heappop(queue)
+        if -progress > spent[state]:
+            continue
+        if state in settled or space.is_goal(state):
+            return _path(parents, state)
+        _check(len(spent), limits.STATES, deadline)
+        if moves < 0:
+            raise LimitError("the search ran out of moves")
+        for action in space.applicable(state):
+            moves -= 1
+            after, total = space.apply(state, action), costs[action] - progress
+            if total < spent.get(after, math.inf):
+                spent[after], parents[after] = total, (state, action)
+                heappush(queue, (total + estimate(after), -total, next(order), after))
+    return None
+
+
+def greedy(
+    space: StateSpace,
+    start: State,
+    graph: Relaxation,
+    deadline: Deadline,
+    settled: Container[State] = (),
+) -> list[int] | None:
+    """Some plan. Actions of the relaxed plan get more turns while they bring the goal nearer."""
+    parents: Parents = {}
+    order = count()
+    every: list[tuple[int, int, State, int]] = []
+    helpful: list[tuple[int, int, State, int]] = []
+    state, step, nearest, credit = start, None, math.inf, 0
+    while True:
+        if state not in parents:
+            parents[state] = step
+            if state in settled or space.is_goal(state):
+                return _path(parents, state)
+            _check(len(every) + len(parents), limits.STATES, deadline)
+            guide = relaxed_plan(graph, graph.holding(space.atoms(state)))
+            if guide is not None:
+                if len(guide) < nearest:
+                    nearest, credit = len(guide), credit + 1000
+                for action in space.applicable(state):
+                    for queue in (every, helpful) if action in guide else (every,):
+                        heappush(queue, (len(guide), next(order), state, action))
+        if not every:
+            return None
+        queue = helpful if helpful and credit > 0 else every
+        credit += -1 if queue is helpful else 1
+        step = heappop(queue)[2:]
+        state = space.apply(*step)
+
+
+def reachable(
+    space: StateSpace, start: State, moves: int, settled: Container[State] = ()
+) -> dict[State, list[State]] | None:
+    """Each state that can be reached, with those that lead to it; None past `moves` moves.
+
+    Nothing is explored beyond a `settled` state.
+    """
+    sources: dict[State, list[State]] = {start: []}
+    waiting = [start]
+    for state in waiting:
+        for action in () if state in settled else space.applicable(state):
+            after = space.apply(state, action)
+            if after not in sources:
+                sources[after] = []
+                waiting.append(after)
+            sources[after].append(state)
+            moves -= 1
+        if moves < 0:
+            return None
+    return sources

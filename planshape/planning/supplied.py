@@ -1,0 +1,70 @@
+"""A plan that the user wrote, or that another tool did."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from planshape.atoms import RawAtom, to_atom, words
+from planshape.errors import InputError
+from planshape.files import StrPath
+from planshape.planning.diagnosis import spell, unmet
+from planshape.planning.instances import Instances, bind
+from planshape.planning.model import Model
+from planshape.planning.source import Faults, Source, open_source
+from planshape.planning.syntax import Group, Word
+from planshape.planning.task import Action
+from planshape.planning.trace import Trace
+from planshape.planning.vocabulary import Vocabulary
+
+# Planners number their steps, as in `step 3:`, `0.000:` or `3.`, and some add a `[1]` after.
+_DECORATION = re.compile(r";.*|^[^\S\n]*(step[^\S\n]*)?\d[\d.]*[:.)]|\[[^]\n]*]", re.I | re.M)
+_STEP = re.compile(r"\([^()]*\)|[^\s()][^()\n]*(\([^()]*\))?|[()]")
+_WORD = re.compile(r"[^\s(),]+")
+
+SuppliedPlan = StrPath | Iterable[RawAtom]
+
+
+def read_plan(given: SuppliedPlan, instances: Instances) -> list[Action]:
+    """Steps may be written `(take key)`, `take key` or `take(key)`. They need not apply."""
+    model, faults = instances.model, Faults()
+    names = Vocabulary(_as_source(given), faults)
+    names.types, names.objects = dict(model.types), dict(model.objects)
+    signatures = {name: schema.parameters for name, schema in model.schemas.items()}
+    steps = []
+    for group in _groups(names.source):
+        with names.recovering():
+            if group.items:
+                steps.append((group.head, names.arguments(group, {}, signatures, "action")))
+            else:
+                names.fault(group, "expected a step, such as (take key); check the brackets")
+    faults.raise_any()
+    return [instances.action(model.schemas[name], objects) for name, objects in steps]
+
+
+def _as_source(given: SuppliedPlan) -> Source:
+    if isinstance(given, str | os.PathLike):
+        return open_source(given, "plan")
+    if not isinstance(given, Iterable):
+        raise InputError(f"the plan must be a path, text or a list of steps, not {given!r:.80}")
+    lines = [step if isinstance(step, str) else to_atom(step) for step in given]
+    return Source("<plan>", "\n".join(lines))
+
+
+def _groups(source: Source) -> Iterator[Group]:
+    text = _DECORATION.sub(lambda found: " " * len(found[0]), source.text)
+    for step in _STEP.finditer(text):
+        found = _WORD.finditer(text, *step.span())
+        yield Group(*step.span(), [Word(word[0].lower(), *word.span()) for word in found])
+
+
+def flaw_of(model: Model, plan: Sequence[Action], trace: Trace) -> str | None:
+    """Where the plan first fails in the model."""
+    if trace.failure is None:
+        return None
+    time, moment = trace.failure
+    if time == len(plan):
+        return f"it ends without {spell(unmet(model, model.goal, {}, moment.is_true))}"
+    name, *objects = words(plan[time].name)
+    schema = model.schemas[name]
+    missing = unmet(model, schema.precondition, bind(schema.parameters, objects), moment.is_true)
+    return f"step {time + 1}, {plan[time].name}, needs {spell(missing) or 'a value for its cost'}"

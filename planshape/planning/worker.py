@@ -1,0 +1,186 @@
+"""The script that runs outside planners, in a process and a folder of its own.
+
+Fast Downward's translator keeps global state, prints and exits, and is GPL-licensed: only this
+process imports it. The job is in `job.json`, and the answer goes to `answer.json`. When standard
+input closes, the caller has finished or died, and this process ends along with all it started.
+"""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+Answer = dict[str, Any]
+
+POLL = 0.003
+_LAMA_FIRST = (
+    "let(hlm, eval_modify_costs(landmark_sum(lm_reasonable_orders_hps(lm_rhw())), cost_type=one),"
+    "let(hff, eval_modify_costs(ff(), cost_type=one),"
+    "lazy_greedy([hff, hlm], preferred=[hff, hlm], cost_type=one)))"
+)
+_UNSOLVABLE, _EXHAUSTED = 11, 12
+_OUT_OF_MEMORY = (22, -9)
+
+
+def kill_tree(leader: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+class _Child(subprocess.Popen[Any]):
+    """Engines ask for sessions of their own, in which they would outlive us. Refuse."""
+
+    started: list["_Child"] = []  # noqa: RUF012
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        options["start_new_session"] = False
+        options.setdefault("stdin", subprocess.DEVNULL)
+        super().__init__(*arguments, **options)
+        self.started.append(self)
+
+
+def _end_with_caller() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    # On Windows, the tree can be found only while its middle is alive.
+    for child in _Child.started if sys.platform != "win32" else ():
+        child.kill()
+        child.wait()
+    shutil.rmtree(Path.cwd(), ignore_errors=True)
+    kill_tree(os.getpid())
+
+
+class _Search:
+    def __init__(self, binary: str, name: str, configuration: str) -> None:
+        self._plan, self.log = Path(f"{name}.plan"), Path(f"{name}.log")
+        command = [binary, "--search", configuration, "--internal-plan-file", str(self._plan)]
+        with Path("task.sas").open("rb") as task, self.log.open("wb") as log:
+            self.process = _Child(command, stdin=task, stdout=log, stderr=log)
+        self._reader = self.log.open(errors="replace")
+        self._bound = 0
+
+    def lower_bound(self) -> int:
+        """No plan costs less than the f-layer that A* has reached."""
+        layers = re.findall(r"\] f = (\d+),", self._reader.read())
+        self._bound = max([self._bound, *map(int, layers)])
+        return self._bound
+
+    def result(self) -> tuple[int, list[list[str]]] | None:
+        """The cost and the steps, once it has found a plan."""
+        if self.process.poll() != 0:
+            return None
+        *steps, summary = self._plan.read_text().splitlines()
+        return int(summary.split()[3]), [step.strip("()").split() for step in steps]
+
+
+def _translate() -> bool:
+    """Write `task.sas`. Returns whether LM-cut can handle it."""
+    from fast_downward.translate import main, normalize, options, pddl_parser
+
+    options.set_options(["domain.pddl", "problem.pddl"])
+    task = pddl_parser.open()
+    normalize.normalize(task)
+    sas = main.pddl_to_sas(task)
+    with Path("task.sas").open("w") as file:
+        sas.output(file)
+    return not sas.axioms and not any(each[3] for op in sas.operators for each in op.pre_post)
+
+
+def _fast_downward(job: Answer) -> Answer:
+    """Race A* and a greedy search. The greedy plan is taken whenever it is as cheap."""
+    heuristic = "lmcut()" if _translate() else "blind()"
+    exact = _Search(job["binary"], "optimal", f"astar({heuristic})")
+    quick = _Search(job["binary"], "greedy", _LAMA_FIRST)
+    best = rough = None
+    end = job["end"]
+    while time.time() < end:
+        statuses = exact.process.poll(), quick.process.poll()
+        if _UNSOLVABLE in statuses or statuses[0] == _EXHAUSTED:
+            return {"outcome": "unsolvable"}
+        if not best and (best := exact.result()):
+            # Wait a moment for the other, so that the plan does not depend on which ends first.
+            end = min(end, time.time() + 0.5)
+        rough = rough or quick.result()
+        if rough and rough[0] <= (best[0] if best else exact.lower_bound()):
+            return {"outcome": "optimal", "plan": rough[1]}
+        if None not in statuses:
+            break
+        time.sleep(POLL)
+    if found := best or rough:
+        return {"outcome": "optimal" if best else "satisficing", "plan": found[1]}
+    if quick.process.poll() is None:
+        return {"outcome": "time"}
+    if quick.process.returncode in _OUT_OF_MEMORY:
+        return {"outcome": "memory"}
+    return {"outcome": "failed", "detail": quick.log.read_text(errors="replace")[-300:]}
+
+
+def _engine(job: Answer) -> Answer:
+    from unified_planning.engines import OptimalityGuarantee
+    from unified_planning.environment import get_environment
+    from unified_planning.io import PDDLReader
+
+    factory, name = get_environment().factory, job["engine"]
+    if job["class"] and name not in factory.engines:
+        factory.add_engine(name, *job["class"])
+    planners = [each for each in factory.engines if factory.engine(each).is_oneshot_planner()]
+    if name not in planners:
+        return {"outcome": "unknown", "engines": [each for each in planners if "[" not in each]}
+    problem = PDDLReader().parse_problem("domain.pddl", "problem.pddl")
+    with factory.OneshotPlanner(name=name) as engine:
+        if not engine.supports(problem.kind):
+            lacking = ", ".join(sorted(problem.kind.features - engine.supported_kind().features))
+            return {"outcome": "failed", "detail": f"it does not support {lacking.lower()}"}
+        result = engine.solve(problem)
+        optimal = engine.satisfies(OptimalityGuarantee.SOLVED_OPTIMALLY)
+    if result.plan is None:
+        outcomes = {"UNSOLVABLE_PROVEN": "unsolvable", "TIMEOUT": "time", "MEMOUT": "memory"}
+        outcomes["UNSOLVABLE_INCOMPLETELY"] = "gave up"
+        return {"outcome": outcomes.get(result.status.name, "failed"), "detail": result.status.name}
+    steps = [[each.action.name, *map(str, each.actual_parameters)] for each in result.plan.actions]
+    # Without a metric, an optimal engine reports its shortest plan as satisficing.
+    optimal = result.status.name == "SOLVED_OPTIMALLY" or (optimal and not problem.quality_metrics)
+    return {"outcome": "optimal" if optimal else "satisficing", "plan": steps}
+
+
+def _limit_memory(size: int) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        limit = resource.getrlimit(resource.RLIMIT_AS)
+        sizes = [each for each in (size, limit[0]) if each != resource.RLIM_INFINITY]
+        resource.setrlimit(resource.RLIMIT_AS, (min(sizes), limit[1]))
+
+
+def _work() -> None:
+    job = json.loads(Path("job.json").read_text())
+    sys.path[:] = job["path"]
+    sys.setrecursionlimit(5000)
+    subprocess.Popen = _Child  # type: ignore[misc, assignment]
+    watchdog = threading.Thread(target=_end_with_caller)
+    watchdog.start()
+    try:
+        if "binary" in job:
+            _limit_memory(job["memory"])
+        answer = _fast_downward(job) if "binary" in job else _engine(job)
+    except MemoryError:
+        answer = {"outcome": "memory"}
+    except (Exception, SystemExit) as error:
+        answer = {"outcome": "failed", "detail": f"{type(error).__name__}: {error}"[:300]}
+    Path("answer.part").write_text(json.dumps(answer))
+    Path("answer.part").replace("answer.json")
+    watchdog.join()
+
+
+if __name__ == "__main__":
+    _work()

@@ -1,0 +1,165 @@
+"""Draw a graph of subgoals or landmarks as SVG, PNG or DOT."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from io import BytesIO
+from itertools import pairwise
+from pathlib import Path
+from textwrap import wrap
+from threading import Lock
+from typing import TYPE_CHECKING, NamedTuple
+
+from planshape.errors import InputError
+from planshape.files import StrPath, write_atomically
+from planshape.shaping.subgoals import Landmark, Subgoal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from planshape.shaping.layout import Box, Point
+
+FORMATS = ("svg", "png", "dot")
+
+INK, FAINT, LINE = "#1b2733", "#52657a", "#8494a7"
+FILLS = {False: ("#eef4fb", "#5b8cc4"), True: ("#e9f6ee", "#46a06b")}
+"""The face and edge of a box, by whether it supplies the goal."""
+FONT_SIZE, LINE_HEIGHT, PADDING, MARGIN = 9.0, 13.0, 8.0, 34.0
+CHARACTER_WIDTH = 0.602 * FONT_SIZE
+COLUMNS, MOST_LINES = 44, 5
+MOST_PIXELS, LONGEST_SIDE = 40e6, 30_000
+
+_SETTINGS = Lock()  # Matplotlib's are global.
+
+
+class _Card(NamedTuple):
+    title: list[str]
+    details: list[str]
+    after: tuple[int, ...]
+    for_goal: bool
+
+
+def format_of(path: StrPath) -> str:
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in FORMATS:
+        raise InputError(f"cannot draw to {path}: end its name in .svg, .png or .dot", str(path))
+    return suffix
+
+
+def draw(nodes: Sequence[Subgoal | Landmark], path: StrPath) -> None:
+    kind = format_of(path)
+    cards = [_card(node) for node in nodes]
+    write_atomically(path, _dot(cards) if kind == "dot" else _picture(cards, kind))
+
+
+def _card(node: Subgoal | Landmark) -> _Card:
+    if isinstance(node, Subgoal):
+        title, details = node.action, list(node.condition)
+        for_goal = any(consumer is None for _, consumer in node.supplies)
+    else:
+        title, *details = node.options[0]
+        details += [f"or {' '.join(option)}" for option in node.options[1:]]
+        for_goal = node.in_goal or len(node.options[0]) > 1
+    indent = " " * (len(str(node.id)) + 2)
+
+    def lines(text: str) -> list[str]:
+        return wrap(text, COLUMNS, subsequent_indent=indent + " ", break_on_hyphens=False)
+
+    if len(details) > MOST_LINES:
+        details[MOST_LINES - 1 :] = [f"and {len(details) - MOST_LINES + 1} more"]
+    rest = [line for detail in details for line in lines(indent + detail)]
+    return _Card(lines(f"{node.id}  {title}"), rest, node.after, for_goal)
+
+
+def _dot(cards: Sequence[_Card]) -> str:
+    lines = [
+        "digraph subgoals {",
+        '  node [shape=box, style="rounded,filled", fontname="monospace", fontsize=10];',
+        f'  edge [color="{LINE}"];',
+    ]
+    for number, card in enumerate(cards):
+        escaped = (
+            line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+            for line in card.title + card.details
+        )
+        label = "".join(line + "\\l" for line in escaped)
+        face, edge = FILLS[card.for_goal]
+        lines.append(f'  {number} [label="{label}", fillcolor="{face}", color="{edge}"];')
+        lines += [f"  {parent} -> {number};" for parent in card.after]
+    return "\n".join([*lines, "}", ""])
+
+
+def _picture(cards: Sequence[_Card], kind: str) -> bytes:
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    from planshape.shaping.layout import lay_out
+
+    cards = cards or [_Card(["nothing to achieve"], [], (), for_goal=True)]
+    boxes = [_box(card) for card in cards]
+    edges = lay_out(boxes, [card.after for card in cards])
+    corners = [(box.x + box.width / 2, box.top + box.height) for box in boxes]
+    corners += [point for edge in edges for point in edge]
+    width, height = (max(values) + 2 * MARGIN for values in zip(*corners, strict=True))
+    scale = min(2.0, math.sqrt(MOST_PIXELS / width / height), LONGEST_SIDE / max(width, height))
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "planshape", "text.parse_math": False}
+    with _SETTINGS, style.context(["default", settings]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure((width / 72, height / 72), dpi=72 * scale)
+        axes = figure.add_axes((0, 0, 1, 1))
+        axes.set(xlim=(-MARGIN, width - MARGIN), ylim=(height - MARGIN, -MARGIN))
+        axes.set_axis_off()
+        _draw_edges(axes, edges)
+        for card, box in zip(cards, boxes, strict=True):
+            _draw_card(axes, card, box, legible=kind == "svg" or scale > 0.3)
+        figure.savefig(file := BytesIO(), format=kind, metadata={"Date": None})
+    return file.getvalue()
+
+
+def _box(card: _Card) -> "Box":
+    from rich.cells import cell_len
+
+    from planshape.shaping.layout import Box
+
+    lines = card.title + card.details
+    width = max(map(cell_len, lines)) * CHARACTER_WIDTH
+    return Box(width + 2.5 * PADDING, len(lines) * LINE_HEIGHT + 1.5 * PADDING)
+
+
+def _draw_card(axes: "Axes", card: _Card, box: "Box", legible: bool) -> None:
+    from matplotlib.patches import FancyBboxPatch
+
+    left, (face, edge) = box.x - box.width / 2, FILLS[card.for_goal]
+    outline = "round,pad=0,rounding_size=6"
+    axes.add_artist(
+        FancyBboxPatch((left, box.top), box.width, box.height, outline, fc=face, ec=edge)
+    )
+    for row, line in enumerate(card.title + card.details if legible else ()):
+        bold = row < len(card.title)
+        axes.text(
+            left + 1.25 * PADDING,
+            box.top + PADDING / 4 + (row + 1) * LINE_HEIGHT,
+            line,
+            family="monospace",
+            size=FONT_SIZE,
+            weight="bold" if bold else "normal",
+            color=INK if bold else FAINT,
+        )
+
+
+def _draw_edges(axes: "Axes", edges: Sequence[Sequence["Point"]]) -> None:
+    """Each leaves and arrives upright, and bends between its corners."""
+    from matplotlib.collections import PathCollection, PolyCollection
+    from matplotlib.path import Path as Curve
+
+    curves, heads = [], []
+    for *corners, (tip_x, tip_y) in edges:
+        points = [corners[0]]
+        for (x0, y0), (x1, y1) in pairwise([*corners, (tip_x, tip_y - 6)]):
+            points += [(x0, (y0 + y1) / 2), (x1, (y0 + y1) / 2), (x1, y1)]
+        curves.append(Curve(points, [Curve.MOVETO] + [Curve.CURVE4] * (len(points) - 1)))
+        heads.append([(tip_x, tip_y), (tip_x - 3.5, tip_y - 7), (tip_x + 3.5, tip_y - 7)])
+    axes.add_collection(
+        PathCollection(curves, facecolor="none", edgecolor=LINE, linewidth=1.1), False
+    )
+    axes.add_collection(PolyCollection(heads, facecolor=LINE, linewidth=0), False)

@@ -1,0 +1,173 @@
+"""Place a graph's boxes in layers, from the top down. Long chains fold into columns."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from statistics import fmean
+
+import networkx as nx
+
+Point = tuple[float, float]
+
+GAP = 18.0
+ROW_GAP = 28.0
+GUTTER = 56.0
+SHAPE = 1.6
+"""The width over the height that a large picture aims for."""
+FEWEST_ROWS = 7
+
+
+@dataclass(eq=False)
+class Box:
+    """A node or, with no width, a place where an edge passes through a layer."""
+
+    width: float
+    height: float
+    layer: int = 0
+    x: float = 0.0
+    """Of its centre."""
+    top: float = 0.0
+    column: int = 0
+    above: list["Box"] = field(default_factory=list)
+    below: list["Box"] = field(default_factory=list)
+
+
+Layer = list[Box]
+
+
+@dataclass
+class _Column:
+    layers: list[Layer]
+
+    def __post_init__(self) -> None:
+        self.boxes = [box for layer in self.layers for box in layer]
+        self.left = min(box.x - box.width / 2 for box in self.boxes)
+        self.width = max(box.x + box.width / 2 for box in self.boxes) - self.left
+        self.height = sum(_height(layer) + ROW_GAP for layer in self.layers)
+
+    def move_to(self, left: float, top: float, number: int) -> None:
+        shift, self.left, self.bottom = left - self.left, left, top + self.height - ROW_GAP
+        for layer in self.layers:
+            for box in layer:
+                box.x, box.top, box.column = box.x + shift, top, number
+                box.height = box.height if box.width else _height(layer)
+            top += _height(layer) + ROW_GAP
+
+
+def _height(layer: Layer) -> float:
+    return max(box.height for box in layer)
+
+
+def lay_out(boxes: Sequence[Box], parents: Sequence[Sequence[int]]) -> list[list[Point]]:
+    """Set each box's place, and give the corners of each edge. Parents come before children."""
+    edges = _connect(boxes, parents)
+    area = sum((box.width + GUTTER) * (box.height + ROW_GAP) for box in boxes)
+    rows = max(FEWEST_ROWS, math.sqrt(area / SHAPE) / (_height([*boxes, Box(0, 0)]) + ROW_GAP))
+    parts = [list(map(_Column, _fold(_arrange(part), rows))) for part in _parts(boxes, edges)]
+    columns = _shelve(parts, math.sqrt(area * SHAPE))
+    return [_route(edge, columns) for edge in edges]
+
+
+def _connect(boxes: Sequence[Box], parents: Sequence[Sequence[int]]) -> list[list[Box]]:
+    """Assign layers, and thread each edge through the layers that it crosses."""
+    links = [
+        (boxes[parent], box) for box, own in zip(boxes, parents, strict=True) for parent in own
+    ]
+    for parent, child in links:
+        child.layer = max(child.layer, parent.layer + 1)
+    # Sink each node to just above its first child, which shortens edges.
+    room: dict[Box, int] = {}
+    for parent, child in reversed(links):
+        child.layer = room.get(child, child.layer)
+        parent.layer = room[parent] = min(room.get(parent, child.layer), child.layer - 1)
+    edges = [
+        [parent, *(Box(0, 0, layer) for layer in range(parent.layer + 1, child.layer)), child]
+        for parent, child in links
+    ]
+    for upper, lower in (pair for edge in edges for pair in pairwise(edge)):
+        upper.below.append(lower)
+        lower.above.append(upper)
+    return edges
+
+
+def _parts(boxes: Sequence[Box], edges: list[list[Box]]) -> Iterator[list[Layer]]:
+    """The layers of each connected part."""
+    graph: nx.Graph[Box] = nx.Graph()
+    graph.add_nodes_from(boxes)
+    graph.add_edges_from(pair for edge in edges for pair in pairwise(edge))
+    numbers = {box: number for number, box in enumerate(graph)}
+    for part in nx.connected_components(graph):
+        ordered = sorted(part, key=lambda box: (box.layer, numbers[box]))
+        yield [list(layer) for _, layer in groupby(ordered, lambda box: box.layer)]
+
+
+def _arrange(layers: list[Layer]) -> list[Layer]:
+    """Sweep down and up, drawing each box toward its neighbours in the layer just placed."""
+    for sweep in range(9):
+        down = sweep % 2 == 0
+        for layer in layers if down else reversed(layers):
+            wanted = {
+                box: fmean(other.x for other in (box.above if down else box.below) or [box])
+                for box in layer
+            }
+            layer.sort(key=wanted.__getitem__)
+            _spread(layer, [wanted[box] for box in layer])
+    return layers
+
+
+def _spread(layer: Layer, wanted: list[float]) -> None:
+    """The places nearest to those wanted at which no boxes overlap: pool adjacent violators."""
+    offsets = [0.0]
+    for left, right in pairwise(layer):
+        offsets.append(offsets[-1] + (left.width + right.width) / 2 + GAP)
+    pools: list[tuple[float, int]] = []
+    for place, offset in zip(wanted, offsets, strict=True):
+        total, count = place - offset, 1
+        while pools and pools[-1][0] / pools[-1][1] >= total / count:
+            more, others = pools.pop()
+            total, count = total + more, count + others
+        pools.append((total, count))
+    shifts = (total / count for total, count in pools for _ in range(count))
+    for box, offset, shift in zip(layer, offsets, shifts, strict=True):
+        box.x = offset + shift
+
+
+def _fold(layers: list[Layer], rows: float) -> Iterator[list[Layer]]:
+    """Break only beside a lone box, so that edges which share the gutter cannot be confused."""
+    rows = math.ceil(len(layers) / max(1, round(len(layers) / rows)))
+    start = 0
+    for end in range(1, len(layers)):
+        if end - start >= rows and 1 in (len(layers[end - 1]), len(layers[end])):
+            yield layers[start:end]
+            start = end
+    yield layers[start:]
+
+
+def _shelve(parts: list[list[_Column]], width: float) -> list[_Column]:
+    """Set the parts side by side, and start a new shelf when one is full."""
+    placed: list[_Column] = []
+    left = top = tallest = 0.0
+    for part in parts:
+        if left > max(width, 600):
+            left, top, tallest = 0.0, top + tallest + GAP, 0.0
+        for column in part:
+            column.move_to(left, top, len(placed))
+            placed.append(column)
+            left += column.width + (GUTTER if len(part) > 1 else GAP * 1.5)
+            tallest = max(tallest, column.height - GAP)
+    return placed
+
+
+def _route(edge: list[Box], columns: list[_Column]) -> list[Point]:
+    points: list[Point] = []
+    for upper, lower in pairwise(edge):
+        points.append((upper.x, upper.top + upper.height))
+        if upper.column != lower.column:
+            under = columns[upper.column].bottom + ROW_GAP / 2
+            gutter, over = columns[lower.column].left - GUTTER / 2, lower.top - ROW_GAP * 0.8
+            points += [(upper.x, under), (gutter, under), (gutter, over), (lower.x, over)]
+        elif upper.top + upper.height < lower.top - ROW_GAP:
+            points.append((upper.x, lower.top - ROW_GAP))
+        points.append((lower.x, lower.top))
+    return points
