@@ -1,6 +1,6 @@
 """The office of Toro Icarte et al. (2018). Cells are (x, y), from the bottom left."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from planshape import World
 
@@ -57,6 +57,8 @@ class Office(World[State]):
 
     # The rest is optional: it serves `planshape play` and the report's map of visits.
 
+    colours: ClassVar = {"P": "#2e9e4f", "C": "#9a6a3a", "O": "#d23b3b"}
+
     def action_name(self, action: int) -> str:
         return list(MOVES)[action]
 
@@ -64,7 +66,7 @@ class Office(World[State]):
         return HEIGHT - 1 - state.y, state.x
 
     def render(self, state: State) -> str:
-        marks = dict.fromkeys(PLANTS, "*") | dict.fromkeys(COFFEE, "C") | {MAIL: "M", OFFICE: "O"}
+        marks = dict.fromkeys(PLANTS, "P") | dict.fromkeys(COFFEE, "C") | {MAIL: "M", OFFICE: "O"}
         marks[state.x, state.y] = "@"
 
         def spot(x: int, y: int) -> tuple[int, int]:

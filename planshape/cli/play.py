@@ -69,13 +69,22 @@ def _choices(playback: "Playback", policy: str | None, actions: str | None) -> I
     from planshape.tasks.playing import action_words
 
     if policy is not None:
-        from planshape.learning.policy import load_policy
-
-        return playback.following(load_policy(policy))
+        return _followed(playback, policy)
     if actions is None and sys.stdin.isatty():
         return _typed(playback)
     lines = sys.stdin if actions is None else actions.splitlines()
     return map(playback.find_action, action_words(lines))
+
+
+def _followed(playback: "Playback", file: str) -> Iterator[int]:
+    from planshape.learning.policy import load_policy
+    from planshape.worlds.observation import observation_key
+
+    policy = load_policy(file)
+    if playback.episode.now.percept.key not in map(observation_key, policy.observations):
+        doubt = "was it trained on this task, with this --seed?"
+        click.echo(f"warning: {file} never met this start; {doubt}", err=True)
+    return playback.following(policy)
 
 
 def _typed(playback: "Playback") -> Iterator[int]:

@@ -1,6 +1,8 @@
 """A Gymnasium env that can only be stepped, as the tabular learners see it."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -62,8 +64,11 @@ class BlackBox:
         self._obeys_mask = not is_toy_text(type(self.env.unwrapped).step)
 
     def copy(self) -> "BlackBox":
-        """A fresh env that shares nothing with this one."""
-        return BlackBox(*self._recipe)
+        """A fresh env. A labeller that is an object is copied too, as it may keep a memory."""
+        make, plan, labeller, state, exact = self._recipe
+        with suppress(Exception):  # One that holds a lock or a connection is meant to be shared.
+            labeller = deepcopy(labeller)
+        return BlackBox(make, plan, labeller, state, exact)
 
     def reset(self, seed: int | None = None) -> Percept:
         try:

@@ -8,6 +8,7 @@ from planshape.worlds.world import World
 
 IN_HAND = (0, 0)
 SMALLEST = 5
+HEADINGS = ">v<^"
 
 
 class State(NamedTuple):
@@ -38,20 +39,24 @@ def _read(core: Any, key: Any, door: Any) -> State:
 class DoorKey(World[State]):
     """The layout of `reset(seed=seed)`. The goal pays 1, without MiniGrid's charge for time."""
 
-    colours: ClassVar = {"k": "#c9a81c", "D": "#c9a81c", "d": "#c9a81c", "*": "#2e9e4f"}
+    colours: ClassVar = {
+        **dict.fromkeys("kDd", "#c9a81c"),
+        **dict.fromkeys(HEADINGS, "#1c1c1c"),
+        "*": "#2e9e4f",
+    }
 
     def __init__(self, seed: int = 0, size: int = 8) -> None:
         try:
-            from minigrid.envs import DoorKeyEnv
+            from minigrid.envs.doorkey import DoorKeyEnv
         except ImportError as error:
             raise InputError("DoorKey needs MiniGrid: pip install 'planshape[minigrid]'") from error
         if type(size) is not int or size < SMALLEST:
             raise InputError(f"size must be a whole number, {SMALLEST} or more, not {size!r}")
-        self.core: Any = DoorKeyEnv(size=size)
-        self.core.reset(seed=seed)
+        core: Any = DoorKeyEnv(size=size)
+        core.reset(seed=seed)
         # The agent's view is nine tenths of a step's cost, and nothing here looks at it.
-        self.core.gen_obs = dict
-        self.action_count = int(self.core.action_space.n)
+        core.gen_obs = dict
+        self.core, self.action_count = core, int(core.action_space.n)
         self.key, self.door = _find(self.core, "key"), _find(self.core, "door")
         self.start = _read(self.core, self.key, self.door)
 
@@ -88,5 +93,5 @@ class DoorKey(World[State]):
         symbols = {"wall": "#", "key": "k", "goal": "*", "door": "d" if state.door_open else "D"}
         cells = [symbols[thing.type] if thing else "." for thing in self.core.grid.grid]
         width = self.core.width
-        cells[state.y * width + state.x] = ">v<^"[state.heading]
+        cells[state.y * width + state.x] = HEADINGS[state.heading]
         return "\n".join("".join(cells[top : top + width]) for top in range(0, len(cells), width))

@@ -10,7 +10,7 @@ from planshape.atoms import Label
 from planshape.envs.blackbox import BlackBox, Env, is_toy_text
 from planshape.envs.labelling import Labelling
 from planshape.envs.world_env import WorldEnv
-from planshape.worlds.checked import Transition
+from planshape.worlds.checked import Checked, Transition
 from planshape.worlds.walk import pick
 from planshape.worlds.world import World
 
@@ -21,7 +21,7 @@ _HARMLESS = (
     gym.wrappers.PassiveEnvChecker,
     gym.wrappers.RecordEpisodeStatistics,
 )
-_PROBE_STEPS = 300
+_PROBE_STEPS, _PROBE_STATES = 300, 2000
 _ACTION_NAMES = {
     "TaxiEnv": "down up right left pick-up drop-off",
     "FrozenLakeEnv": "left down right up",
@@ -41,8 +41,8 @@ class ToyText(World[int]):
 
     def __init__(self, env: Env, labelling: Labelling) -> None:
         self.env, self.labelling = env, labelling
-        self.core: Any = env.unwrapped
-        self.action_count = int(self.core.action_space.n)
+        core: Any = env.unwrapped
+        self.core, self.action_count = core, int(core.action_space.n)
 
     def starts(self) -> dict[int, float]:
         return dict(enumerate(self.core.initial_state_distrib.tolist()))
@@ -62,7 +62,8 @@ class ToyText(World[int]):
         if hasattr(self.core, "decode"):
             row, column, *_ = self.core.decode(state)
             return row, column
-        return divmod(state, getattr(self.core, "ncol", None) or self.core.shape[1])
+        width: int = getattr(self.core, "ncol", None) or self.core.shape[1]
+        return divmod(state, width)
 
     def action_name(self, action: int) -> str:
         names = _ACTION_NAMES.get(type(self.core).__name__)
@@ -91,6 +92,7 @@ class Unwrapped(World[Any]):
     def __init__(self, env: Env, core: WorldEnv, labelling: Labelling) -> None:
         self.env, self.core, self.labelling = env, core, labelling
         self.action_count = core.world.action_count
+        self.colours = getattr(core.world.world, "colours", {})
 
     def starts(self) -> dict[Hashable, float]:
         return self.core.world.starts()
@@ -141,8 +143,11 @@ def as_world(box: BlackBox) -> World[Any] | None:
 
 
 def _labels_by_state(box: BlackBox, world: World[Any], state_attribute: str) -> bool:
-    """Whether, over a random walk, the labeller showed no memory, noise or use of the action."""
-    dice, seen = Random(0), []
+    """Whether the labeller shows no memory, noise or use of the last action.
+
+    It labels a random walk and the states nearest the start, then the same states backward.
+    """
+    dice, seen = Random(0), list[tuple[Hashable, object]]()
     percept = box.reset(0)
     for _ in range(_PROBE_STEPS):
         percept, _, terminated, truncated, _ = box.step(pick(percept.actions, dice))
@@ -150,4 +155,18 @@ def _labels_by_state(box: BlackBox, world: World[Any], state_attribute: str) -> 
         if terminated or truncated:
             percept = box.reset()
     box.reset()
+    seen += [(state, world.atoms(state)) for state in _nearest_states(Checked(world))]
     return all(world.atoms(state) == label for state, label in reversed(seen))
+
+
+def _nearest_states(world: Checked) -> list[Hashable]:
+    states = list(world.starts())
+    found = set(states)
+    for state in states:
+        if len(states) >= _PROBE_STATES:
+            break
+        outcomes = (each for a in world.actions(state) for each in world.outcomes(state, a))
+        onward = dict.fromkeys(after for _, after, _, ends in outcomes if not ends)
+        states += [after for after in onward if after not in found]
+        found.update(onward)
+    return states

@@ -31,7 +31,9 @@ def diagnose(
         if not isinstance(box, WorldBox):
             return Diagnosis(task, sample, None, "the env can only be stepped")
         try:
-            return Diagnosis(task, sample, survey(task, box.world, measure, potentials, state_limit))
+            return Diagnosis(
+                task, sample, survey(task, box.world, measure, potentials, state_limit)
+            )
         except LimitError as error:
             return Diagnosis(task, sample, None, str(error))
 
@@ -112,7 +114,9 @@ class Diagnosis:
 
     def _lacking(self, subgoal: Subgoal) -> list[str]:
         labels = self.evidence.labels
-        return [each for each in subgoal.condition if not any(holds(each, label) for label in labels)]
+        return [
+            each for each in subgoal.condition if not any(holds(each, label) for label in labels)
+        ]
 
     def _obstacle(self, subgoal: Subgoal) -> str:
         never = "never holds" if self.survey else "never held"
@@ -126,16 +130,19 @@ class Diagnosis:
 
     def _on_rest(self) -> Iterator[str]:
         subgoals = self.task.plan.subgoals
-        if passed := [_named(each) for each in subgoals if self.verdict(each) == "only skipped"]:
-            yield f"Only ever skipped, so no help to the learner: {_some(passed)}."
+        passed = {each.id for each in subgoals if self.verdict(each) == "only skipped"}
+        absent = {each for each in passed if self._lacking(subgoals[each])}
+        remarks = {
+            "Always skipped, as their atoms never appear": absent,
+            "Always skipped before their atoms appear, so probably out of order": passed - absent,
+        }
         if self.survey and self.survey.can_succeed:
             detours = self.survey.reached.keys() - self.survey.on_best_route
-            for ids, remark in [
-                (self.survey.traps, "Can be reached in a way that makes success impossible"),
-                (detours, "No optimal policy reaches these, so they are extra or out of order"),
-            ]:
-                if ids:
-                    yield f"{remark}: {_some([_named(subgoals[each]) for each in sorted(ids)])}."
+            remarks["Can be reached in a way that makes success impossible"] = self.survey.traps
+            remarks["No optimal policy reaches these, so they are extra or out of order"] = detours
+        for remark, ids in remarks.items():
+            if ids:
+                yield f"{remark}: {_some([_named(subgoals[each]) for each in sorted(ids)])}."
         if self.unknown:
             hints = (did_you_mean(atom, self.never_seen) for atom in self.unknown[:_LISTED])
             ending = next(filter(None, hints), ".")

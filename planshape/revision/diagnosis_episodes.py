@@ -122,7 +122,9 @@ class _Scout:
         label = min(labels, key=lambda label: self.returns[stage, label])
         self.returns.update([(stage, None), (stage, label)])
         routes = self.routes[stage][label]
-        place = min(self._some(routes), key=lambda key: (self.tries[key].total(), routes[key].length))
+        place = min(
+            self._some(routes), key=lambda key: (self.tries[key].total(), routes[key].length)
+        )
         return routes[place]
 
     def _choose_stage(self) -> Achieved:

@@ -139,7 +139,8 @@ def _on_best_route(table: Enumeration, best: Solution) -> Mask:
     """The outcomes that an optimal policy can meet."""
     optimal = best.regrets[table.outcome_choice] <= _TIED * np.abs(best.values).max()
     visited = _spread(table, np.arange(len(table.start_chances)), optimal)
-    return optimal & visited[table.outcome_source]
+    met: Mask = optimal & visited[table.outcome_source]
+    return met
 
 
 def _ruinous(table: Enumeration, progresses: Mask) -> Mask:
@@ -156,6 +157,10 @@ def _spread(table: Enumeration, origins: Integers, usable: Mask, backward: bool 
     count, usable = len(table.states), usable & ~table.outcome_ends
     if not len(origins):
         return np.zeros(count, bool)
-    tails, heads = (ends[usable].astype(np.int32) for ends in (table.outcome_source, table.outcome_state))
-    graph = csr_array((np.ones(len(tails)), (heads, tails) if backward else (tails, heads)), (count, count))
+    tails, heads = (
+        ends[usable].astype(np.int32) for ends in (table.outcome_source, table.outcome_state)
+    )
+    graph = csr_array(
+        (np.ones(len(tails)), (heads, tails) if backward else (tails, heads)), (count, count)
+    )
     return np.isfinite(dijkstra(graph, indices=np.unique(origins), min_only=True))

@@ -35,7 +35,7 @@ class Source(NamedTuple):
 Sources = dict[str, Source]
 
 
-class _Importer(MetaPathFinder, SourceLoader):
+class _Importer(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     """Imports users' modules from their text, as it was when the task was loaded."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class _Importer(MetaPathFinder, SourceLoader):
         """Whether the module of this name is another task's, or an earlier draft."""
         module = sys.modules.get(name)
         if getattr(module, "__loader__", None) is self:
-            return self.sources[name] != source
+            return bool(self.sources[name] != source)
         file = getattr(module, "__file__", None)
         return file is not None and Path(file).resolve() != Path(source.file).resolve()
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from functools import lru_cache
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from planshape.envs.blackbox import BlackBox, Percept
 from planshape.shaping.progress import Progress
@@ -46,7 +46,7 @@ def open_box(task: Task, seed: int) -> WorldBox | BlackBox:
 class Moment(NamedTuple):
     time: int
     percept: Percept
-    progress: Hashable
+    progress: Any
     """The state of the measure of progress."""
     action: int | None = None
     """The action that led here, after any slip."""
@@ -64,7 +64,7 @@ class Episode:
     """The same seed and actions give the same episode, slips included."""
 
     def __init__(
-        self, task: Task, box: WorldBox | BlackBox, measure: Progress[Hashable], seed: int
+        self, task: Task, box: WorldBox | BlackBox, measure: Progress[Any], seed: int
     ) -> None:
         self._task, self._box, self._measure = task, box, measure
         self._dice = Random(f"slips {seed}")

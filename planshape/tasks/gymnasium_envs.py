@@ -64,7 +64,7 @@ def _time_limits(env: Env) -> list[Any]:
 
 
 def open_env(recipe: Recipe, made: Any, seed: int) -> Checked | BlackBox:
-    labeller, state = (part and part.get() for part in (recipe.labeller, recipe.state))
+    labeller, state = (part.get() if part else None for part in (recipe.labeller, recipe.state))
     if state is not None and not callable(state):
         raise InputError(f"the state function must be a function, not {state!r:.80}")
     if not is_env(made):

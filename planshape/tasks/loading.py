@@ -51,8 +51,13 @@ def load_task(
     """
     if env is not None and world is not None:
         raise InputError("give either an env or a world, not both")
-    numbers = dict(slip=slip, gamma=gamma, goal_reward=goal_reward, episode_steps=episode_steps)  # noqa: C408
-    numbers = {name: checked(name, value) for name, value in numbers.items() if value is not None}
+    asked = {
+        "slip": slip,
+        "gamma": gamma,
+        "goal_reward": goal_reward,
+        "episode_steps": episode_steps,
+    }
+    numbers = {name: checked(name, value) for name, value in asked.items() if value is not None}
     origin = find_origin(source, Path(directory))
     given = {"world": env if world is None else world, "labeller": labeller, "state": state}
     settings = _merge(origin, given, Path(directory)) | numbers

@@ -1,9 +1,10 @@
 """One episode shown step by step: the world, its atoms, the plan's step and the shaped reward."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
+from planshape.atoms import Label
 from planshape.envs.blackbox import BlackBox
 from planshape.errors import InputError, did_you_mean
 from planshape.tasks.episode import Episode, WorldBox, open_box
@@ -60,9 +61,14 @@ class Playback:
             f"'{word}' is not an action on offer at time {self.episode.now.time}{hint}"
         )
 
+    def following(self, policy: Callable[[Hashable, Label], int]) -> Iterator[int]:
+        """The policy's actions. Where it knows no action on offer, the first stands in."""
+        while True:
+            key, label, offered = self.episode.now.percept
+            action = policy(key, label)
+            yield action if action in offered else offered[0]
+
     def step(self, action: int) -> None:
-        if action not in self.episode.now.percept.actions:
-            raise InputError(f"action {action} is not on offer at time {self.episode.now.time}")
         self.episode.step(action)
         self._note()
 

@@ -5,6 +5,7 @@ import inspect
 import sys
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from planshape.errors import InputError, did_you_mean
@@ -18,13 +19,16 @@ if TYPE_CHECKING:
     from planshape.envs.blackbox import BlackBox
 
 
+_ground_once = lru_cache(maxsize=1)(PddlWorld)
+
+
 @dataclass(frozen=True)
 class PddlRecipe:
     domain: Source
     problem: Source
 
     def __call__(self, seed: int) -> Checked:
-        return Checked(PddlWorld(self.domain, self.problem))
+        return Checked(_ground_once(self.domain, self.problem))
 
     def fingerprint(self) -> str:
         return _digest(self.domain.text, self.problem.text)

@@ -4,11 +4,10 @@ import math
 import traceback
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import lru_cache
 from operator import index
 from typing import Any, Self
 
-from planshape.atoms import Label, RawAtom, to_label, words
+from planshape.atoms import Atom, Label, to_label, words
 from planshape.errors import InputError, PlanshapeError, did_you_mean
 from planshape.worlds.world import World
 
@@ -46,11 +45,6 @@ def checked_reward(reward: Any, source: str) -> float:
     raise InputError(f"{source} gave the reward {reward!r}; a reward is a finite number")
 
 
-@lru_cache(maxsize=4096)
-def _label(atoms: tuple[RawAtom, ...]) -> Label:
-    return to_label(atoms)
-
-
 class Checked(World[Any]):
     """A world whose answers are in their plainest form, and whose faults are InputErrors.
 
@@ -70,7 +64,8 @@ class Checked(World[Any]):
         self.action_count = index(count)
         self._all_actions = range(self.action_count)
         self._predicates = predicates
-        self._compared: set[str] = set()
+        self._known: set[Atom] = set()
+        self._warned_of: set[str] = set()
 
     @classmethod
     def of(cls, world: Any) -> Self:
@@ -126,34 +121,40 @@ class Checked(World[Any]):
     def label(self, state: Hashable) -> Label:
         try:
             atoms = self.world.atoms(state)
-            if isinstance(atoms, str | Mapping) or not isinstance(atoms, Iterable):
-                raise InputError(
-                    f"{self.name}.atoms({state!r}) gave {atoms!r}, "
-                    "not a list of the atoms that hold, such as ['(holding key)']"
-                )
-            atoms = tuple(atoms)
+            if type(atoms) not in (list, tuple):
+                atoms = self._listed(atoms, state)
         except Exception as error:
             raise blame(f"{self.name}.atoms({state!r})", error) from error
         try:
-            label = _label(atoms)
+            if self._known.issuperset(atoms):
+                return frozenset(atoms)
         except TypeError:  # An atom written as a list cannot be looked up.
-            label = to_label(atoms)
-        if self._predicates is not None and not label <= self._compared:
-            self._compare(label, self._predicates)
+            pass
+        label = to_label(atoms)
+        if self._predicates is not None:
+            for atom in sorted(label - self._known):
+                self._compare(atom, self._predicates)
+        self._known |= label
         return label
 
-    def _compare(self, label: Label, predicates: Mapping[str, int]) -> None:
-        for atom in sorted(label - self._compared):
-            name, *arguments = words(atom)
-            if predicates.get(name) != len(arguments) and name not in self._compared:
-                self._compared.add(name)
-                reason = (
-                    f"'{name}' has arity {predicates[name]} in the domain"
-                    if name in predicates
-                    else f"the domain has no predicate '{name}'{did_you_mean(name, predicates)}"
-                )
-                warnings.warn(f"the plan ignores {self.name}'s {atom}: {reason}", stacklevel=1)
-        self._compared |= label
+    def _listed(self, atoms: Any, state: Hashable) -> list[Any]:
+        if isinstance(atoms, str | Mapping) or not isinstance(atoms, Iterable):
+            raise InputError(
+                f"{self.name}.atoms({state!r}) gave {atoms!r}, "
+                "not a list of the atoms that hold, such as ['(holding key)']"
+            )
+        return list(atoms)
+
+    def _compare(self, atom: Atom, predicates: Mapping[str, int]) -> None:
+        name, *arguments = words(atom)
+        if predicates.get(name) != len(arguments) and name not in self._warned_of:
+            self._warned_of.add(name)
+            reason = (
+                f"'{name}' has arity {predicates[name]} in the domain"
+                if name in predicates
+                else f"the domain has no predicate '{name}'{did_you_mean(name, predicates)}"
+            )
+            warnings.warn(f"the plan ignores {self.name}'s {atom}: {reason}", stacklevel=1)
 
     def atoms(self, state: Hashable) -> Label:
         return self.label(state)

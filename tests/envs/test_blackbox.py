@@ -1,0 +1,238 @@
+"""Gymnasium envs as tasks: read as tables where that is safe, and stepped where it is not."""
+
+import itertools
+from random import Random
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from planshape import InputError, World, load_task
+from planshape.envs.blackbox import BlackBox
+from planshape.envs.doorkey import full_state
+from planshape.envs.minigrid import doorkey
+from planshape.worlds.enumeration import enumerate_world
+from planshape.worlds.optimal import optimal_value, solve
+
+MODEL = (
+    "(define (domain d) (:predicates (far)) (:action go :effect (far)))",
+    "(define (problem p) (:domain d) (:init) (:goal (far)))",
+)
+
+
+def no_atoms(env, observation, info):
+    return []
+
+
+def opened(env, labeller=no_atoms, **options):
+    return load_task(*MODEL, env=env, labeller=labeller, **options).open(0)
+
+
+class Scripted(gym.Env):
+    """Each step gives what it was told to."""
+
+    observation_space = gym.spaces.Box(-9, 9, (1,), np.float32)
+
+    def __init__(self, at=1.0, reward=0.0, terminated=False, info=None, first=0):
+        self.action_space = gym.spaces.Discrete(3, start=first)
+        self.result = np.float32([at]), reward, terminated, False, info or {}
+        self.taken = []
+
+    def reset(self, *, seed=None, options=None):
+        return np.float32([0]), {}
+
+    def step(self, action):
+        self.taken.append(action)
+        return self.result
+
+
+def one_step(**script):
+    box = opened(Scripted, parameters=script)
+    box.reset(0)
+    return box.step(0)
+
+
+@pytest.mark.parametrize(
+    ("script", "success"),
+    [
+        ({"reward": 1, "terminated": True}, True),
+        ({"reward": 1}, False),
+        ({"reward": -1, "terminated": True}, False),
+        ({"reward": -1, "terminated": True, "info": {"is_success": True}}, True),
+        ({"reward": 1, "terminated": True, "info": {"is_success": np.False_}}, False),
+    ],
+)
+def test_success_is_what_the_env_says_or_termination_on_a_gain(script, success):
+    assert one_step(**script)[4] is success
+
+
+def test_a_mask_limits_the_actions_and_an_empty_one_terminates():
+    assert one_step(info={"action_mask": [True, False, True]})[0].actions == (0, 2)
+    assert one_step(info={"action_mask": np.zeros(3)})[2] is True
+    with pytest.raises(InputError, match="each of the 3 actions"):
+        one_step(info={"action_mask": [1, 0]})
+
+
+def test_actions_count_from_the_spaces_start():
+    box = opened(Scripted(first=-1))
+    box.step(0)
+    assert box.env.taken == [-1]
+
+
+def test_each_copy_of_a_users_env_is_its_own():
+    env = Scripted()
+    box = opened(env)
+    other = box.copy()
+    box.step(2)
+    assert (env.taken, box.env.taken, other.env.taken) == ([], [2], [])
+
+
+def test_a_reward_must_be_a_number():
+    with pytest.raises(InputError, match="reward nan"):
+        one_step(reward=float("nan"))
+
+
+def test_whole_floats_are_discrete_and_fractions_need_a_state_function():
+    assert one_step(at=2.0)[0].key == (2,)
+    with pytest.raises(InputError, match="state function"):
+        one_step(at=0.3)
+    with pytest.raises(InputError, match="CartPole-v1 has continuous observations.*--state"):
+        opened("CartPole-v1")
+    assert opened("CartPole-v1", state=lambda seen: np.abs(seen) < 1).reset(0).key == (True,) * 4
+
+
+def test_continuous_actions_are_refused():
+    with pytest.raises(InputError, match="need a Discrete one"):
+        opened("Pendulum-v1")
+
+
+@pytest.mark.parametrize("role", ["labeller", "state"])
+def test_a_function_that_raises_is_named(role):
+    with pytest.raises(InputError, match="raised ZeroDivisionError"):
+        opened("CartPole-v1", **{"state": len, role: lambda *given: 1 / 0})
+
+
+def test_minigrids_dict_observations_have_keys():
+    box = opened("MiniGrid-Empty-5x5-v0")
+    start = box.reset(0).key
+    keys = [box.step(0)[0].key for _ in range(4)]
+    assert len(set(keys)) == 4
+    assert keys[-1] == start
+
+
+def test_frozen_lake_is_read_through_its_table():
+    lake = opened("FrozenLake-v1", lambda env, cell, info: ["(far)"] * int(env.unwrapped.s > 7))
+    assert (lake.label(7), lake.label(8)) == (set(), {"(far)"})
+    assert optimal_value(lake, 1.0, horizon=100) == pytest.approx(0.74, abs=0.005)  # Gymnasium's.
+
+
+@pytest.mark.parametrize(
+    ("env_id", "start"), [("FrozenLake-v1", "@FFF"), ("CliffWalking-v1", "@CCCCCCCCCC*")]
+)
+def test_a_table_shows_the_agent(env_id, start):
+    world = opened(env_id)
+    (state,) = world.starts()
+    assert world.render(state).split()[world.cell(state)[0]] == start
+
+
+def test_taxi_has_300_starts_and_rain_is_in_its_table():
+    dry, rainy = (
+        load_task("taxi", parameters={"is_rainy": rain}).open(0) for rain in (False, True)
+    )
+    assert len(dry.starts()) == 300
+    assert len(enumerate_world(dry).states) == 404  # As Gymnasium documents.
+    assert (len(dry.outcomes(1, 0)), len(rainy.outcomes(1, 0))) == (1, 3)
+
+
+def test_a_fickle_passenger_is_not_in_the_table_and_taxis_mask_is_only_advice():
+    box = load_task("taxi", parameters={"fickle_passenger": True}).open(0)
+    assert isinstance(box, BlackBox)
+    assert box.reset(0).actions == range(6)
+
+
+class Windy(type(gym.make("FrozenLake-v1").unwrapped)):
+    def step(self, action):
+        return super().step(0)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: gym.wrappers.TransformReward(gym.make("FrozenLake-v1"), lambda reward: -reward),
+        lambda: gym.wrappers.FlattenObservation(gym.make("FrozenLake-v1")),
+        lambda: gym.wrappers.ClipReward(gym.make("planshape/Mario-v0"), 0, 0.5),
+        Windy,
+    ],
+)
+def test_an_env_that_departs_from_its_table_is_stepped(make):
+    assert isinstance(opened(make), BlackBox)
+
+
+def test_a_labeller_that_reads_more_than_the_state_is_stepped():
+    ticks = itertools.count()
+    for labeller in (
+        lambda env, cell, info: ["(far)"] * (next(ticks) % 3 == 0),
+        lambda env, cell, info: ["(far)"] * (env.unwrapped.lastaction == 2),
+    ):
+        assert isinstance(opened("FrozenLake-v1", labeller), BlackBox)
+
+
+class Remembers:
+    """Whether the far corner of the large lake was visited, which a random walk all but never is."""
+
+    been = False
+
+    def __call__(self, env, cell, info):
+        self.been = cell == 55 or (self.been and cell != 0)
+        return ["(far)"] * int(self.been)
+
+
+def test_a_labeller_with_a_memory_is_stepped_and_each_copy_has_its_own():
+    box = opened("FrozenLake8x8-v1", Remembers())
+    box.reset(0)
+    other = box.copy()
+    assert other.labelling(None, 55, {}) == {"(far)"}
+    assert box.labelling(None, 1, {}) == set()
+
+
+def test_a_bundled_env_runs_as_its_world_with_its_slip():
+    world = load_task("mario", env="planshape/Mario-v0", parameters={"slip": 0.1}).open(0)
+    assert isinstance(world, World)
+    expected = optimal_value(load_task("mario").open(0), 0.99, slip=0.1)
+    assert optimal_value(world, 0.99) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "limit"),
+    [("FrozenLake-v1", 100), ("CliffWalking-v1", 2000), ("MiniGrid-DoorKey-5x5-v0", 250)],
+)
+def test_a_task_takes_the_envs_time_limit(env_id, limit):
+    assert load_task(*MODEL, env=env_id, labeller=no_atoms).episode_steps == limit
+
+
+def test_a_longer_limit_replaces_the_envs():
+    box = opened(lambda: gym.wrappers.TimeLimit(Scripted(), 2), episode_steps=4)
+    box.reset(0)
+    assert [box.step(0)[3] for _ in range(4)] == [False, False, False, True]
+
+
+@pytest.mark.parametrize("seed", [0, 3])
+def test_doorkey_moves_as_minigrid_does(seed):
+    world = load_task("doorkey").open(seed)
+    env, dice = gym.make("MiniGrid-DoorKey-8x8-v0", max_steps=10**6), Random(seed)
+    env.reset(seed=seed)
+    (state,), visited = world.starts(), []
+    table = enumerate_world(world)
+    regrets, terminated = solve(table, 0.99).regrets.reshape(-1, 7), False
+    best = {
+        table.states[n]: row.argmin()
+        for n, row in zip(table.choice_state[::7], regrets, strict=True)
+    }
+    while not terminated:
+        assert (state, world.label(state)) == (full_state(env), set(doorkey(env, None, {})))
+        visited.append(state)
+        world.outcomes(dice.choice(visited), dice.randrange(7))  # It must leave no trace.
+        action = int(best[state]) if dice.random() < 0.15 else dice.randrange(7)
+        ((_, state, reward, terminated),) = world.outcomes(state, action)
+        assert (reward, terminated) == (env.step(action)[2],) * 2
+    assert len({state.key for state in visited}) > 2
