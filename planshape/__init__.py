@@ -8,6 +8,7 @@ from planshape.errors import InputError, LimitError, NoPlanError, PlanshapeError
 if TYPE_CHECKING:
     from planshape.envs.ready import ready_made
     from planshape.envs.shaping import PlanShaping
+    from planshape.learning.policy import load_policy
     from planshape.shaping.compiler import compile
     from planshape.shaping.plan import CompiledPlan, load
     from planshape.tasks.loading import load_task
@@ -23,12 +24,14 @@ __all__ = [
     "World",
     "compile",
     "load",
+    "load_policy",
     "load_task",
     "ready_made",
 ]
 
 # Imported on first use, so that `import planshape` loads neither numpy nor Gymnasium.
 _HOMES = {
+    "load_policy": "learning.policy",
     "PlanShaping": "envs.shaping",
     "ready_made": "envs.ready",
     "CompiledPlan": "shaping.plan",

@@ -1,0 +1,43 @@
+"""What a run needs from a learner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from planshape.learning.arrays import Array
+from planshape.learning.jit import Kernel
+from planshape.learning.nodes import Nodes, Room, freeze_greedy
+from planshape.learning.simulation import Simulation
+from planshape.shaping.plan import CompiledPlan
+from planshape.shaping.progress import Progress
+
+
+class Agent(ABC):
+    """Python owns a learner's arrays, and its kernel does all the learning."""
+
+    kernel: ClassVar[Kernel]
+    stride: ClassVar[int]
+    arrays: Any
+
+    @abstractmethod
+    def __init__(self, simulation: Simulation, parameters: Mapping[str, float]) -> None:
+        self.simulation = simulation
+
+    @staticmethod
+    def measure(plan: CompiledPlan) -> Progress[Any]:
+        """How this learner's tracker follows the plan."""
+        return plan.measure
+
+    @abstractmethod
+    def arrays_with(self, room: Room) -> Any:
+        """Grow `arrays`, and return them."""
+
+    def freeze(self) -> Nodes:
+        """The nodes, with `best` set to the greedy choice."""
+        nodes: Nodes = self.arrays.nodes
+        freeze_greedy(nodes, self.arrays.values)
+        return nodes
+
+    def memories(self) -> Array:
+        """For each tracker state, the memory of the nodes that the greedy policy uses in it."""
+        return self.simulation.tracking.trackers["memory"].copy()

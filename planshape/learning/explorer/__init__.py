@@ -1,0 +1,1 @@
+"""The explorer: it learns a model of the world, and walks to what it has not yet tried."""

@@ -1,0 +1,98 @@
+"""The explorer's model: a graph of nodes, with an edge for each outcome that it has seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from planshape.learning.arrays import Array, grown, record_type, single
+from planshape.learning.jit import inline
+from planshape.learning.nodes import Nodes, Room, no_nodes, nodes_with_room, slots_needed
+
+IMPLAUSIBLE = 1e-9
+"""A run of one outcome that is less likely than this shows that the world has changed."""
+
+SLOT = record_type(edge="i4", likelihood="f4", tracker="u2")
+"""The latest outcome, the chance of its present run, and the tracker's state at the latest try."""
+
+EDGE = record_type(source="i4", target="i4", count="u4", reward="f4", sibling="i4", incoming="i4")
+"""`sibling` is the slot's next edge, and `incoming` the next edge with the same target."""
+
+TOTALS = record_type(edges="i8", oldest="i8", random="?")
+"""Nodes before `oldest` have been abandoned. `random`: some choice has had two outcomes."""
+
+
+class Model(NamedTuple):
+    totals: Array
+    nodes: Nodes
+    slots: Array
+    edges: Array
+    incoming: Array
+    """For each node, the first edge that leads to it."""
+
+
+def empty_model() -> Model:
+    totals = single(TOTALS, edges=1, oldest=1)
+    return Model(totals, no_nodes(), np.zeros(1, SLOT), np.zeros(1, EDGE), np.zeros(1, np.int32))
+
+
+def model_with_room(model: Model, room: Room) -> Model:
+    nodes = nodes_with_room(model.nodes, room)
+    return Model(
+        model.totals,
+        nodes,
+        grown(model.slots, slots_needed(model.nodes, room)),
+        grown(model.edges, int(model.totals["edges"][0]) + room.arrivals),
+        grown(model.incoming, len(nodes.records)),
+    )
+
+
+@inline
+def tries(model: Model, slot: int) -> int:
+    total, edge = 0, model.slots[slot].edge
+    while edge:
+        total += int(model.edges[edge].count)
+        edge = model.edges[edge].sibling
+    return total
+
+
+@inline
+def _bring_to_front(model: Model, source: int, slot: int, target: int) -> int:
+    edges, first = model.edges, model.slots[slot].edge
+    before, edge = 0, first
+    while edge and edges[edge].target != target:
+        before, edge = edge, edges[edge].sibling
+    if edge == 0:
+        edge = model.totals[0].edges
+        model.totals[0].edges += 1
+        edges[edge].source, edges[edge].target = source, target
+        edges[edge].incoming, model.incoming[target] = model.incoming[target], edge
+    elif before:
+        edges[before].sibling = edges[edge].sibling
+    if edge != first:
+        edges[edge].sibling, model.slots[slot].edge = first, edge
+        model.slots[slot].likelihood = 1.0
+    return int(edge)
+
+
+@inline
+def _watch_for_change(model: Model, slot: int) -> None:
+    """Drop a slot's other outcomes once its latest has come too often in a row for chance."""
+    record = model.slots[slot]
+    latest = model.edges[record.edge]
+    record.likelihood *= (latest.count + 1) / (tries(model, slot) + 2)
+    if record.likelihood < IMPLAUSIBLE:
+        latest.sibling = 0
+
+
+@inline
+def observe(model: Model, source: int, slot: int, target: int, reward: float) -> bool:
+    """Count an outcome, and say whether it is unlike the last one."""
+    last = model.slots[slot].edge
+    index = _bring_to_front(model, source, slot, target)
+    edge = model.edges[index]
+    differs = last != 0 and (index != last or edge.reward != np.float32(reward))
+    if edge.sibling:
+        _watch_for_change(model, slot)
+    edge.count += 1
+    edge.reward += (np.float32(reward) - edge.reward) / edge.count
+    return bool(differs)

@@ -1,0 +1,64 @@
+"""How the explorer shares its steps: between exploring and exploiting, and plan and hedge."""
+
+from planshape.learning.arrays import Record, record_type
+from planshape.learning.jit import inline
+
+TOP, BLIND, RANDOM_RANK = 0, 1, 2
+"""The arms: the furthest step of the plan, no plan at all, and any step of it."""
+
+HEDGED_CYCLE = (BLIND, TOP, BLIND, RANDOM_RANK)
+"""Half is blind, so the worst plan costs about twice the steps of none."""
+
+PATIENCE = 1000
+SHORTEST_BURST, BURSTS_PER_DOUBLING = 200, 16
+EXPANSIONS_PER_STEP = 32
+"""Searching counts as effort too, so that an arm that is slow to plan cannot slow the run much."""
+
+WORST_EFFICIENCY = 20
+"""Steps for each wanted try, past which a round is taken to be chasing what it cannot reach."""
+
+SCHEDULE = record_type(
+    effort="f8",  # Spent exploring. The next four are moments on this scale.
+    last_gain="f8",
+    last_novelty="f8",
+    burst_end="f8",
+    round_start="f8",
+    round_tries="i8",
+    best_rank="i8",
+    arm="i8",
+    bursts="i8",
+    owed="f8",  # Steps of exploiting.
+)
+
+
+@inline
+def spend_exploring(schedule: Record, quota: int, random: bool) -> None:
+    """Each round has less to teach than the last, above all where nothing has varied."""
+    schedule.effort += 1
+    schedule.owed += 1.0 + quota / 64 if random else quota * quota / 4
+
+
+@inline
+def note_rank(schedule: Record, rank: int) -> None:
+    if rank > schedule.best_rank:
+        schedule.best_rank, schedule.last_gain = rank, schedule.effort
+        schedule.arm = TOP
+
+
+@inline
+def change_arm(schedule: Record) -> bool:
+    """Hedge once the top rank has stalled for longer than it took to reach."""
+    if schedule.effort < schedule.burst_end:
+        return False
+    schedule.burst_end = schedule.effort * (1 + 1 / BURSTS_PER_DOUBLING) + SHORTEST_BURST
+    before, schedule.arm = schedule.arm, TOP
+    if schedule.best_rank and schedule.effort > 2 * schedule.last_gain + PATIENCE:
+        schedule.arm = HEDGED_CYCLE[schedule.bursts % len(HEDGED_CYCLE)]
+        schedule.bursts += 1
+    return bool(schedule.arm != before)
+
+
+@inline
+def round_has_stalled(schedule: Record) -> bool:
+    wasteful = schedule.effort - schedule.round_start > WORST_EFFICIENCY * schedule.round_tries
+    return bool(wasteful and schedule.effort > 1.5 * schedule.last_novelty + SHORTEST_BURST)

@@ -1,1 +1,0 @@
-"""Numba kernels: everything that runs at each step."""

@@ -1,0 +1,49 @@
+"""Regret against the true optimum, on worlds small enough for value iteration.
+
+A policy's regret is the discounted sum of V*(s) − Q*(s, a) along its episodes. Unlike a sampled
+return, that sum is exactly 0 for an optimal policy, however random the world.
+"""
+
+from collections.abc import Hashable
+from typing import Any, Self
+
+import numpy as np
+
+from planshape.errors import LimitError
+from planshape.learning.arrays import grown
+from planshape.tasks.task import Task
+from planshape.worlds.enumeration import Enumeration, enumerate_world
+from planshape.worlds.optimal import solve
+from planshape.worlds.world import World
+
+
+class Yardstick:
+    """For evaluation only: no learner reads it."""
+
+    def __init__(self, listed: Enumeration, task: Task) -> None:
+        solution = solve(listed, task.gamma, task.slip, task.episode_steps)
+        self.optimal_value = solution.start_value
+        self.losses = np.zeros(1)
+        """V*(s) − Q*(s, a), laid out like the table's outcomes."""
+        self._undiscounted = task.gamma == 1
+        self._regrets = solution.regrets
+        owners, firsts = np.unique(listed.choice_state, return_index=True)
+        self._firsts = dict(zip(map(listed.states.__getitem__, owners), firsts, strict=True))
+
+    @classmethod
+    def of(cls, world: World[Any], task: Task) -> Self | None:
+        try:
+            return cls(enumerate_world(world), task)
+        except LimitError:
+            return None
+
+    def lay_out(self, state: Hashable, row: int, width: int, capacity: int) -> None:
+        first = self._firsts[state]
+        self.losses = grown(self.losses, capacity)
+        self.losses[row : row + width] = self._regrets[first : first + width]
+
+    def regret(self, summed_losses: float, discounted_return: float) -> float:
+        # Without a discount, walking in circles loses nothing at any one step.
+        if self._undiscounted:
+            return max(0.0, self.optimal_value - discounted_return)
+        return summed_losses

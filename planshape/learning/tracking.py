@@ -1,0 +1,97 @@
+"""The second table: (tracker state, label) to tracker state, filled as labels are met."""
+
+from array import array
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from planshape.learning.arrays import Array, grown
+from planshape.learning.interning import Interner, Labels
+from planshape.learning.jit import Kernel
+from planshape.learning.stepping import MOVE, ORIGIN, TRACKER, move_key, move_position
+from planshape.shaping.progress import Progress
+
+NEVER = -1
+
+
+class TrackerTable:
+    """With no `potentials` the tracker only watches: learners see nothing of the plan."""
+
+    def __init__(
+        self, measure: Progress[Any], labels: Labels, potentials: Sequence[float] | None
+    ) -> None:
+        self.measure = measure
+        self.states: Interner[Hashable] = Interner(object())
+        self.moves = np.zeros(64, MOVE)
+        self.trackers = np.zeros(1, TRACKER)
+        self.revision = 0
+        """Rises when kernels and learners must look at this table afresh."""
+        self._labels = labels
+        self._potentials = potentials
+        self._filled = array("i")
+
+    @property
+    def guides(self) -> bool:
+        return self._potentials is not None
+
+    @property
+    def ranks(self) -> int:
+        return self.measure.size + 1
+
+    def fill(self, tracker: int, label_id: int) -> None:
+        label, measure = self._labels[label_id], self.measure
+        if tracker == ORIGIN:
+            state = measure.start(label)
+        else:
+            state = measure.advance(self.states[tracker], label)
+        # The tracker never goes back, so a state's rank is the progress that still stands.
+        rank = max(0, measure.step(state) - measure.undone(state, label)) if self._potentials else 0
+        following = self._number(state)
+        self._filled.extend((tracker, label_id, following))
+        if 2 * len(self._filled) // 3 > len(self.moves):
+            old, self.moves = self.moves, np.zeros(2 * len(self.moves), MOVE)
+            _rehash(old, self.moves)
+            self.revision += 1
+        _insert(self.moves, tracker, label_id, following, rank)
+
+    def first_reached(self) -> dict[str, int | None]:
+        """The step of training at which each subgoal was first achieved."""
+        reached: dict[int, int] = {}
+        for tracker in range(1, len(self.states)):
+            step = int(self.trackers["first_step"][tracker])
+            if step != NEVER:
+                for subgoal in self.measure.achieved(self.states[tracker]):
+                    reached[subgoal] = min(step, reached.get(subgoal, step))
+        names = enumerate(self.measure.names)
+        return {f"{subgoal + 1}. {name}": reached.get(subgoal) for subgoal, name in names}
+
+    def known_moves(self) -> Array:
+        """Rows of (tracker state, label, next tracker state), in the order filled."""
+        return np.array(self._filled).reshape(-1, 3)
+
+    def _number(self, state: Hashable) -> int:
+        fresh = len(self.states)
+        tracker = self.states.number(state)
+        if tracker == fresh:
+            self.trackers = grown(self.trackers, fresh + 1)
+            if self._potentials:
+                self.trackers[fresh] = (self._potentials[self.measure.step(state)], NEVER, fresh)
+            else:
+                self.trackers[fresh] = (0.0, NEVER, 0)
+            self.revision += 1
+        return tracker
+
+
+@Kernel
+def _insert(moves: Array, tracker: int, label: int, following: int, rank: int) -> None:
+    key = move_key(tracker, label)
+    move = moves[move_position(moves, key)]
+    move.key, move.tracker, move.rank = key, following, rank
+
+
+@Kernel
+def _rehash(old: Array, new: Array) -> None:
+    for move in old:
+        if move.key:
+            new[move_position(new, move.key)] = move
