@@ -8,6 +8,7 @@ from planshape.errors import InputError, LimitError, NoPlanError, PlanshapeError
 if TYPE_CHECKING:
     from planshape.envs.ready import ready_made
     from planshape.envs.shaping import PlanShaping
+    from planshape.experiments.training import train
     from planshape.learning.policy import load_policy
     from planshape.shaping.compiler import compile
     from planshape.shaping.plan import CompiledPlan, load
@@ -27,10 +28,12 @@ __all__ = [
     "load_policy",
     "load_task",
     "ready_made",
+    "train",
 ]
 
 # Imported on first use, so that `import planshape` loads neither numpy nor Gymnasium.
 _HOMES = {
+    "train": "experiments.training",
     "load_policy": "learning.policy",
     "PlanShaping": "envs.shaping",
     "ready_made": "envs.ready",

@@ -1,0 +1,72 @@
+"""`planshape train`: one learner on one task, over some seeds."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from planshape.cli.running import jobs_option, json_option, notes_on_stderr
+from planshape.cli.task_options import _parameters, task_options
+from planshape.errors import LimitError
+from planshape.learning.settings import AGENTS, SHAPINGS, Settings
+
+if TYPE_CHECKING:
+    from planshape.tasks import Task
+
+
+@click.command()
+@task_options
+@click.option(
+    "--agent",
+    type=click.Choice(AGENTS, case_sensitive=False),
+    default=Settings.agent,
+    show_default=True,
+    help="The learner.",
+)
+@click.option(
+    "--shaping",
+    type=click.Choice(SHAPINGS, case_sensitive=False),
+    default=Settings.shaping,
+    show_default=True,
+    help="The potential. With none, the plan is not used at all.",
+)
+@click.option("--base", type=float, metavar="B", help="The exponential potential's base.")
+@click.option("--revise", is_flag=True, help="Correct the model from experience, and replan.")
+@click.option(
+    "--set",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_parameters,
+    help="A parameter of the learner, such as epsilon=0.2. May be repeated.",
+)
+@click.option("--steps", type=int, metavar="N", help="Each run's budget.  [default: the task's]")
+@click.option("--episodes", type=int, metavar="N", help="A budget in episodes instead.")
+@click.option("--seeds", default=1, metavar="N", show_default=True, help="How many runs.")
+@click.option("--seed", default=0, metavar="FIRST", show_default=True, help="The first seed.")
+@click.option(
+    "--regret/--no-regret",
+    default=True,
+    show_default=True,
+    help="Compare with the optimal policy, where the world is small enough to find it.",
+)
+@click.option(
+    "--memory-limit",
+    default=Settings.memory_limit,
+    metavar="GB",
+    show_default=True,
+    help="Stop a run that needs more, and keep its results.",
+)
+@jobs_option
+@click.option("--out", metavar="DIR", help="Store the runs and their policies in this folder.")
+@json_option
+def command(task: "Task", as_json: bool, **options: Any) -> int:
+    """Train a learner on a task, and show how well it did."""
+    from planshape.experiments.training import train
+
+    with notes_on_stderr():
+        results = train(task, **options, keep_policy=options["out"] is not None)
+    click.echo(json.dumps(results.to_dict()) if as_json else results)
+    stopped = [run for run in results if run.stopped]
+    for run in stopped:
+        click.echo(f"seed {run.seed} stopped at step {run.steps:,}: {run.stopped}", err=True)
+    return LimitError.exit_status if stopped else 0

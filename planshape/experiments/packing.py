@@ -1,0 +1,4 @@
+Files = dict[str, bytes]
+
+
+def pack(task, settings, run): ...
