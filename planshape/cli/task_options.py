@@ -10,7 +10,8 @@ import click
 Command = Callable[..., Any]
 
 
-def _parameters(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> Any:
+def name_values(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> Any:
+    """An option's NAME=VALUE pairs as a dict. A value is read as TOML, or else as text."""
     parameters = {}
     for pair in pairs:
         name, equals, text = pair.partition("=")
@@ -45,7 +46,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "parameter": {
         "multiple": True,
         "metavar": "NAME=VALUE",
-        "callback": _parameters,
+        "callback": name_values,
         "help": "A parameter of the world or env, such as size=25. May be repeated.",
     },
     "slip": {"type": float, "metavar": "P", "help": "The chance of a random action instead."},

@@ -1,7 +1,8 @@
 """From what a user names to a task that is ready to run."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,8 @@ def load_task(
     settings = _merge(origin, given, Path(directory)) | numbers
     settings["parameters"] |= checked("parameters", {} if parameters is None else parameters)
     plan = _plan(origin, settings.get("progress") if progress is None else progress)
-    recipe = _recipe(settings, plan, tabular)
+    with _blaming_the_file(origin, settings):
+        recipe = _recipe(settings, plan, tabular)
     return Task(
         origin.name,
         plan,
@@ -72,6 +74,18 @@ def load_task(
         varies_with_seed=settings.get("varies_with_seed", False),
         **{name: settings[name] for name in NUMBERS if name in settings},
     )
+
+
+@contextmanager
+def _blaming_the_file(origin: Origin, settings: dict[str, Any]) -> Iterator[None]:
+    """A world is given a file's text and not its name, so its complaints have only a line."""
+    try:
+        yield
+    except InputError as error:
+        if error.file or not error.line or len(settings.get("files", ())) != 1:
+            raise
+        file = origin.folder.joinpath(*settings["files"].values())
+        raise InputError(f"{file}: {error}", str(file), error.line) from error
 
 
 def _plan(origin: Origin, progress: str | None) -> CompiledPlan:

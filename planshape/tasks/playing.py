@@ -63,9 +63,10 @@ class Playback:
 
     def following(self, policy: Callable[[Hashable, Label], int]) -> Iterator[int]:
         """The policy's actions. Where it knows no action on offer, the first stands in."""
+        first_action = self.box.first_action if isinstance(self.box, BlackBox) else 0
         while True:
             key, label, offered = self.episode.now.percept
-            action = policy(key, label)
+            action = policy(key, label) - first_action
             yield action if action in offered else offered[0]
 
     def step(self, action: int) -> None:

@@ -75,6 +75,8 @@ def read_settings(file: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         raise _fault(file, int(place[1]) if place else None, str(error)) from error
+    if not text.strip():
+        raise _fault(file, None, "the file is empty; name a world in it, or delete it")
     settings: dict[str, Any] = {}
     for written, value in table.items():
         try:

@@ -1,6 +1,7 @@
 """A PDDL task as a world."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from planshape.atoms import Atom
 from planshape.files import StrPath
@@ -19,7 +20,10 @@ class PddlWorld(World[State]):
 
     def __init__(self, domain: StrPath | Source, problem: StrPath | Source) -> None:
         self.space = StateSpace(ground(read_model(domain, problem)))
-        self._trivial = self.space.is_goal(self.space.initial)
+        self._is_goal: Callable[[State], bool] = self.space.is_goal
+        if self.space.task.strata:  # Deriving is dear, and many actions lead to each state.
+            self._is_goal = lru_cache(maxsize=1 << 16)(self._is_goal)
+        self._trivial = self._is_goal(self.space.initial)
         self.action_count = 1 if self._trivial else len(self.space.task.actions)
 
     def starts(self) -> list[State]:
@@ -30,7 +34,7 @@ class PddlWorld(World[State]):
 
     def outcomes(self, state: State, action: int) -> tuple[tuple[float, State, float, bool]]:
         after = state if self._trivial else self.space.apply(state, action)
-        done = self.space.is_goal(after)
+        done = self._is_goal(after)
         return ((1.0, after, float(done), done),)
 
     def atoms(self, state: State) -> list[Atom]:

@@ -96,7 +96,7 @@ def test_whole_floats_are_discrete_and_fractions_need_a_state_function():
     assert one_step(at=2.0)[0].key == (2,)
     with pytest.raises(InputError, match="state function"):
         one_step(at=0.3)
-    with pytest.raises(InputError, match="CartPole-v1 has continuous observations.*--state"):
+    with pytest.raises(InputError, match=r"CartPole-v1 has continuous observations.*--state"):
         opened("CartPole-v1")
     assert opened("CartPole-v1", state=lambda seen: np.abs(seen) < 1).reset(0).key == (True,) * 4
 
@@ -178,7 +178,7 @@ def test_a_labeller_that_reads_more_than_the_state_is_stepped():
 
 
 class Remembers:
-    """Whether the far corner of the large lake was visited, which a random walk all but never is."""
+    """Whether the far corner of the large lake was visited, as in few random walks."""
 
     been = False
 

@@ -266,6 +266,20 @@ def test_a_mistake_in_a_file_has_its_line(file, old, new, line, message):
     assert (Path(caught.value.file).name, caught.value.line) == (file, line)
 
 
+def test_empty_settings_do_not_silently_make_the_model_the_world():
+    Path("mine/task.toml").write_text("\n")
+    with pytest.raises(InputError, match="the file is empty"):
+        load_task("mine")
+
+
+def test_a_mistake_in_a_map_names_its_file():
+    write_task("plumber", like="mario")
+    edit("plumber/map.txt", "#k#h", "#K#h")
+    with pytest.raises(InputError, match=r"map\.txt: line 6 of the map has 'K'") as caught:
+        load_task("plumber")
+    assert (Path(caught.value.file), caught.value.line) == (Path("plumber/map.txt"), 6)
+
+
 def test_files_saved_on_windows_give_the_same_task():
     clean = load_task("mine")
     edit("mine/task.toml", "episode_steps", "Episode-Steps")

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+import planshape
+
 SOLUTION = "down D 1, up " + "r " * 10 + "down"
 
 
@@ -119,3 +121,12 @@ def test_parameters_are_read_as_values(cli):
     out = cli("play", "minecraft-large", "--parameter", "size=17", "--actions", "").out
     assert out.startswith("#" * 19 + "\n")
     assert "NAME=VALUE" in cli("play", "minecraft-large", "--parameter", "size").err
+
+
+def test_a_saved_policy_plays_its_task_and_is_doubted_on_another(cli):
+    (run,) = planshape.train("mine", steps=20_000, seeds=1, jobs=1, quiet=True)
+    run.policy.save("policy.npz")
+    played = cli("play", "mine", "--policy", "policy.npz", "--json")
+    assert (played.json["success"], played.json["length"], played.err) == (True, 15, "")
+    elsewhere = cli("play", "mario", "--policy", "policy.npz", "--episode-steps", 3)
+    assert "never met this start" in elsewhere.err
