@@ -12,7 +12,8 @@ from planshape.files import StrPath, read_text
 from planshape.planning.source import Source, open_source
 from planshape.shaping.compiler import compile as compile_plan
 from planshape.shaping.plan import CompiledPlan
-from planshape.tasks.code import Code, Given, Named, is_dotted_name
+from planshape.tasks.code import Code, Given, Named
+from planshape.tasks.modules import is_dotted_name
 from planshape.tasks.recipe import PddlRecipe, Recipe, is_env
 from planshape.tasks.settings import NUMBERS, checked
 from planshape.tasks.sources import Origin, find_origin, within

@@ -13,6 +13,7 @@ from planshape.planning.source import Source
 from planshape.shaping.plan import CompiledPlan
 from planshape.tasks.code import Code, Given
 from planshape.worlds.checked import Checked, blame
+from planshape.worlds.observation import observation_key
 from planshape.worlds.pddl import PddlWorld
 
 if TYPE_CHECKING:
@@ -55,7 +56,9 @@ class Recipe:
         """Start an episode, so that a mistake shows before any run does."""
         opened = self._open(made, 0)
         if isinstance(opened, Checked):
-            opened.label(next(iter(opened.starts())))
+            start = next(iter(opened.starts()))
+            opened.label(start)
+            observation_key(opened.observe(start))
         else:
             with closing(opened):
                 opened.reset(0)

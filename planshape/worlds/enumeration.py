@@ -1,7 +1,7 @@
 """Every reachable state of a world, and all that can happen there, as arrays."""
 
 from array import array
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -67,13 +67,23 @@ def enumerate_world(world: World[Any], limit: int = STATE_LIMIT) -> Enumeration:
         if len(numbers) > limit or len(links) // 3 > limit * OUTCOMES_PER_STATE:
             size = f"{limit:,} states or {limit * OUTCOMES_PER_STATE:,} outcomes"
             raise LimitError(f"the world has more than {size}, the limit for listing them all")
+    return _as_arrays(list(numbers), list(starts.values()), choices, links, weights)
+
+
+def _as_arrays(
+    states: list[Hashable],
+    start_chances: list[float],
+    choices: Sequence[int],
+    links: Sequence[int],
+    weights: Sequence[float],
+) -> Enumeration:
     choice_state, choice_action = np.reshape(choices, (-1, 2)).T
     choice_of, targets, ended = np.reshape(links, (-1, 3)).T
     chances, rewards = np.reshape(weights, (-1, 2)).T
-    has_action = np.bincount(choice_state, minlength=len(numbers)) > 0
+    has_action = np.bincount(choice_state, minlength=len(states)) > 0
     return Enumeration(
-        states=list(numbers),
-        start_chances=np.array(list(starts.values())),
+        states=states,
+        start_chances=np.array(start_chances),
         choice_state=choice_state,
         choice_action=choice_action,
         outcome_choice=choice_of,

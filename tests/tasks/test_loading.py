@@ -169,6 +169,19 @@ def test_the_fingerprint_follows_the_world_and_not_its_place():
     assert load_task("moved").fingerprint == prints[2]
 
 
+@pytest.mark.filterwarnings("ignore:.*Overriding environment")
+def test_the_fingerprint_of_a_registered_env_follows_its_own_code_alone():
+    def fingerprint():
+        return load_task(*PDDL, env="lake:Strip-v0", labeller="corridor:labeller").fingerprint
+
+    first = fingerprint()
+    edit("mine/world.py", "1.0", "1")
+    load_task("mine")
+    assert fingerprint() == first
+    edit("strip.py", "SFG", "SFFG")
+    assert fingerprint() != first
+
+
 def test_the_fingerprint_of_a_gymnasium_env_is_the_same_in_another_process():
     code = "import planshape; print(planshape.load_task('taxi').fingerprint)"
     elsewhere = subprocess.check_output([sys.executable, "-c", code], text=True)
