@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from copy import copy, deepcopy
 from typing import Any
 
 from planshape.atoms import Atom, Label, RawAtom, to_label, words
 from planshape.errors import InputError, PlanshapeError, did_you_mean
 from planshape.shaping.plan import CompiledPlan
+from planshape.shaping.tracker import snapshot
 from planshape.worlds.checked import blame
 
 Labeller = Callable[[Any, Any, dict[str, Any]], Iterable[RawAtom]]
@@ -108,17 +108,12 @@ class Labelling:
         if atoms is self._atoms or atoms == self._atoms:
             return self._label
         self._label = self._check(atoms)
-        self._atoms = _snapshot(atoms)
+        self._atoms = snapshot(atoms)
         return self._label
 
 
 def _is_collection(atoms: object) -> bool:
     return isinstance(atoms, Iterable) and not isinstance(atoms, str | Mapping)
-
-
-def _snapshot(atoms: Any) -> object:
-    """A copy to compare with, as a labeller may change and return the same list each time."""
-    return deepcopy(atoms) if list in map(type, atoms) else copy(atoms)
 
 
 def is_success(reward: float, terminated: bool, info: Mapping[str, Any]) -> bool:

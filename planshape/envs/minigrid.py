@@ -85,7 +85,8 @@ def _two_rooms(world: Any, door: Any) -> list[str]:
 class OneHotView(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
     """The agent's view as a flat vector with one bit for each cell and kind of thing.
 
-    Colours are left out: in the tasks here, the only key fits the only locked door.
+    It suits the tasks here, which have no lava, and whose only key fits the only locked door:
+    lava and colours are left out.
     """
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
@@ -95,5 +96,5 @@ class OneHotView(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstruc
         self.observation_space = gym.spaces.Box(0, 1, (width * height * len(_KINDS),), np.float32)
 
     def observation(self, observation: dict[str, Any]) -> NDArray[np.float32]:
-        image = observation["image"]
+        image: NDArray[np.uint8] = observation["image"]
         return _ONE_HOT[image[..., 0], image[..., 2]].ravel()
