@@ -45,7 +45,7 @@ def deorder(trace: Trace, init: Label) -> Deordered:
         )
         for time in numbers
     ]
-    first_made = {}
+    first_made: dict[Literal, int] = {}
     for time, step in reversed(list(enumerate(trace.steps))):
         first_made |= {literal: time for literal in step.makes if not holds(literal, init)}
     new = [[each for each in offers[time] if first_made.get(each) == time] for time in numbers]
@@ -53,10 +53,19 @@ def deorder(trace: Trace, init: Label) -> Deordered:
         tuple(sorted({*new[number]} or {*offers[time]})) for time, number in numbers.items()
     ]
     if valid:
-        before = _Order(steps, links).telling_apart(conditions)
+        before = _Order(steps, [offers[time] for time in numbers], links).telling_apart(conditions)
     else:
         before = [1 << number >> 1 for number in range(len(steps))]
     return Deordered([*numbers], conditions, [*map(bool, new)], links, *close_and_reduce(before))
+
+
+def useful_steps(trace: Trace, init: Label) -> list[int]:
+    """The steps of a valid plan from which a chain of causal links leads to the goal."""
+    useful: set[int | None] = {GOAL}
+    for time, links in sorted(_supplies(trace, init, erase_idle=True).items(), reverse=True):
+        if any(consumer in useful for _, consumer in links):
+            useful.add(time)
+    return sorted(time for time in useful if time is not GOAL)
 
 
 def _supplies(trace: Trace, init: Label, erase_idle: bool) -> dict[int, list[Link]]:
@@ -103,13 +112,19 @@ def _changes(steps: Sequence[Step], init: Label) -> dict[int, list[Literal]]:
 class _Order:
     """`before[i]` has a bit for each step that must come before step i."""
 
-    def __init__(self, steps: Sequence[Step], links: Sequence[Sequence[Link]]) -> None:
+    def __init__(
+        self,
+        steps: Sequence[Step],
+        offers: Sequence[Sequence[Literal]],
+        links: Sequence[Sequence[Link]],
+    ) -> None:
         self._makers: defaultdict[Literal, int] = defaultdict(int)
         self.before = [0] * len(steps)
         readers: defaultdict[Literal, int] = defaultdict(int)
         for number, step in enumerate(steps):
-            for literal, consumer in links[number]:
+            for literal in offers[number]:
                 self.before[number] |= self._makers[negate(literal)]
+            for _, consumer in links[number]:
                 if consumer is not GOAL:
                     self.before[consumer] |= 1 << number
             for literal in step.makes:

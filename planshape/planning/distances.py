@@ -89,7 +89,7 @@ class Distances:
 
     def _sweep(self, start: State) -> None:
         exact = self._exact
-        sources = reachable(self._space, start, SWEEP, exact)
+        sources = reachable(self._space, start, SWEEP, Deadline(math.inf), exact)
         if sources is None:
             self._may_sweep = False
             return
@@ -125,7 +125,9 @@ class Distances:
 
         costs, moves = [1] * len(space.task.actions), SEARCH_WORK / len(self._graph.operators)
         try:
-            path = astar(space, start, costs, estimate, deadline, moves=moves, settled=self._exact)
+            path = astar(
+                space, start, costs, estimate, deadline, lambda _: moves, settled=self._exact
+            )
         except LimitError:
             path = self._plan_from(start, deadline)
         self._learn(start, path)
@@ -142,7 +144,7 @@ def shortest_plan(model: Model, deadline: Deadline) -> list[str] | None:
     solution = solve(replace(model, has_costs=False), "auto", deadline)
     if not solution.optimal:
         raise LimitError(
-            f"the 'distance' measure needs shortest plans, and one took over {deadline.seconds:g} s "
-            "to find; use --progress landmarks for a task this large"
+            "the 'distance' measure needs shortest plans, and none was proven in "
+            f"{deadline.seconds:g} s; use --progress landmarks for a task this large"
         )
     return None if solution.plan is None else [action.name for action in solution.plan]

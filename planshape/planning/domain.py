@@ -30,7 +30,9 @@ def declare_types(names: Vocabulary, domain: Document) -> dict[str, Word]:
                 word = as_name(entry, "a type")
                 declared[word.text] = word
                 supertypes |= {parent.text: parent for parent in parents}
-                above = [parent.text for parent in parents if parent.text != word.text]
+                above = [
+                    parent.text for parent in parents if parent.text not in (word.text, "object")
+                ]
                 names.types[word.text] = (*names.types.get(word.text, ()), *above)
     implied = {name: word for name, word in supertypes.items() if name not in names.types}
     names.types |= dict.fromkeys([*implied, "object"], ())

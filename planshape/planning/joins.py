@@ -1,8 +1,8 @@
 """Find the bindings under which some atoms are all among the known facts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import product
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, product
 from math import prod
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from planshape.planning.limits import Allowance
 from planshape.planning.model import Binding, Literal, Model, Parameter
 
 Row = tuple[str, ...]
+Domains = Mapping[str, Collection[str]]
 Index = dict[Row, list[Row]]
 
 
@@ -51,7 +52,7 @@ def unify(
 
 
 class _Lookup(NamedTuple):
-    index: Index
+    rows: Index
     key: Row
     """The terms whose values select rows."""
     binds: tuple[tuple[int, str], ...]
@@ -60,29 +61,22 @@ class _Lookup(NamedTuple):
     """Further places of those variables, which must agree."""
 
 
-class Join:
-    """Binds `parameters` so that the `atoms` are facts. Other variables are bound beforehand."""
+class _Part:
+    """Atoms that are tied together by the variables that they bind."""
 
-    def __init__(
-        self, model: Model, facts: Facts, parameters: Iterable[Parameter], atoms: Sequence[Literal]
-    ) -> None:
-        self._domains = {each.name: model.objects_of(each.types) for each in parameters}
+    def __init__(self, facts: Facts, domains: Domains, atoms: list[Literal]) -> None:
+        self.domains = domains
         self._lookups: list[_Lookup] = []
-        free = dict(self._domains)
-        waiting = list(atoms)
-        while waiting:
-            atom = min(waiting, key=lambda atom: _fan_out(facts, atom, free))
-            waiting.remove(atom)
+        free = set(domains)
+        while atoms:
+            atom = min(atoms, key=lambda atom: _fan_out(facts, atom, free))
+            atoms.remove(atom)
             self._lookups.append(_look_up(facts, atom, free))
-            for term in atom.arguments:
-                free.pop(term, None)
-        self._free = free
+            free -= set(atom.arguments)
 
-    def bindings(self, given: Binding, allowance: Allowance) -> Iterator[Binding]:
-        """Each is valid until the next is asked for."""
-        binding = dict(given)
+    def rows(self, binding: dict[str, str], allowance: Allowance) -> Iterator[Row]:
         if not self._lookups:
-            yield from self._complete(binding, allowance)
+            yield from product(*self.domains.values())
             return
         stack = [self._matches(self._lookups[0], binding)]
         while stack:
@@ -91,28 +85,57 @@ class Join:
                 stack.pop()
             elif len(stack) < len(self._lookups):
                 stack.append(self._matches(self._lookups[len(stack)], binding))
-            elif self._free:
-                yield from self._complete(binding, allowance)
             else:
-                yield binding
+                yield tuple(map(binding.__getitem__, self.domains))
 
     def _matches(self, lookup: _Lookup, binding: dict[str, str]) -> Iterator[bool]:
         index, key, binds, repeats = lookup
         for row in index.get(tuple(map(binding.get, key, key)), ()):
             for place, variable in binds:
-                if row[place] not in self._domains[variable]:
+                if row[place] not in self.domains[variable]:
                     break
                 binding[variable] = row[place]
             else:
                 if not repeats or all(row[place] == binding[name] for place, name in repeats):
                     yield True
 
-    def _complete(self, binding: dict[str, str], allowance: Allowance) -> Iterator[Binding]:
-        """Variables that no atom names range over their types."""
-        allowance.foresee(prod(map(len, self._free.values())))
-        for values in product(*self._free.values()):
+
+class Join:
+    """Binds `parameters` so that the `atoms` are facts. Other variables are bound beforehand.
+
+    Independent parts are solved apart, so the size of their product is known before it is made.
+    """
+
+    def __init__(
+        self, model: Model, facts: Facts, parameters: Iterable[Parameter], atoms: Sequence[Literal]
+    ) -> None:
+        domains = {each.name: model.objects_of(each.types) for each in parameters}
+        groups: list[tuple[list[str], list[Literal]]] = [([name], []) for name in domains]
+        for atom in atoms:
+            tied = [group for group in groups if not set(atom.arguments).isdisjoint(group[0])]
+            names = [name for group in tied for name in group[0]]
+            merged = names, [*(each for group in tied for each in group[1]), atom]
+            groups = [*(group for group in groups if group not in tied), merged]
+        groups.sort(key=lambda group: (not group[1], len(group[0])))
+        self._parts = [_Part(facts, {n: domains[n] for n in names}, own) for names, own in groups]
+        self._variables = [name for part in self._parts for name in part.domains]
+
+    def bindings(
+        self, given: Binding, allowance: Allowance, sample: int | None = None
+    ) -> Iterator[Binding]:
+        """All of them, or a `sample`. Each is valid until the next is asked for."""
+        binding = dict(given)
+        tables = []
+        for part in self._parts:
+            found = part.rows(binding, allowance)
+            tables.append(list(islice(found, sample or allowance.bindings + 1)))
+            if not tables[-1]:
+                return
+        if not sample:
+            allowance.foresee(prod(map(len, tables)))
+        for rows in islice(product(*tables), sample):
             allowance.tick()
-            binding.update(zip(self._free, values, strict=True))
+            binding.update(zip(self._variables, chain.from_iterable(rows), strict=True))
             yield binding
 
 

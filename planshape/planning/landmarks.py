@@ -41,29 +41,39 @@ class _Finder:
         self.graph = graph
         self.start = set(graph.holding(graph.task.init))
         # A landmark is in every relaxed plan, so one such plan lists all the candidates.
-        used = (each for each in graph.operators if each.action in guide)
-        self.candidates = sorted({node for each in used for node in each.outputs} - self.start)
+        made = {node for each in graph.operators if each.action in guide for node in each.outputs}
+        # In the order reached, a node comes after all that it cannot do without.
+        reached = graph.unavoidable({}, {}, deadline)
+        self.candidates = [node for node in reached if node in made and node not in self.start]
         self.bits = {node: 1 << place for place, node in enumerate(self.candidates)}
         self.labels = graph.unavoidable(self.bits, {}, deadline)
         self.single = self.labels[graph.GOAL]
         self.earlier: dict[Nodes, set[Nodes]] = {}
-        self.taken = {self.candidates[place] for place in members(self.single)}
-        waiting = [frozenset([graph.GOAL]), *(frozenset([node]) for node in sorted(self.taken))]
+        self._chain_back(deadline)
+
+    def _chain_back(self, deadline: Deadline) -> None:
+        """No literal is in two landmarks, so that it is not paid for twice."""
+        singles = [self.candidates[place] for place in members(self.single)]
+        owners = {node: frozenset([node]) for node in singles}
+        waiting = [frozenset([self.graph.GOAL]), *owners.values()]
         for landmark in waiting:
             deadline.check("finding landmarks")
-            self.earlier[landmark] = self._singles_before(landmark)
+            self.earlier[landmark] = set(self._singles_just_before(landmark))
             for options in self._needed_first(landmark):
-                if self.taken.isdisjoint(options):
-                    self.taken |= options
+                if owners.keys().isdisjoint(options):
+                    owners |= dict.fromkeys(options, options)
                     waiting.append(options)
-                if options in waiting:
+                if owners.get(min(options)) == options:
                     self.earlier[landmark].add(options)
         del self.earlier[waiting[0]]
 
-    def _singles_before(self, landmark: Nodes) -> set[Nodes]:
-        common = reduce(and_, (self.labels[node] for node in landmark), self.single)
-        nodes = (self.candidates[place] for place in members(common))
-        return {frozenset([node]) for node in nodes if node not in landmark}
+    def _singles_just_before(self, landmark: Nodes) -> Iterator[Nodes]:
+        labels = (self.labels[node] & ~self.bits.get(node, 0) for node in landmark)
+        remaining = reduce(and_, labels, self.single)
+        while remaining:
+            latest = self.candidates[remaining.bit_length() - 1]
+            yield frozenset([latest])
+            remaining &= ~self.labels[latest]
 
     def _ways(self, landmark: Nodes) -> list[set[int]]:
         """What each way of achieving it first needs, beyond what holds at the start."""

@@ -8,7 +8,7 @@ from planshape.errors import InputError, LimitError
 FILE_BYTES = 16 * 2**20
 NESTING = 200
 GROUND_SIZE = 10_000_000
-"""Literals in the ground task, and bindings that wait to become part of it: about 1 GB."""
+"""Literals in the ground task; each action counts as six more."""
 STATES = 5_000_000
 """States that the built-in search may hold."""
 PLANNER_BYTES = 4 * 2**30
@@ -51,9 +51,11 @@ class Deadline:
 class Allowance:
     """Counts the work of grounding, against a size and a deadline."""
 
-    def __init__(self, deadline: Deadline | None = None, size: float = GROUND_SIZE) -> None:
+    def __init__(self, deadline: Deadline | None = None, size: int = GROUND_SIZE) -> None:
         self.deadline = deadline or Deadline(math.inf)
         self.size = size
+        self.bindings = size // 10
+        """For one action, rule or quantifier."""
         self.subject = "the goal"
         self._kept = 0
         self._ticks = 0
@@ -63,14 +65,17 @@ class Allowance:
         if not self._ticks & 1023:
             self.deadline.check(f"grounding {self.subject}")
 
-    def keep(self, count: int) -> None:
-        self.foresee(count)
-        self._kept += count
-        self.tick()
+    def keep(self, literals: int) -> None:
+        self._kept += literals
+        if self._kept > self.size:
+            raise self._too_large(f"{self.size:,} literals")
 
-    def foresee(self, count: int) -> None:
-        if self._kept + count > self.size:
-            raise LimitError(
-                f"grounding {self.subject} takes the task past the limit of {self.size:,} "
-                "literals; use fewer objects or parameters, or narrower types"
-            )
+    def foresee(self, bindings: int) -> None:
+        if bindings > self.bindings:
+            raise self._too_large(f"{self.bindings:,} combinations of objects")
+
+    def _too_large(self, limit: str) -> LimitError:
+        return LimitError(
+            f"grounding {self.subject} passes the limit of {limit}; "
+            "use fewer objects or parameters, or narrower types"
+        )

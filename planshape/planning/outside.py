@@ -5,20 +5,24 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from planshape.errors import InputError
+from planshape.errors import InputError, LimitError, PlanshapeError, did_you_mean
 from planshape.files import reporting
 from planshape.planning import limits, worker
-from planshape.planning.limits import Deadline
+from planshape.planning.instances import Instances
+from planshape.planning.limits import Allowance, Deadline
+from planshape.planning.model import Model
+from planshape.planning.task import Action, GroundTask
 from planshape.planning.worker import Answer
 from planshape.planning.writer import PlainPddl
 
-FAST_DOWNWARD = "fast-downward"
+PLANNERS = ("auto", "builtin", "fast-downward")
 
 
 def fast_downward_binary() -> Path | None:
@@ -31,8 +35,8 @@ def fast_downward_binary() -> Path | None:
     return binary if binary.is_file() else None
 
 
-def _job(planner: str, deadline: Deadline) -> Answer:
-    if planner == FAST_DOWNWARD:
+def _orders(planner: str, deadline: Deadline) -> Answer:
+    if planner == "fast-downward":
         if not (binary := fast_downward_binary()):
             raise InputError(
                 "Fast Downward is not installed: 'pip install up-fast-downward' has it for x86-64 "
@@ -40,6 +44,8 @@ def _job(planner: str, deadline: Deadline) -> Answer:
             )
         end = time.time() + deadline.remaining
         return {"binary": str(binary), "end": end, "memory": limits.PLANNER_BYTES}
+    if not find_spec("unified_planning"):
+        raise _unknown(planner, ())
     if "unified_planning" not in sys.modules:
         return {"engine": planner, "class": None}
     # The caller may have added an engine that a fresh process would not know.
@@ -48,17 +54,72 @@ def _job(planner: str, deadline: Deadline) -> Answer:
     return {"engine": planner, "class": engine and [engine.__module__, engine.__name__]}
 
 
+class GaveUpError(LimitError):
+    """An incomplete planner found no plan."""
+
+
+@dataclass
+class Job:
+    planner: str
+    pddl: PlainPddl
+    process: "subprocess.Popen[bytes]"
+    answer: Path
+    deadline: Deadline
+
+    def result(self, task: GroundTask) -> tuple[list[Action] | None, bool]:
+        """Wait for the plan, and whether it is optimal. No plan means that none exists."""
+        answer = self._wait()
+        if answer["outcome"] == "unsolvable":
+            return None, True
+        if "plan" not in answer:
+            raise self._failure(answer)
+        actions = {action.name: action for action in task.actions}
+        names = [f"({' '.join(self.pddl.original(step))})" for step in answer["plan"]]
+        if stray := next((name for name in names if name not in actions), None):
+            raise self._failure({"outcome": "failed", "detail": f"{stray} can never apply"})
+        return [actions[name] for name in names], answer["outcome"] == "optimal" and self.pddl.exact
+
+    def _wait(self) -> Answer:
+        while not self.answer.exists():
+            if (status := self.process.poll()) is not None:
+                return {"outcome": "failed", "detail": f"it ended with status {status}"}
+            self.deadline.check("searching")
+            time.sleep(worker.POLL)
+        answer: Answer = json.loads(self.answer.read_text())
+        return answer
+
+    def _failure(self, answer: Answer) -> PlanshapeError:
+        planner = f"planner '{self.planner}'"
+        match answer["outcome"]:
+            case "unknown":
+                return _unknown(self.planner, answer["engines"])
+            case "time":
+                return self.deadline.passed("searching")
+            case "memory":
+                limit = f"{limits.PLANNER_BYTES >> 30} GB"
+                return LimitError(f"{planner} ran out of memory ({limit}); simplify the task")
+            case "gave up":
+                return GaveUpError(f"{planner} gave up without a proof; try --planner auto")
+        return InputError(f"{planner} failed: {answer['detail']}; try --planner builtin")
+
+
+def _unknown(planner: str, engines: Sequence[str]) -> InputError:
+    known = list(dict.fromkeys([*PLANNERS, *engines]))
+    hint = did_you_mean(planner, known) or f"; choose from {', '.join(known)}, or install it"
+    return InputError(f"unknown planner '{planner}'{hint}")
+
+
 @contextmanager
-def started(planner: str, pddl: PlainPddl, deadline: Deadline) -> Iterator[Callable[[], Answer]]:
-    """Start the planner, and give a function that waits for its answer."""
+def started(planner: str, model: Model, deadline: Deadline) -> Iterator[Job]:
+    pddl = PlainPddl(model, Instances(model, Allowance(deadline)))
     path = [str(Path(entry).resolve()) for entry in sys.path]
-    job = _job(planner, deadline.share(limits.SEARCH_SHARE)) | {"path": path}
-    with reporting("use", "a temporary folder"):
+    orders = _orders(planner, deadline.share(limits.SEARCH_SHARE)) | {"path": path}
+    with reporting("make", "a temporary folder"):
         scratch = TemporaryDirectory(prefix="planshape-", ignore_cleanup_errors=True)
     with scratch as name:
         folder = Path(name)
         with reporting("write", folder):
-            (folder / "job.json").write_text(json.dumps(job))
+            (folder / "job.json").write_text(json.dumps(orders))
             (folder / "domain.pddl").write_text(pddl.domain)
             (folder / "problem.pddl").write_text(pddl.problem)
         process = subprocess.Popen(
@@ -72,20 +133,9 @@ def started(planner: str, pddl: PlainPddl, deadline: Deadline) -> Iterator[Calla
             start_new_session=True,
         )
         try:
-            yield lambda: _wait(process, folder / "answer.json", deadline)
+            yield Job(planner, pddl, process, folder / "answer.json", deadline)
         finally:
             _stop(process)
-
-
-def _wait(process: "subprocess.Popen[bytes]", answer: Path, deadline: Deadline) -> Answer:
-    while not answer.exists():
-        if process.poll() is not None:
-            return {"outcome": "failed", "detail": f"it ended with status {process.returncode}"}
-        if not deadline.remaining:
-            return {"outcome": "time"}
-        time.sleep(worker.POLL)
-    found: Answer = json.loads(answer.read_text())
-    return found
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

@@ -20,8 +20,8 @@ from planshape.planning.vocabulary import MisreadError, Vocabulary, as_group, re
 
 def read_model(domain: StrPath | Source, problem: StrPath | Source) -> Model:
     """Each is a path or PDDL text; they may come in either order."""
-    faults = Faults()
     sources = open_source(domain, "domain"), open_source(problem, "problem")
+    faults = Faults(*sources)
     model = _read(*find_documents(*sources, faults), faults)
     faults.raise_any()
     return model

@@ -59,7 +59,7 @@ class Relaxation:
         return node
 
     def _inputs(self, condition: Condition) -> list[int]:
-        return [self._node(key) for key in (*condition.literals, *condition.choices)]
+        return [*map(self._node, condition.literals), *map(self._node, condition.choices)]
 
     def _add(self, condition: Condition, outputs: tuple[int, ...]) -> None:
         inputs = tuple(dict.fromkeys(self._inputs(condition))) or (self.TRUE,)

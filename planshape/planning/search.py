@@ -38,17 +38,18 @@ def astar(
     costs: Sequence[int],
     estimate: Callable[[State], float],
     deadline: Deadline,
+    patience: Callable[[float], float] = lambda cost: math.inf,
     *,
-    moves: float = math.inf,
     below: float = math.inf,
     settled: Container[State] = (),
 ) -> list[int] | None:
-    """A cheapest plan, if one costs less than `below`. It gives up after trying `moves` moves.
+    """A cheapest plan, if one costs less than `below`.
 
+    It gives up when it has tried more moves than its `patience` at the cost that it has reached.
     A path may also end at a `settled` state, one whose estimate is exact.
     """
     parents: Parents = {start: None}
-    spent = {start: 0}
+    spent, moves = {start: 0}, 0
     order = count()
     queue = [(estimate(start), 0, next(order), start)]
     while queue and queue[0][0] < below:
@@ -58,10 +59,10 @@ def astar(
         if state in settled or space.is_goal(state):
             return _path(parents, state)
         _check(len(spent), limits.STATES, deadline)
-        if moves < 0:
+        if moves > patience(-progress):
             raise LimitError("the search ran out of moves")
         for action in space.applicable(state):
-            moves -= 1
+            moves += 1
             after, total = space.apply(state, action), costs[action] - progress
             if total < spent.get(after, math.inf):
                 spent[after], parents[after] = total, (state, action)
@@ -104,7 +105,7 @@ def greedy(
 
 
 def reachable(
-    space: StateSpace, start: State, moves: int, settled: Container[State] = ()
+    space: StateSpace, start: State, moves: int, deadline: Deadline, settled: Container[State] = ()
 ) -> dict[State, list[State]] | None:
     """Each state that can be reached, with those that lead to it; None past `moves` moves.
 
@@ -113,6 +114,7 @@ def reachable(
     sources: dict[State, list[State]] = {start: []}
     waiting = [start]
     for state in waiting:
+        deadline.check("searching")
         for action in () if state in settled else space.applicable(state):
             after = space.apply(state, action)
             if after not in sources:

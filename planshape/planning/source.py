@@ -77,7 +77,8 @@ def _check_size(name: str, size: int) -> None:
 class Faults:
     """Collects what is wrong, so that the user can mend several things at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, *sources: Source) -> None:
+        self._files = [source.name for source in sources]
         self._found: dict[tuple[str, str], tuple[Source, Span]] = {}
 
     def add(self, source: Source, span: Span, message: str) -> None:
@@ -90,10 +91,9 @@ class Faults:
             raise self.error()
 
     def error(self) -> InputError:
-        files = [name for name, _ in self._found]
         found = sorted(
             ((source, span, message) for (_, message), (source, span) in self._found.items()),
-            key=lambda fault: (files.index(fault[0].name), fault[1].start),
+            key=lambda fault: (self._files.index(fault[0].name), fault[1].start),
         )
         lines = [source.point(span, message) for source, span, message in found[:SHOWN_FAULTS]]
         if len(found) > SHOWN_FAULTS:

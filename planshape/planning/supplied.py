@@ -7,31 +7,33 @@ from collections.abc import Iterable, Iterator, Sequence
 from planshape.atoms import RawAtom, to_atom, words
 from planshape.errors import InputError
 from planshape.files import StrPath
-from planshape.planning.diagnosis import spell, unmet
+from planshape.planning.blame import spell, unmet
 from planshape.planning.instances import Instances, bind
 from planshape.planning.model import Model
 from planshape.planning.source import Faults, Source, open_source
 from planshape.planning.syntax import Group, Word
 from planshape.planning.task import Action
-from planshape.planning.trace import Trace
+from planshape.planning.trace import Moment
 from planshape.planning.vocabulary import Vocabulary
 
 # Planners number their steps, as in `step 3:`, `0.000:` or `3.`, and some add a `[1]` after.
 _DECORATION = re.compile(r";.*|^[^\S\n]*(step[^\S\n]*)?\d[\d.]*[:.)]|\[[^]\n]*]", re.I | re.M)
 _STEP = re.compile(r"\([^()]*\)|[^\s()][^()\n]*(\([^()]*\))?|[()]")
-_WORD = re.compile(r"[^\s(),]+")
+_WORD = re.compile(r"[^\s()]*[^\s(),]")
+_ARGUMENT = re.compile(r"[^\s(),]+")
 
 SuppliedPlan = StrPath | Iterable[RawAtom]
 
 
 def read_plan(given: SuppliedPlan, instances: Instances) -> list[Action]:
     """Steps may be written `(take key)`, `take key` or `take(key)`. They need not apply."""
-    model, faults = instances.model, Faults()
-    names = Vocabulary(_as_source(given), faults)
+    model, source = instances.model, _as_source(given)
+    faults = Faults(source)
+    names = Vocabulary(source, faults)
     names.types, names.objects = dict(model.types), dict(model.objects)
     signatures = {name: schema.parameters for name, schema in model.schemas.items()}
     steps = []
-    for group in _groups(names.source):
+    for group in _groups(source):
         with names.recovering():
             if group.items:
                 steps.append((group.head, names.arguments(group, {}, signatures, "action")))
@@ -53,15 +55,12 @@ def _as_source(given: SuppliedPlan) -> Source:
 def _groups(source: Source) -> Iterator[Group]:
     text = _DECORATION.sub(lambda found: " " * len(found[0]), source.text)
     for step in _STEP.finditer(text):
-        found = _WORD.finditer(text, *step.span())
+        found = (_WORD if step[0][0] == "(" else _ARGUMENT).finditer(text, *step.span())
         yield Group(*step.span(), [Word(word[0].lower(), *word.span()) for word in found])
 
 
-def flaw_of(model: Model, plan: Sequence[Action], trace: Trace) -> str | None:
-    """Where the plan first fails in the model."""
-    if trace.failure is None:
-        return None
-    time, moment = trace.failure
+def flaw_of(model: Model, plan: Sequence[Action], time: int, moment: Moment) -> str:
+    """What the step at `time` lacks, or the goal if the plan is over."""
     if time == len(plan):
         return f"it ends without {spell(unmet(model, model.goal, {}, moment.is_true))}"
     name, *objects = words(plan[time].name)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from planshape.errors import InputError, LimitError
 from planshape.planning import limits
@@ -27,6 +28,7 @@ _SECTIONS = frozenset(
         ":metric",
     ]
 )
+_NESTING = ("define", "and", "or", "imply", "exists", "forall", "when", "increase")
 ACTION_PARTS = (":parameters", ":precondition", ":effect")
 
 
@@ -79,8 +81,8 @@ def parse(source: Source, faults: Faults) -> list[Node]:
                 faults.add(source, *_closed_too_soon(top, Word(text, *token.span())))
                 return []
             stack.pop().end = token.end()
-        elif text[0] != ";":
-            stack[-1].items.append(Word(text.lower(), *token.span()))
+        elif text[0] != ";" and (text := text.rstrip(",")):  # As in `a, b, c`.
+            stack[-1].items.append(Word(text.lower(), token.start(), token.start() + len(text)))
     if len(stack) > 1:
         faults.add(source, *_left_open(source, stack))
     return top.items
@@ -108,8 +110,20 @@ def _left_open(source: Source, stack: list[Group]) -> tuple[Word, str]:
                 inner = (item for item in around[-1].items if isinstance(item, Group))
                 around.append(next(item for item in inner if item.end >= keyword.end))
             place = f"'{keyword.text}' on line {source.line_of(keyword)}"
-            return _opening(around[-1]), f"unbalanced brackets: this '(' needs a ')' before {place}"
-    return _opening(stack[-1]), "unbalanced brackets: this '(' is never closed; add a ')'"
+            return _blame(around[-1], keyword.start, f"needs a ')' before {place}")
+    return _blame(stack[-1], len(source.text), "is never closed; add a ')'")
+
+
+def _blame(group: Group, before: int, complaint: str) -> tuple[Word, str]:
+    """An atom that holds a bracket, or a `not` that holds two, is the likelier culprit."""
+    waiting = [group]
+    while waiting and (current := waiting.pop()).start < before:
+        inner = [item for item in current.items if isinstance(item, Group)]
+        is_atom = current.head[:1].isalpha() and current.head not in _NESTING
+        if is_atom and len(inner) > (current.head == "not"):
+            return _opening(current), "unbalanced brackets: this '(' is not closed; add a ')'"
+        waiting += reversed(inner)
+    return _opening(group), f"unbalanced brackets: this '(' {complaint}"
 
 
 def _closed_too_soon(top: Group, extra: Word) -> tuple[Word, str]:
@@ -117,7 +131,7 @@ def _closed_too_soon(top: Group, extra: Word) -> tuple[Word, str]:
     first = next((item for item in top.items if isinstance(item, Group)), None)
     if first is not None and first.head == "define":
         body = first.items[1:] + [item for item in top.items if item.start >= first.end]
-        for previous, item in zip(body, body[1:], strict=False):
+        for previous, item in pairwise(body):
             if not (isinstance(item, Group) and item.head in _SECTIONS):
                 closer = Word(")", previous.end - 1, previous.end)
                 return closer, "unbalanced brackets: this ')' ends its section too soon"

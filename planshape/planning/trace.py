@@ -46,7 +46,7 @@ class Moment:
     def holds(self, condition: Condition, below: float = math.inf) -> bool:
         """With `below`, only derived atoms of a lower rank count: no atom may rest on itself."""
         return all(self.is_true(literal, below) for literal in condition.literals) and all(
-            [any(map(self.holds, choice, [below] * len(choice))) for choice in condition.choices]
+            any(self.holds(option, below) for option in choice) for choice in condition.choices
         )
 
     def is_true(self, literal: Literal, below: float = math.inf) -> bool:

@@ -55,8 +55,6 @@ def as_name(node: Node, expected: str) -> Word:
         raise MisreadError(node, f"expected {expected}, not '{node.text}'")
     if not node.text.isprintable() or "\ufffd" in node.text:
         raise MisreadError(node, f"{node.text!a} has an unreadable character; save it as UTF-8")
-    if "," in node.text:
-        raise MisreadError(node, f"'{node.text}' has a comma; separate names with spaces alone")
     return node
 
 
@@ -92,6 +90,7 @@ class Vocabulary:
         self.predicates: Signatures = {}
         self.functions: Signatures = {"total-cost": ()}
         self.derived: set[str] = set()
+        self._strangers: set[str] = set()
         self._supertypes: dict[str, frozenset[str]] = {}
         self._overlaps: dict[tuple[tuple[str, ...], tuple[str, ...]], bool] = {}
 
@@ -184,9 +183,12 @@ class Vocabulary:
         if node.text in scope:
             return scope[node.text].name
         if node.text[0] == "?":
+            glued = [name for name in scope if name.startswith(f"{node.text}-")]
             hint = did_you_mean(node.text, scope) or "; add it to :parameters, or quantify it"
+            hint = f"; is a space missing before the '-' in '{glued[0]}'?" if glued else hint
             self.fault(node, f"unknown variable '{node.text}'{hint}")
-        elif node.text not in self.objects:
+        elif node.text not in self.objects and node.text not in self._strangers:
+            self._strangers.add(node.text)
             hint = did_you_mean(node.text, [*self.objects, *scope])
             hint = hint or "; declare it in :objects or :constants"
             self.fault(node, f"unknown object '{node.text}'{hint}")

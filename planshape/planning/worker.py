@@ -166,7 +166,7 @@ def _work() -> None:
     job = json.loads(Path("job.json").read_text())
     sys.path[:] = job["path"]
     sys.setrecursionlimit(5000)
-    subprocess.Popen = _Child  # type: ignore[misc, assignment]
+    subprocess.Popen = _Child  # type: ignore[misc]
     watchdog = threading.Thread(target=_end_with_caller)
     watchdog.start()
     try:

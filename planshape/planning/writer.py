@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 
 from planshape.atoms import words
 from planshape.planning.instances import Instances
@@ -58,11 +59,11 @@ class PlainPddl:
         schemas = model.schemas.values() if model.has_costs else ()
         self._costs = {schema.name: self._tabulate(schema, instances) for schema in schemas}
         values = [value for _, table in self._costs.values() for value in table.values()]
-        self._scale: float = math.lcm(*{value.denominator for value in values})
+        self._scale: Number = math.lcm(*{value.denominator for value in values})
         self.exact = max(values, default=0) * self._scale <= _LARGEST_COST
         """Whether the costs survive without rounding."""
         if not self.exact:
-            self._scale = _LARGEST_COST / max(values)
+            self._scale = Fraction(_LARGEST_COST, max(values))
         self.domain, self.problem = self._write()
 
     def original(self, step: Sequence[str]) -> list[str]:

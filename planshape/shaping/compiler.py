@@ -9,9 +9,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from planshape.errors import InputError, LimitError, did_you_mean
+from planshape.errors import InputError, LimitError, PlanshapeError, did_you_mean
 from planshape.files import StrPath
 from planshape.planning import limits
+from planshape.planning.deorder import useful_steps
 from planshape.planning.grounding import ground
 from planshape.planning.instances import Instances
 from planshape.planning.interop import plan_steps, task_sources
@@ -22,7 +23,7 @@ from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import Solution, solve
 from planshape.planning.source import Source
 from planshape.planning.task import Action
-from planshape.planning.trace import run
+from planshape.planning.trace import Trace, run
 from planshape.shaping.graph import landmark_graph, subgoal_graph
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.potential import GAMMA, KINDS, broken_conditions, check_settings
@@ -107,21 +108,35 @@ def _solve(model: Model, planner: str | None, plan: Any, deadline: Deadline) -> 
     return Solution(Relaxation(ground(model, Allowance(deadline))), steps, False, "user")
 
 
-def _analyse(model: Model, solution: Solution, deadline: Deadline) -> CompiledPlan:
-    graph, steps, optimal, planner = solution
-    if steps is None:
-        from planshape.planning.diagnosis import why_no_plan
+def _no_plan(model: Model, graph: Relaxation) -> PlanshapeError:
+    from planshape.planning.diagnosis import why_no_plan
 
-        raise why_no_plan(model, graph, deadline)
+    return why_no_plan(model, graph)
+
+
+def _traced(model: Model, solution: Solution) -> tuple[Sequence[Action], Trace, str | None]:
+    """The plan, its trace and its flaw. A planner's plan loses the steps that it does not need."""
+    graph, steps, _, planner = solution
+    if steps is None:
+        raise _no_plan(model, graph)
     if len(steps) > limits.PLAN_STEPS:
         raise LimitError(f"the plan has {len(steps):,} steps; the limit is {limits.PLAN_STEPS:,}")
-    trace, flaw = run(graph.task, steps), None
+    trace = run(graph.task, steps)
     if trace.failure:
         from planshape.planning.supplied import flaw_of
 
-        flaw = flaw_of(model, steps, trace)
+        flaw = flaw_of(model, steps, *trace.failure)
         if planner != "user":
             raise InputError(f"planner '{planner}' gave an invalid plan: {flaw}; try another")
+        return steps, trace, flaw
+    if planner != "user" and len(useful := useful_steps(trace, graph.task.init)) < len(steps):
+        return _traced(model, solution._replace(plan=[steps[time] for time in useful]))
+    return steps, trace, None
+
+
+def _analyse(model: Model, solution: Solution, deadline: Deadline) -> CompiledPlan:
+    graph, _, optimal, planner = solution
+    steps, trace, flaw = _traced(model, solution)
     return CompiledPlan(
         plan=tuple(action.name for action in steps),
         cost=_cost(steps),
@@ -149,7 +164,6 @@ def _measured(
         return compiled
     if name == "distance" and compiled.optimal and not model.has_costs:
         return replace(compiled, shortest=compiled.plan)
-    from planshape.planning.diagnosis import why_no_plan
     from planshape.planning.distances import shortest_plan
 
     graph = graph or Relaxation(ground(model, Allowance(deadline)))
@@ -157,4 +171,4 @@ def _measured(
         return replace(compiled, landmarks=landmarks)
     if name == "distance" and (shortest := shortest_plan(model, deadline)) is not None:
         return replace(compiled, shortest=tuple(shortest))
-    raise why_no_plan(model, graph, deadline)
+    raise _no_plan(model, graph)

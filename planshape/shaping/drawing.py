@@ -29,6 +29,14 @@ CHARACTER_WIDTH = 0.602 * FONT_SIZE
 COLUMNS, MOST_LINES = 44, 5
 MOST_PIXELS, LONGEST_SIDE = 40e6, 30_000
 
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "planshape",
+    "text.hinting": "none",
+    "text.parse_math": False,
+    "font.family": "monospace",
+    "font.size": FONT_SIZE,
+}
 _SETTINGS = Lock()  # Matplotlib's are global.
 
 
@@ -102,8 +110,7 @@ def _picture(cards: Sequence[_Card], kind: str) -> bytes:
     corners += [point for edge in edges for point in edge]
     width, height = (max(values) + 2 * MARGIN for values in zip(*corners, strict=True))
     scale = min(2.0, math.sqrt(MOST_PIXELS / width / height), LONGEST_SIDE / max(width, height))
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "planshape", "text.parse_math": False}
-    with _SETTINGS, style.context(["default", settings]), warnings.catch_warnings():
+    with _SETTINGS, style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((width / 72, height / 72), dpi=72 * scale)
         axes = figure.add_axes((0, 0, 1, 1))
@@ -112,6 +119,7 @@ def _picture(cards: Sequence[_Card], kind: str) -> bytes:
         _draw_edges(axes, edges)
         for card, box in zip(cards, boxes, strict=True):
             _draw_card(axes, card, box, legible=kind == "svg" or scale > 0.3)
+        axes.text(0, height - 1.2 * MARGIN, "green: part of the goal", color=FAINT, size=7)
         figure.savefig(file := BytesIO(), format=kind, metadata={"Date": None})
     return file.getvalue()
 
@@ -140,8 +148,6 @@ def _draw_card(axes: "Axes", card: _Card, box: "Box", legible: bool) -> None:
             left + 1.25 * PADDING,
             box.top + PADDING / 4 + (row + 1) * LINE_HEIGHT,
             line,
-            family="monospace",
-            size=FONT_SIZE,
             weight="bold" if bold else "normal",
             color=INK if bold else FAINT,
         )

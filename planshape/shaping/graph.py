@@ -34,7 +34,7 @@ def subgoal_graph(
 
 
 def _implied_predecessors(graph: Relaxation, order: Deordered, deadline: Deadline) -> list[int]:
-    """Mark each operator with the subgoals whose new literals it makes, and see which are passed."""
+    """Mark each operator with the subgoals whose new literals it makes; see which are passed."""
     marks: defaultdict[int, int] = defaultdict(int)
     nodes = [
         [graph.nodes.get(literal, graph.TRUE) for literal in each] for each in order.conditions
@@ -58,10 +58,13 @@ def landmark_graph(graph: Relaxation, deadline: Deadline) -> tuple[Landmark, ...
     found = find_landmarks(graph, deadline)
     if found is None:
         return None
-    options = [tuple((literal,) for literal in landmark.options) for landmark in found]
+    options: list[tuple[tuple[str, ...], ...]] = [
+        tuple((literal,) for literal in landmark.options) for landmark in found
+    ]
     before = [landmark.before for landmark in found]
     undoable = (graph.nodes.get(negate(literal)) for literal in goal)
-    if found and len(goal) > 1 and any(node and graph.achievers[node] for node in undoable):
+    is_whole = len(goal) > 1 and set(goal) == set(task.goal.literals) and not task.goal.choices
+    if found and is_whole and any(node and graph.achievers[node] for node in undoable):
         options.append((goal,))
         before.append((1 << len(found)) - 1)
     _, parents = close_and_reduce(before)

@@ -38,7 +38,7 @@ class Tracker:
         ):
             return self.step
         label = to_label(atoms)
-        self._reported = _snapshot(atoms)
+        self._reported = snapshot(atoms)
         if self.state is None:
             self.state = self.measure.start(label)
         elif label != self.label:
@@ -58,7 +58,7 @@ class Tracker:
         return "\n".join([f"step {self.measure.step(state)} of {self.size}", *lines])
 
 
-def _snapshot(atoms: Iterable[RawAtom]) -> object:
+def snapshot(atoms: Iterable[RawAtom]) -> object:
     """A copy to compare the next report with, if there is one that its owner cannot change."""
     if isinstance(atoms, frozenset):
         return atoms
