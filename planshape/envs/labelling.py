@@ -1,4 +1,4 @@
-"""Calling a user's labeller, and checking what it says against a plan. Needs no Gymnasium."""
+"""Calling a user's labeller, and checking what it says against a plan."""
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping

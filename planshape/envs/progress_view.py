@@ -20,6 +20,7 @@ class ProgressView:
 
     def __init__(self, inner: spaces.Space[Any], bits: int) -> None:
         self._features = np.zeros(1 + bits, np.float32)
+        self._tracker: Tracker | None = None
         self._state: object = None
         self._inner = inner
         self._appends = False
@@ -45,7 +46,7 @@ class ProgressView:
         return {"observation": whole}
 
     def __call__(self, observation: Any, tracker: Tracker) -> Any:
-        if tracker.state is not self._state:
+        if tracker.state is not self._state or tracker is not self._tracker:
             self._redraw(tracker)
         if self._appends:
             joined = self._joined.copy()
@@ -54,7 +55,7 @@ class ProgressView:
         return {**self._entries(observation), KEY: self._features.copy()}
 
     def _redraw(self, tracker: Tracker) -> None:
-        self._state = tracker.state
+        self._tracker, self._state = tracker, tracker.state
         self._features[:] = 0
         if len(self._features) > 1:
             self._features[1:][list(tracker.achieved)] = 1

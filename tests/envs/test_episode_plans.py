@@ -61,3 +61,16 @@ def test_taxi_plans_each_distinct_trip_once():
 def test_a_bad_problem_is_reported(text, message):
     with pytest.raises(planshape.PlanshapeError, match=message):
         shaped(problem=lambda *_: text).reset()
+
+
+def test_observed_progress_is_a_fraction_of_the_current_episodes_plan():
+    lengths = iter([4, 2])
+    env = planshape.PlanShaping(
+        corridor.Corridor(),
+        corridor.plan().with_progress("landmarks"),
+        gamma=0.5,
+        observe_progress=True,
+        problem=lambda *_: corridor.problem(next(lengths)),
+    )
+    seen = [env.reset(options={"cell": 1})[0]["progress"].tolist() for _ in range(2)]
+    assert seen == [[1 / 4], [1 / 2]]
