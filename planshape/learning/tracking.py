@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from planshape.atoms import Label
 from planshape.learning.arrays import Array, grown
 from planshape.learning.interning import Interner, Labels
 from planshape.learning.jit import Kernel
@@ -13,6 +14,7 @@ from planshape.learning.stepping import MOVE, ORIGIN, TRACKER, move_key, move_po
 from planshape.shaping.progress import Progress
 
 NEVER = -1
+RANKS_PER_STEP = 16
 
 
 class TrackerTable:
@@ -25,6 +27,8 @@ class TrackerTable:
         self.states: Interner[Hashable] = Interner(object())
         self.moves = np.zeros(64, MOVE)
         self.trackers = np.zeros(1, TRACKER)
+        self.ranked = False
+        """Set by a learner that reads ranks, as they take time to find."""
         self.revision = 0
         """Rises when kernels and learners must look at this table afresh."""
         self._labels = labels
@@ -37,7 +41,7 @@ class TrackerTable:
 
     @property
     def ranks(self) -> int:
-        return self.measure.size + 1
+        return self.measure.size * RANKS_PER_STEP + 1
 
     def fill(self, tracker: int, label_id: int) -> None:
         label, measure = self._labels[label_id], self.measure
@@ -45,8 +49,7 @@ class TrackerTable:
             state = measure.start(label)
         else:
             state = measure.advance(self.states[tracker], label)
-        # The tracker never goes back, so a state's rank is the progress that still stands.
-        rank = max(0, measure.step(state) - measure.undone(state, label)) if self._potentials else 0
+        rank = self._rank(state, label) if self.ranked and self.guides else 0
         following = self._number(state)
         self._filled.extend((tracker, label_id, following))
         if 2 * len(self._filled) // 3 > len(self.moves):
@@ -69,6 +72,14 @@ class TrackerTable:
     def known_moves(self) -> Array:
         """Rows of (tracker state, label, next tracker state), in the order filled."""
         return np.array(self._filled).reshape(-1, 3)
+
+    def _rank(self, state: Hashable, label: Label) -> int:
+        """Orders states by their step, and within a step by how little of it has been undone."""
+        undone = self.measure.undone(state, label)
+        if undone:  # The tracker never goes back, so ask what these atoms show by themselves.
+            state = self.measure.start(label)
+            undone = self.measure.undone(state, label)
+        return max(0, self.measure.step(state) * RANKS_PER_STEP - min(undone, RANKS_PER_STEP - 1))
 
     def _number(self, state: Hashable) -> int:
         fresh = len(self.states)

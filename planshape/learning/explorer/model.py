@@ -56,6 +56,14 @@ def tries(model: Model, slot: int) -> int:
 
 
 @inline
+def times_led_to(model: Model, slot: int, target: int) -> int:
+    edge = model.slots[slot].edge
+    while edge and model.edges[edge].target != target:
+        edge = model.edges[edge].sibling
+    return int(model.edges[edge].count)
+
+
+@inline
 def _bring_to_front(model: Model, source: int, slot: int, target: int) -> int:
     edges, first = model.edges, model.slots[slot].edge
     before, edge = 0, first

@@ -38,8 +38,8 @@ WAYPOINT = record_type(
     routed="u4",  # and the last whose route leads through it.
     cost="f4",
     distance="f4",
-    parent="i4",
-    choice="i4",  # The parent's that leads here; on the route, this node's that leads on.
+    link="i4",  # The node before this one, and its choice. On the route: the node after this one,
+    choice="i4",  # and this one's choice.
 )
 
 
@@ -120,7 +120,7 @@ def _expand(model: Model, frontier: Frontier, routes: Routes, node: int, waiting
             estimate = _estimate(frontier, routes, edge.target)
             if estimate < np.inf and (waypoint.reached != search or cost < waypoint.cost):
                 waypoint.reached, waypoint.cost = search, cost
-                waypoint.parent, waypoint.choice = node, choice
+                waypoint.link, waypoint.choice = node, choice
                 waiting = push(routes.heap, waiting, cost + TIE_BREAK * estimate, edge.target)
     return waiting
 
@@ -149,12 +149,13 @@ def _search(model: Model, frontier: Frontier, routes: Routes, start: int) -> int
 
 @inline
 def _mark_route(routes: Routes, start: int, target: int) -> int:
-    """Turn the chain of parents around, and count its steps."""
-    steps, node, choice = 0, target, routes.nodes[target].choice
+    """Turn the chain of links around, and count its steps."""
+    steps, node = 0, target
+    before, choice = routes.nodes[target].link, routes.nodes[target].choice
     while node != start:
-        node = routes.nodes[node].parent
-        waypoint = routes.nodes[node]
+        waypoint = routes.nodes[before]
         waypoint.routed = routes.router[0].search
+        node, before, waypoint.link = before, waypoint.link, node
         choice, waypoint.choice = waypoint.choice, choice
         steps += 1
     return steps

@@ -2,6 +2,7 @@
 
 from planshape.learning.arrays import Record, record_type
 from planshape.learning.jit import inline
+from planshape.learning.tracking import RANKS_PER_STEP
 
 TOP, BLIND, RANDOM_RANK = 0, 1, 2
 """The arms: the furthest step of the plan, no plan at all, and any step of it."""
@@ -25,6 +26,7 @@ SCHEDULE = record_type(
     round_start="f8",
     round_tries="i8",
     best_rank="i8",
+    goal_rank="i8",  # The highest from which a goal has been reached.
     arm="i8",
     bursts="i8",
     owed="f8",  # Steps of exploiting.
@@ -35,7 +37,7 @@ SCHEDULE = record_type(
 def spend_exploring(schedule: Record, quota: int, random: bool) -> None:
     """Each round has less to teach than the last, above all where nothing has varied."""
     schedule.effort += 1
-    schedule.owed += 1.0 + quota / 64 if random else quota * quota / 4
+    schedule.owed += 0.5 + quota / 64 if random else quota * quota / 4
 
 
 @inline
@@ -47,18 +49,26 @@ def note_rank(schedule: Record, rank: int) -> None:
 
 @inline
 def change_arm(schedule: Record) -> bool:
-    """Hedge once the top rank has stalled for longer than it took to reach."""
+    """Hedge once the top rank has stalled for longer than it took to reach. True on a change."""
     if schedule.effort < schedule.burst_end:
         return False
     schedule.burst_end = schedule.effort * (1 + 1 / BURSTS_PER_DOUBLING) + SHORTEST_BURST
     before, schedule.arm = schedule.arm, TOP
-    if schedule.best_rank and schedule.effort > 2 * schedule.last_gain + PATIENCE:
+    if schedule.goal_rank > max(0, schedule.best_rank - RANKS_PER_STEP):
+        schedule.arm = RANDOM_RANK  # The plan has led to its goal; any part of it may be bettered.
+    elif schedule.best_rank and schedule.effort > 2 * schedule.last_gain + PATIENCE:
         schedule.arm = HEDGED_CYCLE[schedule.bursts % len(HEDGED_CYCLE)]
         schedule.bursts += 1
-    return bool(schedule.arm != before)
+    return bool(schedule.arm != before or schedule.arm == RANDOM_RANK)
+
+
+@inline
+def note_new_round(schedule: Record) -> None:
+    schedule.round_start, schedule.round_tries = schedule.effort, 0
 
 
 @inline
 def round_has_stalled(schedule: Record) -> bool:
-    wasteful = schedule.effort - schedule.round_start > WORST_EFFICIENCY * schedule.round_tries
+    allowed = WORST_EFFICIENCY * schedule.round_tries + SHORTEST_BURST
+    wasteful = schedule.effort - schedule.round_start > allowed
     return bool(wasteful and schedule.effort > 1.5 * schedule.last_novelty + SHORTEST_BURST)

@@ -1,13 +1,16 @@
 """The best policy in the model, kept current by backing up only where something has changed.
 
-What is untried counts as the worst that can happen, so the policy keeps to what it knows.
+What is untried counts as the worst that can happen, so the policy keeps to what it knows. In a
+random world a route seen once may have been luck. The explorer puts it to the test, by following
+*expected* values, while the policy that it hands over follows *assured* ones, which discount each
+choice the more, the less it has been tried.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from planshape.learning.arrays import Array, grown, record_type, single
+from planshape.learning.arrays import Array, Record, grown, record_type, single
 from planshape.learning.explorer.model import Model
 from planshape.learning.jit import inline, routine
 from planshape.learning.nodes import END
@@ -18,7 +21,10 @@ HIGHEST_GAMMA = 0.99999
 PRECISION = 1e-3
 """A change matters if it exceeds this share of what one step's delay costs."""
 
-BACKUPS_PER_STEP = 16
+DOUBT = 0.1
+"""An assured value counts this many tries that gained nothing."""
+
+BACKUPS_PER_STEP = 24
 MOST_BACKUPS_SAVED = 1 << 20
 
 SWEEPER = record_type(
@@ -26,7 +32,8 @@ SWEEPER = record_type(
 )
 """`first` and `last` are the ends of the queue of nodes that need a backup."""
 
-WORTH = record_type(value="f8", behind="i4", queued="?")
+WORTH = record_type(expected="f8", assured="f8", promising="i4", behind="i4", queued="?")
+"""`promising` is the choice with the best expected value."""
 
 
 class Values(NamedTuple):
@@ -58,32 +65,44 @@ def enqueue(values: Values, node: int) -> None:
 
 
 @inline
-def _action_value(model: Model, values: Values, node: int, slot: int) -> float:
-    """Of taking this choice for as long as it leaves the agent where it is."""
+def _action_values(model: Model, values: Values, node: int, slot: int) -> tuple[float, float]:
+    """The expected and the assured value of repeating a choice until it leads elsewhere."""
     gamma = values.sweeper[0].gamma
-    total = weight = 0.0
+    expected = assured = weight = count = 0.0
     index = model.slots[slot].edge
+    if index == 0:
+        return -np.inf, -np.inf
     while index:
         edge = model.edges[index]
-        stays = edge.target == node
-        future = 0.0 if stays else gamma * values.nodes[edge.target].value
-        total += edge.count * (edge.reward + future)
-        weight += edge.count * (1.0 - gamma * stays)
+        onward, after = gamma * (edge.target != node), values.nodes[edge.target]
+        expected += edge.count * (edge.reward + onward * after.expected)
+        assured += edge.count * (edge.reward + onward * after.assured)
+        weight += edge.count * (1.0 - gamma + onward)
+        count += edge.count
         index = edge.sibling
-    return total / weight if weight else -np.inf
+    if model.totals[0].random:
+        assured -= abs(assured) * DOUBT / (count + DOUBT)
+    return expected / weight, assured / weight
+
+
+@inline
+def _differs(sweeper: Record, new: float, old: float) -> bool:
+    return bool(abs(new - old) > PRECISION * (1 - sweeper.gamma) * abs(new))
 
 
 @inline
 def _back_up(model: Model, values: Values, node: int) -> None:
     sweeper, record, worth = values.sweeper[0], model.nodes.records[node], values.nodes[node]
-    best = -np.inf
+    expected = assured = -np.inf
     for choice in range(record.width):
-        value = _action_value(model, values, node, record.row + choice)
-        if value > best:
-            best, record.best = value, choice
-    best = max(best, sweeper.floor)
-    if abs(best - worth.value) > PRECISION * (1 - sweeper.gamma) * abs(best):
-        worth.value = best
+        its_expected, its_assured = _action_values(model, values, node, record.row + choice)
+        if its_expected > expected:
+            expected, worth.promising = its_expected, choice
+        if its_assured > assured:
+            assured, record.best = its_assured, choice
+    expected, assured = max(expected, sweeper.floor), max(assured, sweeper.floor)
+    if _differs(sweeper, expected, worth.expected) or _differs(sweeper, assured, worth.assured):
+        worth.expected, worth.assured = expected, assured
         edge = model.incoming[node]
         while edge:
             enqueue(values, model.edges[edge].source)
@@ -106,12 +125,22 @@ def sweep(model: Model, values: Values, changed: int) -> int:
 
 
 @inline
+def assume_the_worst(values: Values, node: int) -> None:
+    values.nodes[node].expected = values.nodes[node].assured = values.sweeper[0].floor
+
+
+@routine
+def start_afresh(model: Model, values: Values) -> None:
+    """From the worst case, as values rise to their level much faster than they sink to it."""
+    for node in range(model.totals[0].oldest, model.nodes.used[0].nodes):
+        assume_the_worst(values, node)
+        enqueue(values, node)
+
+
+@inline
 def allow_for(model: Model, values: Values, reward: float) -> None:
-    """Lower the worst case, if need be. Values then start again from it, as they rise fastest."""
     sweeper = values.sweeper[0]
     if reward < sweeper.worst_reward:
-        sweeper.worst_reward = 2 * reward
+        sweeper.worst_reward = 2 * reward  # With a margin, so that this seldom happens.
         sweeper.floor = sweeper.worst_reward * sweeper.horizon
-        for node in range(model.totals[0].oldest, model.nodes.used[0].nodes):
-            values.nodes[node].value = sweeper.floor
-            enqueue(values, node)
+        start_afresh(model, values)

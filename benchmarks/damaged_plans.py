@@ -1,0 +1,128 @@
+"""What a wrong plan costs the explorer: a correct plan, damaged in each of the paper's ways.
+
+python benchmarks/damaged_plans.py
+"""
+
+from itertools import pairwise
+from random import Random
+
+from steps import SEEDS, median_of, runs, show
+
+import planshape
+from planshape.envs.world_env import WorldEnv
+
+CRAFTING = "wood-1 plank-1 stick-1 wooden-pickaxe stone stone-pickaxe ore ingot shears grass"
+CORRECT = {
+    "household": ["(unlocked green)", "(unlocked blue)", "(charged)", "(at-destination)"],
+    "office": ["(holding coffee)", "(holding mail)", "(delivered)"],
+    "minecraft": [f"(has {item})" for item in CRAFTING.split()],
+}
+BUDGET = {"household": 30_000, "office": 30_000, "minecraft": 200_000}
+NOISE = 0.01
+
+
+def damages(atoms, cells, random):
+    """Each plan is a list of steps, and a step the atoms or cells in which it counts as reached."""
+    steps = [{atom} for atom in atoms]
+
+    def with_inserted(extras):
+        plan = list(steps)
+        for extra in extras:
+            plan.insert(random.randrange(len(plan)), extra)
+        return plan
+
+    swapped = [steps[min(place ^ 1, len(steps) - 1)] for place in range(len(steps))]
+    return {
+        "correct": steps,
+        "missing": steps[1::2],
+        "extra": with_inserted([{cell} for cell in random.sample(cells, 3)]),
+        "unachievable": with_inserted([set(), set()]),
+        "ambiguous": [step | {random.choice(cells)} for step in steps],
+        "reordered": swapped,
+        "reversed": steps[::-1],
+    }
+
+
+def chain(length):
+    names = [f"s{step}" for step in range(length + 1)]
+    links = " ".join(f"(next {first} {second})" for first, second in pairwise(names))
+    return planshape.compile(
+        """(define (domain chain) (:predicates (done ?s) (next ?a ?b))
+             (:action reach :parameters (?a ?b) :precondition (and (done ?a) (next ?a ?b))
+               :effect (done ?b)))""",
+        f"""(define (problem chain) (:domain chain) (:objects {" ".join(names)})
+              (:init (done s0) {links}) (:goal (done {names[-1]})))""",
+    )
+
+
+class Relabelled(planshape.World):
+    def __init__(self, world, steps):
+        self.world, self.steps = world, steps
+        self.action_count, self.observation_sizes = world.action_count, world.observation_sizes
+
+    def starts(self):
+        return self.world.starts()
+
+    def outcomes(self, state, action):
+        return self.world.outcomes(state, action)
+
+    def observe(self, state):
+        return self.world.observe(state)
+
+    def atoms(self, state):
+        facts = {*self.world.atoms(state), self.world.cell(state)}
+        return [f"(done s{number})" for number, step in enumerate(self.steps, 1) if step & facts]
+
+
+def noisy_labeller(length):
+    def labeller(env, observation, info):
+        dice, atoms = env.unwrapped.np_random, set(info["atoms"])
+        if dice.random() < NOISE:
+            atoms ^= {f"(done s{dice.integers(1, length + 1)})"}
+        return atoms
+
+    return labeller
+
+
+def measure(name, seeds=SEEDS):
+    """Each seed has damage of its own."""
+    task = planshape.load_task(name)
+    world, budget = task.open(0).world, BUDGET[name]
+    settings = {"gamma": task.gamma, "episode_steps": task.episode_steps}
+    results = {"no plan": runs(task, shaping="none", steps=budget, seeds=seeds)}
+    cells = sorted(results["no plan"][0].cell_visits)
+    for seed in seeds:
+        plans = damages(CORRECT[name], cells, Random(seed))
+        tasks = {
+            kind: planshape.load_task(chain(len(steps)), env=Relabelled(world, steps), **settings)
+            for kind, steps in plans.items()
+        }
+        length = len(plans["correct"])
+        tasks["labeller wrong on 1% of steps"] = planshape.load_task(
+            chain(length),
+            env=lambda steps=plans["correct"]: BlackBox(Relabelled(world, steps)),
+            labeller=noisy_labeller(length),
+            **settings,
+        )
+        for kind, damaged in tasks.items():
+            results.setdefault(kind, []).extend(runs(damaged, steps=budget, seeds=[seed]))
+    return {kind: median_of(found, "solved_at") for kind, found in results.items()}
+
+
+class BlackBox(WorldEnv):
+    """Noise belongs to a step, not to a state, so this world is stepped and not tabulated."""
+
+    def step(self, action):
+        return super().step(action)
+
+
+def main():
+    columns = {name: measure(name) for name in CORRECT}
+    print(f"| Plan | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
+    for kind in columns["household"]:
+        cells = (f"{show(c[kind])} ({c[kind] / c['no plan']:.2f}×)" for c in columns.values())
+        print(f"| {kind} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""All that the explorer knows, in one value that kernels pass around."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from planshape.learning.arrays import Array, grown, record_type, single
+from planshape.learning.explorer.frontier import Frontier, empty_frontier, frontier_with_room
+from planshape.learning.explorer.model import Model, empty_model, model_with_room
+from planshape.learning.explorer.routes import Routes, no_routes, routes_with_room
+from planshape.learning.explorer.schedule import SCHEDULE
+from planshape.learning.explorer.values import Values, no_values, values_with_room
+from planshape.learning.nodes import Room
+from planshape.learning.simulation import Simulation
+from planshape.learning.table import BlackBoxTable
+
+LEARNER = record_type(
+    node="i8",  # Where the last choice was made,
+    tracker="u2",  # and in which state of the tracker.
+    exploiting="?",
+    longest_cut="i8",  # An env may have a time limit of its own.
+    may_hide_state="?",
+    keyed_on_tracker="?",
+    work="i8",  # Backups and expansions since Python last had control.
+)
+
+
+class Knowledge(NamedTuple):
+    learner: Array
+    schedule: Array
+    model: Model
+    values: Values
+    frontier: Frontier
+    routes: Routes
+    exploited_in: Array
+    """For each node, the last episode that exploited it."""
+
+
+def no_knowledge(simulation: Simulation) -> Knowledge:
+    clock, tracking = simulation.clock, simulation.tracking
+    # A world's state is all that there is to know; an env's observation may not be.
+    may_hide_state = isinstance(simulation.table, BlackBoxTable) and tracking.guides
+    return Knowledge(
+        single(LEARNER, may_hide_state=may_hide_state),
+        single(SCHEDULE),
+        empty_model(),
+        no_values(float(clock["gamma"]), int(clock["episode_limit"])),
+        empty_frontier(tracking.ranks),
+        no_routes(),
+        np.zeros(1, np.uint32),
+    )
+
+
+def knowledge_with_room(known: Knowledge, room: Room) -> Knowledge:
+    model = model_with_room(known.model, room)
+    return Knowledge(
+        known.learner,
+        known.schedule,
+        model,
+        values_with_room(known.values, model),
+        frontier_with_room(known.frontier, model),
+        routes_with_room(known.routes, model),
+        grown(known.exploited_in, len(model.incoming)),
+    )
