@@ -8,6 +8,9 @@ from planshape.errors import InputError, LimitError, NoPlanError, PlanshapeError
 if TYPE_CHECKING:
     from planshape.envs.ready import ready_made
     from planshape.envs.shaping import PlanShaping
+    from planshape.experiments.reporting.report import report
+    from planshape.experiments.running import run
+    from planshape.experiments.study import load_results
     from planshape.experiments.training import train
     from planshape.learning.policy import load_policy
     from planshape.shaping.compiler import compile
@@ -26,13 +29,19 @@ __all__ = [
     "compile",
     "load",
     "load_policy",
+    "load_results",
     "load_task",
     "ready_made",
+    "report",
+    "run",
     "train",
 ]
 
 # Imported on first use, so that `import planshape` loads neither numpy nor Gymnasium.
 _HOMES = {
+    "report": "experiments.reporting.report",
+    "run": "experiments.running",
+    "load_results": "experiments.study",
     "train": "experiments.training",
     "load_policy": "learning.policy",
     "PlanShaping": "envs.shaping",

@@ -3,10 +3,16 @@
 import logging
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from planshape.experiments.running import Tally
+
+MOST_FAILURES = 10
 
 jobs_option = click.option(
     "--jobs",
@@ -42,3 +48,26 @@ def notes_on_stderr() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Those of `run` and `reproduce`."""
+    whole = click.IntRange(min=1)
+    options = [
+        json_option,
+        click.option(
+            "--episodes", type=whole, metavar="N", help="Replace the budget, in episodes."
+        ),
+        click.option("--steps", type=whole, metavar="N", help="Replace the budget, in steps."),
+        click.option("--seeds", type=whole, metavar="N", help="Replace the number of seeds."),
+        click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+        jobs_option,
+    ]
+    for option in options:
+        command = option(command)
+    return command
+
+
+def show_failures(tally: "Tally") -> None:
+    for message, times in tally.study.errors().most_common(MOST_FAILURES):
+        click.echo(f"error: in {times:,} of the runs: {message}", err=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from planshape.cli.running import jobs_option, json_option, notes_on_stderr
-from planshape.cli.task_options import _parameters, task_options
+from planshape.cli.task_options import name_values, task_options
 from planshape.errors import LimitError
 from planshape.learning.settings import AGENTS, SHAPINGS, Settings
 
@@ -33,10 +33,16 @@ if TYPE_CHECKING:
 @click.option("--base", type=float, metavar="B", help="The exponential potential's base.")
 @click.option("--revise", is_flag=True, help="Correct the model from experience, and replan.")
 @click.option(
+    "--confidence",
+    type=float,
+    metavar="P",
+    help="How sure revision must be before it retracts a fact.  [default: 0.999]",
+)
+@click.option(
     "--set",
     multiple=True,
     metavar="NAME=VALUE",
-    callback=_parameters,
+    callback=name_values,
     help="A parameter of the learner, such as epsilon=0.2. May be repeated.",
 )
 @click.option("--steps", type=int, metavar="N", help="Each run's budget.  [default: the task's]")

@@ -1,12 +1,13 @@
 """One run as a unit of work, the same in this process, in a worker and on a cluster."""
 
+import pickle
 import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from planshape.errors import PlanshapeError
-from planshape.experiments.packing import Files, pack
+from planshape.errors import InputError, PlanshapeError
+from planshape.experiments.packing import Files, Record, pack
 from planshape.learning.run import Run
 from planshape.learning.session import OnProgress, train_one, warm_up
 from planshape.learning.settings import Settings
@@ -28,7 +29,8 @@ class Order(NamedTuple):
     seed: int
     keep_policy: bool = True
     as_run: bool = True
-    as_files: bool = False
+    description: Record | None = None
+    """Asks for the run as files too, with this among them."""
 
 
 class Job(NamedTuple):
@@ -47,18 +49,21 @@ class Outcome:
 OnOutcome = Callable[[int, Outcome], None]
 """Told a job's place in the list, and how it went."""
 
+OnShare = Callable[[float], None]
+"""Told how much of the runs now under way is done, in runs."""
+
 
 class Abandoned(BaseException):
     """Carries an error of the caller's through a run, which is not to blame for it."""
 
 
 def perform(job: Job, tables: TableCache, on_progress: OnProgress | None = None) -> Outcome:
-    task, (settings, seed, keep_policy, as_run, as_files) = job
+    task, (settings, seed, keep_policy, as_run, description) = job
     try:
         run = train_one(
             task, settings, seed, tables=tables, on_progress=on_progress, keep_policy=keep_policy
         )
-        files = pack(task, settings, run) if as_files else None
+        files = pack(description, run) if description else None
     except PlanshapeError as error:
         return Outcome(error=error)
     except (Exception, SystemExit):  # As text, since not every exception can cross processes.
@@ -76,3 +81,26 @@ def compile_kernels(kinds: Iterable[Settings]) -> None:
     task = load_task(*_SMALLEST_TASK)
     for settings in kinds:
         warm_up(task, settings)
+
+
+class Bench:
+    """Where a worker does jobs: it keeps the latest task and its table for the next."""
+
+    def __init__(self) -> None:
+        self._tables = TableCache()
+        self._latest: tuple[bytes, Task] | None = None
+
+    def perform(self, task: bytes, order: Order, on_progress: OnProgress | None = None) -> Outcome:
+        """`task` was pickled by the caller, and has its user's modules inside."""
+        if self._latest is None or self._latest[0] != task:
+            try:
+                self._latest = task, pickle.loads(task)
+            except Exception as error:
+                return Outcome(error=InputError(f"a worker cannot load the task: {error!r}"))
+        return perform(Job(self._latest[1], order), self._tables, on_progress)
+
+
+def pickled_tasks(jobs: Iterable[Job]) -> dict[int, bytes]:
+    """By the `id` of each task."""
+    tasks = {id(job.task): job.task for job in jobs}
+    return {key: pickle.dumps(task) for key, task in tasks.items()}

@@ -8,7 +8,7 @@ import pickle
 import time
 import warnings
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -17,23 +17,29 @@ from planshape.experiments.jobs import (
     Abandoned,
     Job,
     OnOutcome,
+    OnShare,
     Outcome,
     compile_kernels,
     kinds_of,
     perform,
+    pickled_tasks,
 )
 from planshape.experiments.worker import SECONDS_BETWEEN_REPORTS, Inbox, Worker
+from planshape.learning.settings import Parameter, check_number
 from planshape.learning.table import TableCache
 
 SECONDS_ALONE = 0.5
 """Unless told how many processes to use, start no worker for a list that ends this soon."""
 SECONDS_QUEUED = 0.25
 MOST_QUEUED = 64
+MOST_PROCESSES = 4096
 ATTEMPTS = 2
 """A run fails once this many workers have died under it."""
 
-OnShare = Callable[[float], None]
-"""Told how much of the runs now under way is done, in runs."""
+
+def check_jobs(processes: object) -> None:
+    if processes is not None:
+        check_number("jobs", processes, Parameter(1, 1, MOST_PROCESSES))
 
 
 class Pool:
@@ -73,9 +79,8 @@ class Pool:
         from loky import cpu_count
 
         wanted = min(processes or int(cpu_count()), len(self._jobs)) - (not self._isolated)
-        tasks = {id(job.task): job.task for job in self._jobs} if wanted else {}
         try:
-            self._pickled = {key: pickle.dumps(task) for key, task in tasks.items()}
+            self._pickled = pickled_tasks(self._jobs) if wanted else {}
         except (PlanshapeError, pickle.PicklingError, TypeError, AttributeError) as error:
             if processes:
                 warnings.warn(f"training in one process, because {error}", stacklevel=1)

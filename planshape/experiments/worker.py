@@ -83,9 +83,7 @@ def _receive(stream: IO[bytes], orders: SimpleQueue[bytes]) -> None:
 
 
 def _serve(orders: SimpleQueue[bytes], replies: IO[bytes]) -> None:
-    from planshape.errors import InputError
-    from planshape.experiments.jobs import Job, Outcome, compile_kernels, perform
-    from planshape.learning.table import TableCache
+    from planshape.experiments.jobs import Bench, compile_kernels
 
     def reply(kind: str, content: object = None) -> None:
         try:
@@ -103,17 +101,12 @@ def _serve(orders: SimpleQueue[bytes], replies: IO[bytes]) -> None:
     compile_kernels(pickle.loads(orders.get()))
     warnings.showwarning = lambda message, *_, **__: reply("warning", str(message))
     reply("ready")
-    tables, pickled, task = TableCache(), b"", None
+    bench, task = Bench(), b""
     while True:
         new_task, order = pickle.loads(orders.get())
+        task = new_task or task
         reported = started = time.monotonic()
-        if new_task:
-            pickled, task = new_task, None
-        try:
-            task = task or pickle.loads(pickled)
-            outcome = perform(Job(task, order), tables, report)
-        except Exception as error:
-            outcome = Outcome(error=InputError(f"a worker cannot load the task: {error!r}"))
+        outcome = bench.perform(task, order, report)
         reply("done", (outcome, time.monotonic() - started))
 
 

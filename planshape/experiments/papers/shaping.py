@@ -1,0 +1,158 @@
+"""The claims of Müller, Berg and Kudenko, section 7.
+
+The paper gives them in words. The thresholds that make them testable are ours.
+"""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+import numpy as np
+
+from planshape.experiments.curves import curves_of, means_between
+from planshape.experiments.figure import Figure
+from planshape.experiments.papers.claims import Claim, judged
+from planshape.experiments.study import StoredVariant, Study
+from planshape.learning.arrays import Array
+
+EVALUATION = Figure(y="probe_success", bins=50)
+RELIABLE, NEAR_ONE, NEAR_ZERO = 0.8, 0.9, 0.1
+SOLVED = 0.5
+"""A seed counts as solved from this final success rate on."""
+MARIO, HOUSEHOLD, OVERPLANNED, MINECRAFT = (
+    "Mario",
+    "Household",
+    "Over-planned Household",
+    "Minecraft",
+)
+Q, ASGRL, LINEAR, EXPONENTIAL = LEARNERS = "Q-learning", "ASGRL", "Linear", "Exponential"
+
+
+class Scores:
+    """Of the paper's evaluation episodes. A figure is NaN if its runs do not give it."""
+
+    def __init__(self, variant: StoredVariant) -> None:
+        self.variant, self._curves = variant, curves_of(variant, EVALUATION)
+        finals = self._curves.final
+        self.final = _mean(finals)
+        """The success rate over the last tenth of training."""
+        self.solved = _mean(np.where(np.isnan(finals), np.nan, finals >= SOLVED))
+        """The share of seeds."""
+        self.area = _mean(np.nan_to_num(self._curves.y))
+        """The success rate over all of training, which is higher for a faster learner."""
+
+    def between(self, start: int, stop: int) -> Array:
+        long_enough = self.variant.values("steps") >= stop
+        return np.where(long_enough, means_between(self.variant, EVALUATION, start, stop), np.nan)
+
+
+def _mean(values: Array) -> float:
+    return float(values.mean()) if values.size else np.nan
+
+
+def claims(study: Study) -> Iterator[Claim]:
+    figure_4 = Figure4(study)
+    yield from figure_4.mario()
+    yield from figure_4.household()
+    yield from figure_4.overplanned()
+    yield from figure_4.minecraft()
+    yield from _bases(study)
+
+
+class Figure4:
+    def __init__(self, study: Study) -> None:
+        self.scores = cache(
+            lambda task, label: Scores(study.find("figure-4", task=task, label=label))
+        )
+
+    def of(self, task: str, score: str, *labels: str) -> dict[str, float]:
+        return {label: getattr(self.scores(task, label), score) for label in labels}
+
+    def mario(self) -> Iterator[Claim]:
+        claim, of = partial(judged, "7.1"), partial(self.of, MARIO)
+        for label in LEARNERS:
+            test = f"final success ≥ {RELIABLE}"
+            yield claim(f"{label} solves Mario", test, of("final", label), lambda f: f >= RELIABLE)
+        yield claim(
+            "On Mario, each use of the plan learns faster than Q-learning",
+            "higher mean success over training",
+            of("area", *LEARNERS),
+            lambda q, *others: min(others) > q,
+        )
+
+    def household(self) -> Iterator[Claim]:
+        claim, of = partial(judged, "7.2"), partial(self.of, HOUSEHOLD)
+        yield claim(
+            "Q-learning solves Household in 40% of runs",
+            "share of seeds solved from 0.2 to 0.6",
+            of("solved", Q),
+            lambda share: 0.2 <= share <= 0.6,
+        )
+        yield claim(
+            "ASGRL solves most Household runs, and more than Q-learning",
+            "share of seeds solved > 0.5, and higher",
+            of("solved", ASGRL, Q),
+            lambda asgrl, q: asgrl > max(0.5, q),
+        )
+        for label in (LINEAR, EXPONENTIAL):
+            test, final = f"final success ≥ {RELIABLE}", of("final", label)
+            yield claim(f"{label} solves Household", test, final, lambda f: f >= RELIABLE)
+        yield claim(
+            "On Household, exponential converges faster than linear",
+            "higher mean success over training",
+            of("area", EXPONENTIAL, LINEAR),
+            lambda exponential, linear: exponential > linear,
+        )
+
+    def overplanned(self) -> Iterator[Claim]:
+        claim, of = partial(judged, "7.3"), partial(self.of, OVERPLANNED)
+        yield claim(
+            "ASGRL converges more slowly with the over-planned model",
+            "lower mean success over training",
+            {task: self.scores(task, ASGRL).area for task in (OVERPLANNED, HOUSEHOLD)},
+            lambda overplanned, household: overplanned < household,
+        )
+        yield claim(
+            "Linear fails the over-planned Household",
+            f"final success ≤ {NEAR_ZERO}",
+            of("final", LINEAR),
+            lambda final: final <= NEAR_ZERO,
+        )
+        yield claim(
+            "Exponential solves the over-planned Household, and does best there",
+            f"final success ≥ {RELIABLE}, and the highest",
+            of("final", EXPONENTIAL, Q, ASGRL, LINEAR),
+            lambda exponential, *others: exponential >= max(RELIABLE, *others),
+        )
+
+    def minecraft(self) -> Iterator[Claim]:
+        claim, of = partial(judged, "7.4"), partial(self.of, MINECRAFT)
+        for label in (Q, ASGRL):
+            words, test = f"{label} never succeeds on Minecraft", "mean success over training = 0"
+            yield claim(words, test, of("area", label), lambda area: area == 0)
+        yield claim(
+            "Linear does not solve Minecraft",
+            f"final success ≤ {NEAR_ZERO}",
+            of("final", LINEAR),
+            lambda final: final <= NEAR_ZERO,
+        )
+        early = self.scores(MINECRAFT, EXPONENTIAL).between(150_000, 200_000)
+        yield claim(
+            "Exponential solves Minecraft in every run by 150,000 steps",
+            f"success from step 150,000 to 200,000: mean ≥ {NEAR_ONE}, lowest seed ≥ {SOLVED}",
+            {"mean": _mean(early), "lowest": float(early.min()) if len(early) else np.nan},
+            lambda mean, lowest: mean >= NEAR_ONE and lowest >= SOLVED,
+        )
+
+
+def _bases(study: Study) -> Iterator[Claim]:
+    small: dict[str, float] = {}
+    large: dict[str, float] = {}
+    for variant in (each for each in study.entries if "figure-5" in each.figures):
+        base, gamma = variant.settings["base"] or 1, variant.settings["gamma"]
+        (small if base <= 1 / gamma else large)[f"b = {base:g}:"] = Scores(variant).final
+    if small:
+        words, test = "b ≤ 1/γ fails Household", f"final success ≤ {NEAR_ZERO}"
+        yield judged("7.5", words, test, small, lambda *finals: max(finals) <= NEAR_ZERO)
+    if large:
+        words, test = "Every b > 1/γ solves Household", f"final success ≥ {RELIABLE}"
+        yield judged("7.5", words, test, large, lambda *finals: min(finals) >= RELIABLE)

@@ -1,0 +1,123 @@
+"""The numbers behind one figure: each line's curves, their statistics and its summary."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from planshape.experiments.curves import curves_of
+from planshape.experiments.figure import Figure
+from planshape.experiments.labels import Line, lines_of
+from planshape.experiments.packing import Record
+from planshape.experiments.statistics import (
+    Band,
+    censored_median,
+    iqm_band,
+    mean_and_error,
+    mean_band,
+)
+from planshape.experiments.study import INDEX, StoredVariant, Study, parsing
+from planshape.experiments.variants import slug
+from planshape.learning.arrays import Array
+
+EARLY = 0.03
+"""If some learner is done within this share of its budget, the x axis is logarithmic."""
+
+
+class Plotted(NamedTuple):
+    line: Line
+    x: Array
+    runs: Array
+    mean: Band
+    iqm: Band
+    revisions: list[float]
+    summary: Record
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    figure: Figure
+    logarithmic: bool
+    plotted: Sequence[Plotted]
+
+    def curve_rows(self) -> Iterator[Record]:
+        for each in self.plotted:
+            error = each.mean.high - each.mean.centre
+            columns = (each.x, each.runs, each.mean.centre, error, *each.iqm)
+            names = (self.figure.x, "runs", "mean", "standard_error", "iqm", "iqm_low", "iqm_high")
+            head = {"task": each.line.panel, "learner": each.line.label, "measure": self.figure.y}
+            for values in zip(*(column.tolist() for column in columns), strict=True):
+                yield head | dict(zip(names, values, strict=True))
+
+
+def comparisons(study: Study) -> Iterator[Comparison]:
+    """The figures that experiments describe, then default ones of the variants that are in none."""
+    names = {"summary", "claims"}  # Tables of their own.
+
+    def unique(name: str) -> str:
+        free = next(
+            n for n in (name, *(f"{name}-{k}" for k in range(2, len(names) + 3))) if n not in names
+        )
+        names.add(free)
+        return free
+
+    for experiment in study.experiments:
+        for name, settings in experiment.get("figures", {}).items():
+            with parsing(study.folder / INDEX):
+                figure = Figure(**settings)
+            if entries := [each for each in experiment["variants"] if name in each.figures]:
+                yield _compare(unique(slug(name)), figure, entries)
+    if rest := [entry for entry in study.entries if not entry.figures]:
+        in_episodes = all(entry.settings["budget_episodes"] for entry in rest)
+        figure = Figure("Learning curves", x="episodes" if in_episodes else "steps")
+        yield _compare(unique("success"), figure, rest)
+        if any(np.any(each.values("return") != each.values("success")) for each in rest):
+            yield _compare(unique("return"), replace(figure, title="Returns", y="return"), rest)
+
+
+def _compare(name: str, figure: Figure, entries: Sequence[StoredVariant]) -> Comparison:
+    lines = lines_of(entries)
+    logarithmic = figure.x_scale == "log" or (
+        figure.x_scale == "auto" and any(_is_early(line.variant) for line in lines)
+    )
+    return Comparison(
+        name, figure, logarithmic, [_plot(each, figure, logarithmic) for each in lines]
+    )
+
+
+def _is_early(variant: StoredVariant) -> bool:
+    median = censored_median(variant.values("solved_at"))
+    return median is not None and median < EARLY * variant.values("steps").max()
+
+
+def _plot(line: Line, figure: Figure, logarithmic: bool) -> Plotted:
+    x, y, final, revisions = curves_of(line.variant, figure, logarithmic)
+    mean, error = mean_and_error(final[:, None])
+    iqm = iqm_band(np.column_stack([y, final]))
+    variant, solved_at = line.variant, line.variant.values("solved_at")
+    summary = {
+        "task": line.panel,
+        "learner": line.label,
+        "runs": len(variant.seeds),
+        **{status: variant.statuses[status] for status in ("failed", "stopped", "missing")},
+        "solved": int(np.isfinite(solved_at).sum()),
+        "unsolved": int(np.isnan(solved_at).sum()),
+        **{
+            f"median_{name}": censored_median(variant.values(name))
+            for name in ("first_goal", "solved_at", "optimal_at")
+        },
+        "measure": figure.y,
+        "mean": mean.item(),
+        "standard_error": error.item(),
+        **{
+            name: part.item(-1)
+            for name, part in zip(("iqm", "iqm_low", "iqm_high"), iqm, strict=True)
+        },
+        "key": variant.settings["key"],
+    }
+    over_training = Band(*(part[:-1] for part in iqm))
+    return Plotted(
+        line, x, np.isfinite(y).sum(axis=0), mean_band(y), over_training, revisions, summary
+    )

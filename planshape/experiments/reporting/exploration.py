@@ -1,0 +1,177 @@
+"""How training went on one task: when each subgoal was first reached, and where the agent was."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, LogNorm
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+
+from planshape.experiments.labels import Line
+from planshape.experiments.packing import Record
+from planshape.experiments.reporting import style
+from planshape.experiments.reporting.style import Picture
+from planshape.experiments.statistics import censored_quantile
+from planshape.worlds.layout import FLOOR, WALL
+
+MOST_SUBGOALS = 40
+MOST_CELLS = 4_000_000
+_MOST_SYMBOLS = 120
+_QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
+
+
+class Explored(NamedTuple):
+    line: Line
+    subgoals: list[Record]
+    visits: Counter[tuple[int, int]]
+
+    def visit_rows(self) -> Iterator[Record]:
+        for (row, column), visits in sorted(self.visits.items()):
+            yield {"learner": self.line.label, "row": row, "column": column, "visits": visits}
+
+
+def explored(line: Line) -> Explored:
+    times: dict[str, list[float | None]] = defaultdict(list)
+    visits: Counter[tuple[int, int]] = Counter()
+    for run in line.variant.runs():
+        for name, step in run.record["first_reached"].items():
+            times[name].append(step)
+        visits.update({(row, column): n for row, column, n in run.record["cell_visits"]})
+    subgoals = [
+        {
+            "learner": line.label,
+            "subgoal": name,
+            "runs": len(steps),
+            "reached": sum(step is not None for step in steps),
+            "earliest": min((step for step in steps if step is not None), default=None),
+            **{part: censored_quantile(steps, share) for part, share in _QUARTILES.items()},
+        }
+        for name, steps in times.items()
+    ]
+    return Explored(line, subgoals, visits)
+
+
+def subgoal_times(found: Sequence[Explored], pens: Mapping[str, int]) -> Picture | None:
+    names = list(dict.fromkeys(row["subgoal"] for each in found for row in each.subgoals))
+    if not names:
+        return None
+    places = np.unique(np.linspace(0, len(names) - 1, MOST_SUBGOALS).round().astype(int))
+    rows = {names[place]: row for row, place in enumerate(places)}
+    budget = max(each.line.variant.values("steps").max(initial=2) for each in found)
+    height = 0.7 + len(rows) * (0.1 + 0.035 * len(found))
+    with style.house_style():
+        figure, (axes,) = style.panels(1, 1, (style.PAGE_WIDTH, height))
+        keys = {}
+        for number, each in enumerate(found):
+            pen = pens[each.line.label]
+            look = {"color": style.pen(pen)["color"], "marker": style.MARKERS[pen % 5], "ls": ""}
+            offset = 0.7 * ((number + 0.5) / len(found) - 0.5)
+            listed = [
+                (rows[r["subgoal"]] + offset, r) for r in each.subgoals if r["subgoal"] in rows
+            ]
+            _draw_times(axes, listed, budget, look)
+            keys[each.line.label] = Line2D([], [], markersize=4, **look)
+        style.count_axis(axes, "Step at which it was first reached", (0.8, budget * 2.6), True)
+        _label_rows(axes, list(rows), budget)
+        style.legend_below(figure, keys)
+        return style.rendered(figure)
+
+
+def _draw_times(
+    axes: Axes, rows: Sequence[tuple[float, Record]], budget: float, look: dict[str, Any]
+) -> None:
+    """The median and the quartiles. One that falls on runs that never got there is at "never"."""
+    never = budget * 1.7
+    y = [place for place, _ in rows]
+    low, median, high = (
+        [never if row[part] is None else max(1, row[part]) for _, row in rows]
+        for part in _QUARTILES
+    )
+    axes.hlines(y, low, high, color=look["color"], linewidth=1, alpha=0.55)
+    axes.plot(median, y, markersize=3.2, **look)
+
+
+def _label_rows(axes: Axes, names: Sequence[str], budget: float) -> None:
+    axes.set_yticks(range(len(names)), [style.fitted(name, 48, lines=1) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(False, axis="y")
+    for row in range(0, len(names), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color="#f5f5f5", linewidth=0, zorder=0)
+    axes.axvline(budget * 1.1, color="#777777", linewidth=0.6, linestyle=":")
+    axes.text(budget * 1.7, -0.55, "never", ha="center", va="bottom", size=7)
+
+
+def visit_maps(found: Sequence[Explored], drawing: Record | None) -> Picture | None:
+    """`drawing` is the world's map, if it has one. None where the world is not a grid."""
+    found = [each for each in found if each.visits]
+    cells = np.array([cell for each in found for cell in each.visits]).reshape(-1, 2)
+    if not found or np.prod(np.ptp(cells, axis=0) + 1.0) > MOST_CELLS:
+        return None
+    corner, (height, width) = cells.min(axis=0), np.ptp(cells, axis=0) + 1
+    shares = np.zeros((len(found), height, width))
+    for share, each in zip(shares, found, strict=True):
+        share[*(np.array(list(each.visits)) - corner).T] = list(each.visits.values())
+        share /= share.sum()
+    norm = LogNorm(max(shares[shares > 0].min() / 2, shares.max() / 1e5), shares.max(), clip=True)
+    columns = min(len(found), 3 if len(found) in (5, 6, 9) else 4)
+    side = min(2.6, (style.PAGE_WIDTH - 0.7) / columns)
+    size = side + 0.7 / columns, side * np.clip((height + 2) / (width + 2), 0.5, 1.6) + 0.35
+    extent = corner[1] - 0.5, corner[1] + width - 0.5, corner[0] + height - 0.5, corner[0] - 0.5
+    with style.house_style():
+        figure, all_axes = style.panels(len(found), columns, size)
+        for axes, share, each in zip(all_axes, shares, found, strict=True):
+            visited = np.ma.masked_equal(share, 0)
+            image = axes.imshow(
+                visited, colormaps["YlOrRd"], norm, extent=extent, interpolation="none"
+            )
+            if drawing:
+                _draw_map(axes, drawing["rows"], drawing["scale"], side)
+            axes.set_title(style.fitted(each.line.label, int(side * 14)), size=8)
+            axes.set_axis_off()
+        bar = figure.colorbar(image, ax=all_axes, shrink=0.8, label="Share of training steps")
+        bar.set_ticks(ticks := _decades(norm), labels=[f"{100 * tick:g}%" for tick in ticks])
+        bar.minorticks_off()
+        return style.rendered(figure)
+
+
+def _decades(norm: LogNorm) -> list[float]:
+    return [10.0**-n for n in range(9) if (norm.vmin or 0) <= 10.0**-n <= (norm.vmax or 1)]
+
+
+def _draw_map(axes: Axes, rows: Sequence[str], scale: int, inches: float) -> None:
+    width = max(map(len, rows))
+    walls = np.array([[symbol == WALL for symbol in row.ljust(width)] for row in rows])
+    x, y = _edges(width, scale), _edges(len(rows), scale)
+    axes.pcolormesh(
+        x, y, np.ma.masked_equal(walls, 0), cmap=ListedColormap(["#4a4f57"]), rasterized=True
+    )
+    axes.set(xlim=(x[0], x[-1]), ylim=(y[-1], y[0]))
+    symbols = [
+        ((x[column] + x[column + 1]) / 2, (y[row] + y[row + 1]) / 2, symbol)
+        for row, text in enumerate(rows)
+        for column, symbol in enumerate(text)
+        if symbol not in (WALL, FLOOR) and symbol.isprintable() and symbol.strip()
+    ]
+    size, halo = min(8, 55 * inches / x[-1]), [withStroke(linewidth=1.2, foreground="white")]
+    for across, down, symbol in symbols if len(symbols) <= _MOST_SYMBOLS else ():
+        axes.text(
+            across,
+            down,
+            symbol,
+            size=size,
+            ha="center",
+            va="center",
+            path_effects=halo,
+            in_layout=False,
+        )
+
+
+def _edges(characters: int, scale: int) -> Any:
+    """Where each character of the map begins, in cells. Walls between cells are thin."""
+    places = np.arange(characters + 1)
+    return places - 0.5 if scale == 1 else places // 2 - 0.5 + np.where(places % 2, 0.12, -0.12)

@@ -1,0 +1,119 @@
+"""Pictures that compare learners: one panel for each task."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from planshape.experiments.labels import grouped
+from planshape.experiments.reporting import style
+from planshape.experiments.reporting.comparison import Comparison, Plotted
+from planshape.experiments.reporting.style import Picture
+from planshape.experiments.statistics import Band
+
+MOST_PANELS, MOST_LINES = 18, 20
+_MOST_MARKS = 400
+_RATE = (-0.03, 1.03)
+
+Pen = dict[str, Any]
+
+
+def shown(comparison: Comparison) -> list[list[Plotted]]:
+    """The lines of each panel, as far as a picture can hold them."""
+    labels = list(dict.fromkeys(each.line.label for each in comparison.plotted))[:MOST_LINES]
+    kept = (each for each in comparison.plotted if each.line.label in labels)
+    return list(grouped(kept, lambda each: each.line.panel).values())[:MOST_PANELS]
+
+
+def mean_curves(comparison: Comparison) -> Picture:
+    return _curves(comparison, lambda each: each.mean, "")
+
+
+def iqm_curves(comparison: Comparison) -> Picture:
+    return _curves(comparison, lambda each: each.iqm, " (IQM)")
+
+
+def _curves(comparison: Comparison, band_of: Callable[[Plotted], Band], suffix: str) -> Picture:
+    figure = comparison.figure
+
+    def draw(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
+        for each, pen in lines:
+            centre, low, high = band_of(each)
+            axes.fill_between(each.x, low, high, color=pen["color"], alpha=0.18, linewidth=0)
+            axes.plot(each.x, centre, **pen, marker="o" if len(each.x) == 1 else "")
+        _mark_revisions(axes, lines)
+        x = np.concatenate([each.x[each.runs > 0] for each, _ in lines])
+        first, last = (x[x > 0].min(), x.max()) if np.any(x > 0) else (1, 1)
+        limits = (first, max(last, 2 * first)) if comparison.logarithmic else (0, last)
+        style.count_axis(axes, f"Training {figure.x}", limits, comparison.logarithmic)
+        if figure.measure.column == "success" and figure.scale == 1:
+            axes.set_ylim(_RATE)
+
+    extras: dict[str, Artist] = {}
+    if any(each.revisions for each in comparison.plotted):
+        extras["a revision of the model"] = Line2D([], [], color="#555555", marker="|", ls="")
+    return _picture(comparison, draw, (figure.y_label or figure.measure.label) + suffix, extras)
+
+
+def _mark_revisions(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
+    """A row of ticks for each line, along the top."""
+    revising = [(np.unique(each.revisions), pen) for each, pen in lines if each.revisions]
+    for row, (places, pen) in enumerate(revising):
+        places = places[:: len(places) // _MOST_MARKS + 1]
+        axes.plot(
+            places,
+            np.full(len(places), 0.03 + 0.05 * row),
+            "|",
+            color=pen["color"],
+            markeredgewidth=0.8,
+            transform=axes.get_xaxis_transform(),
+            scaley=False,
+        )
+
+
+def solved_shares(comparison: Comparison) -> Picture:
+    """A run that was never solved keeps its line below 1."""
+
+    def draw(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
+        first, last = np.inf, 2.0
+        for each, pen in lines:
+            variant = each.line.variant
+            if len(times := variant.values("solved_at")):
+                solved, counts = np.unique(times[np.isfinite(times)], return_counts=True)
+                end = variant.values("steps").max()
+                shares = np.append(0, counts).cumsum() / len(times)
+                axes.step([0, *solved, end], [*shares, shares[-1]], where="post", **pen)
+                first, last = solved.min(initial=first), max(last, end)
+        start = min(first, last) / 3 if comparison.logarithmic else 0
+        style.count_axis(axes, "Training steps", (start, last), comparison.logarithmic)
+        axes.set_ylim(_RATE)
+
+    return _picture(comparison, draw, "Share of runs solved", {})
+
+
+def _picture(
+    comparison: Comparison,
+    draw: Callable[[Axes, Sequence[tuple[Plotted, Pen]]], None],
+    y_label: str,
+    extras: dict[str, Artist],
+) -> Picture:
+    groups = shown(comparison)
+    labels = dict.fromkeys(each.line.label for group in groups for each in group)
+    pens = {label: style.pen(number) for number, label in enumerate(labels)}
+    columns = 2 if len(groups) == 4 else min(3, len(groups))
+    size = (4.6, 2.8) if columns == 1 else (style.PAGE_WIDTH / columns, 2.3 if columns == 2 else 2)
+    with style.house_style():
+        figure, all_axes = style.panels(len(groups), columns, size)
+        for place, (axes, group) in enumerate(zip(all_axes, groups, strict=True)):
+            draw(axes, [(each, pens[each.line.label]) for each in group])
+            axes.set_title(style.fitted(group[0].line.panel, int(size[0] * 12)))
+            if place % columns == 0:
+                axes.set_ylabel(style.fitted(y_label, int(size[1] * 15)))
+            if place < len(groups) - columns:
+                axes.set_xlabel("")
+        keys: dict[str, Artist] = {label: Line2D([], [], **pen) for label, pen in pens.items()}
+        style.legend_below(figure, keys | extras)
+        return style.rendered(figure)

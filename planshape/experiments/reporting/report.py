@@ -1,0 +1,97 @@
+"""`planshape.report`: pictures, tables and one page, from a results folder."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from planshape.errors import InputError
+from planshape.experiments.labels import overview
+from planshape.experiments.packing import to_json
+from planshape.experiments.papers.claims import Claim, claims_of
+from planshape.experiments.reporting.comparison import comparisons
+from planshape.experiments.reporting.sections import Sections
+from planshape.experiments.study import REPORT, Study, read_record
+from planshape.files import StrPath, reporting, write_atomically
+
+PAGE, CONTENTS = "index.html", "report.json"
+_WIDTH = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """What `report` wrote. It prints as a summary."""
+
+    page: Path
+    files: Sequence[Path]
+    claims: Sequence[Claim]
+    summary: Sequence[dict[str, Any]]
+    """The rows of `summary.csv`."""
+    study: Study
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "page": str(self.page),
+            "files": [str(file) for file in self.files],
+            "claims": [claim._asdict() for claim in self.claims],
+            "summary": [{k: v if v == v else None for k, v in row.items()} for row in self.summary],
+        }
+
+    def __repr__(self) -> str:
+        parts = [*map(_in_words, self.claims)] or [overview(self.study.variants)]
+        if self.claims:
+            holding = sum(bool(claim.holds) for claim in self.claims)
+            parts.append(f"\n{holding} of {len(self.claims)} claims hold.")
+        return "\n".join([*parts, "", f"The report is {self.page}, with PNG, SVG and CSV files."])
+
+
+def _in_words(claim: Claim) -> str:
+    indent = " " * 17
+    detail = textwrap.fill(
+        f"{claim.measured} (test: {claim.test})",
+        _WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent,
+    )
+    return f"{claim.verdict:>10}  {claim.section:4} {claim.claim}\n{detail}"
+
+
+def report(results: StrPath, out: StrPath | None = None) -> Report:
+    """Report on a folder that `run` or `train(out=...)` wrote, into its `report` or into `out`.
+
+    >>> report("results").page  # doctest: +SKIP
+    PosixPath('results/report/index.html')
+    """
+    study = Study(results)
+    folder = Path(results, REPORT) if out is None else Path(out)
+    earlier = _earlier_files(folder)
+    sections, claims = Sections(study), claims_of(study)
+    sections.introduce(claims)
+    for comparison in comparisons(study):
+        sections.compare(comparison)
+    sections.explore()
+    files = sections.finish()
+    files[PAGE] = sections.page.html()
+    _replace(folder, earlier, files)
+    return Report(folder / PAGE, [folder / n for n in files], claims, sections.summary, study)
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    if not (folder / CONTENTS).exists():
+        return set()
+    return {Path(name).name for name in read_record(folder / CONTENTS).get("files", ())}
+
+
+def _replace(folder: Path, earlier: set[str], files: dict[str, str | bytes]) -> None:
+    """Only what an earlier report wrote is replaced, or removed as out of date."""
+    for name in files.keys() - earlier:
+        if (folder / name).exists():
+            message = f"{folder / name} is not from an earlier report; choose another folder"
+            raise InputError(message, str(folder / name))
+    write_atomically(folder / CONTENTS, to_json({"files": sorted(earlier | files.keys())}))
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    for name in earlier - files.keys():
+        with reporting("remove", folder / name):
+            (folder / name).unlink(missing_ok=True)

@@ -1,0 +1,117 @@
+"""The look of every picture, and how one becomes PNG and SVG."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from matplotlib import style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
+
+from planshape.experiments.text import printable
+
+# Okabe and Ito's colours, which readers with colour blindness can tell apart, then three more.
+COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"),
+    *("#333333", "#8c6d31", "#7b3294", "#999999"),
+)
+DASHES = ("-", "--", ":", "-.")
+MARKERS = "os^Dv"
+PAGE_WIDTH = 7.0
+"""In inches: the text width of a two-column paper."""
+DOTS_PER_INCH = 220
+
+_SETTINGS: Any = {
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e8e8e8",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.3,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "planshape",
+    "text.parse_math": False,
+}
+
+
+class Picture(NamedTuple):
+    png: bytes
+    svg: bytes
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def pen(number: int) -> dict[str, Any]:
+    dash = DASHES[number // len(COLOURS) % len(DASHES)]
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": dash}
+
+
+def fitted(text: str, width: int, lines: int = 2) -> str:
+    return textwrap.fill(printable(text), width, max_lines=lines, placeholder=" …")
+
+
+def panels(count: int, columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
+    """`size` is that of one panel."""
+    rows = math.ceil(count / columns)
+    figure = Figure((size[0] * columns, size[1] * rows), DOTS_PER_INCH, layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+
+def legend_below(figure: Figure, entries: Mapping[str, Artist]) -> None:
+    """The figure grows to make room."""
+    width, height = figure.get_size_inches()
+    labels = [fitted(label, int(width * 14)) for label in entries]
+    widest = max(len(line) for label in labels for line in label.split("\n") or [""])
+    columns = max(1, int(width / (0.55 + 0.062 * widest)))
+    rows = math.ceil(len(labels) / columns)
+    columns = math.ceil(len(labels) / rows)
+    figure.set_size_inches(width, height + 0.1 + 0.18 * (rows + "".join(labels).count("\n")))
+    legend = figure.legend(
+        list(entries.values()), ["-"] * len(labels), loc="outside lower center", ncols=columns
+    )
+    # Set afterwards, because Matplotlib leaves out a label that starts with an underscore.
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)
+
+
+def count_axis(axes: Axes, label: str, limits: Sequence[float], logarithmic: bool) -> None:
+    """Steps or episodes along x."""
+    if logarithmic:
+        axes.set_xscale("log")
+        few_decades = limits[1] < 100 * limits[0]
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if few_decades else (1,)))
+        axes.minorticks_off()
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=True))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: short(value)))
+    axes.set(xlim=limits, xlabel=label)
+
+
+def short(value: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:.4g}{suffix}"
+    return f"{value:.4g}"
+
+
+def rendered(figure: Figure) -> Picture:
+    figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
+    figure.set_layout_engine(None)  # Laying out is half the work, and is done.
+    figure.savefig(png := io.BytesIO(), format="png", pil_kwargs={"compress_level": 3})
+    return Picture(png.getvalue(), svg.getvalue())

@@ -1,0 +1,153 @@
+"""Writing a results folder. A run appears whole or not at all, and is never replaced."""
+
+import os
+import shutil
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from planshape.errors import InputError, PlanshapeError
+from planshape.experiments.jobs import Outcome
+from planshape.experiments.packing import CURVE, Files, Record, to_json, versions
+from planshape.experiments.study import (
+    INDEX,
+    MAP,
+    PLAN,
+    REPORT,
+    TABLE,
+    TASKS,
+    Study,
+    failure_file,
+    read_run,
+    run_folder,
+)
+from planshape.experiments.text import csv_text
+from planshape.experiments.variants import Variant
+from planshape.files import StrPath, reporting, write_atomically
+from planshape.tasks.task import Task
+from planshape.worlds.layout import AGENT
+from planshape.worlds.world import World
+
+_DRAFTS = ".drafts"
+
+
+class Store:
+    """Several processes may write to one folder at once."""
+
+    def __init__(self, folder: StrPath) -> None:
+        self.folder = Path(folder)
+        with reporting("write to", folder):
+            if not (self.folder / INDEX).is_dir():
+                for name in (TABLE, REPORT):
+                    if (self.folder / name).exists():
+                        message = f"{folder} already has a {name} that is not planshape's"
+                        raise InputError(f"{message}; choose another folder", str(folder))
+            (self.folder / INDEX).mkdir(parents=True, exist_ok=True)
+            for draft in (self.folder / _DRAFTS).glob("[0-9]*-*"):
+                if not psutil.pid_exists(int(draft.name.partition("-")[0])):
+                    shutil.rmtree(draft, ignore_errors=True)
+
+    def announce(self, name: str, variants: Sequence[Variant], /, **about: Any) -> None:
+        """Say which runs are wanted. This replaces what was last announced under `name`."""
+        for folder, task in {variant.task_folder: variant.task for variant in variants}.items():
+            task.plan.save(self.folder / TASKS / folder / PLAN)
+            if drawing := _map_of(task):
+                write_atomically(self.folder / TASKS / folder / MAP, to_json(drawing))
+        entries = [
+            {
+                "folder": variant.folder,
+                "task_folder": variant.task_folder,
+                "label": variant.label,
+                "panel": variant.panel,
+                "figures": list(variant.figures),
+                "settings": variant.description,
+                "seeds": list(variant.seeds),
+            }
+            for variant in variants
+        ]
+        index = to_json({**about, "variants": entries})
+        write_atomically(self.folder / INDEX / f"{name}.json", index)
+
+    def has(self, variant: Variant, seed: int) -> bool:
+        """Whether the run is stored whole. One that is damaged is moved aside."""
+        home = run_folder(self.folder, variant.folder, seed)
+        if not home.exists():
+            return False
+        if read_run(home):
+            return True
+        with reporting("move", home):
+            aside = home.rename(_free_name(home, "damaged"))
+        warnings.warn(f"{home} is damaged; it is now {aside.name}, and is run again", stacklevel=1)
+        return False
+
+    def add(self, variant: Variant, seed: int, files: Files) -> None:
+        home = run_folder(self.folder, variant.folder, seed)
+        draft = self.folder / _DRAFTS / f"{os.getpid()}-{os.urandom(4).hex()}"
+        with reporting("write", home):
+            try:
+                draft.mkdir(parents=True)
+                for name, content in files.items():
+                    (draft / name).write_bytes(content)
+                home.parent.mkdir(parents=True, exist_ok=True)
+                self._settle(draft, variant, seed)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+            failure_file(home).unlink(missing_ok=True)
+
+    def _settle(self, draft: Path, variant: Variant, seed: int) -> None:
+        home = run_folder(self.folder, variant.folder, seed)
+        with suppress(OSError):  # It fails if the run is there, as a stored run is never empty.
+            draft.rename(home)
+            return
+        if not self.has(variant, seed):
+            draft.rename(home)
+        elif (home / CURVE).read_bytes() != (draft / CURVE).read_bytes():
+            beside = draft.rename(_free_name(home, "again"))
+            message = f"seed {seed} went otherwise than in {home}, so it is kept in {beside.name}"
+            warnings.warn(f"{message}, which reports leave out", stacklevel=1)
+
+    def record(self, variant: Variant, seed: int, outcome: Outcome) -> None:
+        if outcome.files:
+            self.add(variant, seed, outcome.files)
+        else:
+            failure = {"seed": seed, "error": str(outcome.error), "versions": versions()}
+            home = run_folder(self.folder, variant.folder, seed)
+            write_atomically(failure_file(home), to_json(variant.description | failure))
+
+    def tabulate(self) -> None:
+        """Write the table of all runs."""
+        study = Study(self.folder)
+        write_atomically(self.folder / TABLE, csv_text(study.columns(), study.rows()))
+
+
+def _free_name(home: Path, reason: str) -> Path:
+    names = (home.with_name(f"{reason}-{number}-{home.name}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
+def _map_of(task: Task) -> Mapping[str, Any] | None:
+    """The first state as text, where it is a map with the cells `scale` characters apart."""
+    if task.varies_with_seed:
+        return None
+    with suppress(PlanshapeError):
+        world = task.open(0)
+        if not isinstance(world, World):
+            world.close()
+            return None
+        start = next(iter(world.starts()))
+        if cell := world.cell(start):
+            return _aligned(world.render(start).splitlines(), *cell)
+    return None
+
+
+def _aligned(rows: list[str], row: int, column: int) -> Record | None:
+    for scale in (1, 2):  # A map with walls between its cells has them in odd rows and columns.
+        y, x = (scale * place + scale - 1 for place in (row, column))
+        if 0 <= y < len(rows) and rows[y][x : x + 1] == AGENT:
+            return {"rows": rows, "scale": scale}
+    return None
