@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from planshape.learning.arrays import Array
 from planshape.learning.policy import Policy
+from planshape.revision.record import Revised, Revision
 
 SOLVED = 0.9
 EXACT_TOLERANCE = 1e-6
@@ -47,6 +48,13 @@ class Run:
     policy: Policy | None = field(repr=False)
     stopped: str | None = None
     """Why the run ended short of its budget, if it did."""
+    revised: Revised | None = field(default=None, repr=False)
+    """With `revise`: the corrected problem, its diff, and the evidence for each change."""
+
+    @property
+    def revisions(self) -> Sequence[Revision]:
+        """The changes that revision made to the initial facts."""
+        return self.revised.revisions if self.revised else ()
 
     @property
     def steps(self) -> int:
@@ -106,7 +114,8 @@ class Run:
         return step
 
     def to_dict(self) -> dict[str, Any]:
-        return {name.rstrip("_"): getattr(self, name) for name in _SUMMARY}
+        summary = {name.rstrip("_"): getattr(self, name) for name in _SUMMARY}
+        return summary | (self.revised.summary() if self.revised else {})
 
     def __getitem__(self, name: str) -> Any:
         return self.to_dict()[name]

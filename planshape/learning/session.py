@@ -52,7 +52,8 @@ class Session:
     def __init__(self, task: Task, settings: Settings, seed: int, table: Table) -> None:
         self.task, self.settings, self.seed, self.table = task, settings, seed, table
         self.learner = LEARNERS[settings.agent]
-        self.simulation = Simulation(task, table, self.tracking_for(task.plan), seed)
+        tracking = self.tracking_for(task.plan, task.goal_reward)
+        self.simulation = Simulation(task, table, tracking, seed)
         self.agent = self.learner(self.simulation, settings.all_parameters())
         self.evaluator = Evaluator(task, self.simulation, seed)
         self.budget = settings.episodes or settings.steps or task.steps
@@ -67,9 +68,9 @@ class Session:
     def spent(self) -> int:
         return self.simulation.episodes if self.settings.episodes else self.simulation.steps
 
-    def tracking_for(self, plan: CompiledPlan) -> TrackerTable:
+    def tracking_for(self, plan: CompiledPlan, goal_reward: float) -> TrackerTable:
         measure, settings = self.learner.measure(plan), self.settings
-        levels = potentials(settings.shaping, measure.size, self.task.goal_reward, settings.base)
+        levels = potentials(settings.shaping, measure.size, goal_reward, settings.base)
         return TrackerTable(
             measure, self.table.labels, None if settings.shaping == "none" else levels
         )
@@ -128,10 +129,12 @@ def train_one(
     keep_policy: bool = True,
 ) -> Run:
     """The run depends on the task, the settings and the seed, and on nothing else."""
+    from planshape.learning.revising.session import RevisingSession  # Which extends `Session`.
+
     tables = tables or TableCache()
     table = tables.open(task, seed, settings.regret)
     try:
-        session = Session(task, settings, seed, table)
+        session = (RevisingSession if settings.revise else Session)(task, settings, seed, table)
         session.train(on_progress)
         if session.stopped:
             tables.clear()

@@ -60,6 +60,8 @@ class Settings:
     episodes: int | None = None
     """With neither `steps` nor `episodes`, a run has its task's budget."""
     revise: bool = False
+    confidence: float = 0.999
+    """That a fact is false, before revision retracts it."""
     parameters: Mapping[str, float] = field(default_factory=dict)
     """The learner's own, from `PARAMETERS`."""
     regret: bool = True
@@ -77,6 +79,7 @@ class Settings:
                 check_number(name, getattr(self, name), Parameter(1, 1, MOST_STEPS))
         if self.base is not None:
             check_number("base", self.base, Parameter(32.0, 1e-3, 1e300))
+        check_number("confidence", self.confidence, Parameter(0.999, 0.5, 1 - 1e-12))
         check_number("memory_limit", self.memory_limit, Parameter(6.0, 1e-3, math.inf))
         for name, value in self.parameters.items():
             check_choice(f"parameter of {self.agent}", name, PARAMETERS[self.agent])

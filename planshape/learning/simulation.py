@@ -8,7 +8,15 @@ from planshape.learning.arrays import grown, single
 from planshape.learning.jit import Kernel
 from planshape.learning.nodes import Room
 from planshape.learning.rng import generator_state
-from planshape.learning.stepping import CLOCK, EPISODE, NEEDS_OUTCOME, NEEDS_TRACKER, VISITS, Sim
+from planshape.learning.stepping import (
+    CHANGE,
+    CLOCK,
+    EPISODE,
+    NEEDS_OUTCOME,
+    NEEDS_TRACKER,
+    VISITS,
+    Sim,
+)
 from planshape.learning.table import Table
 from planshape.learning.tracking import TrackerTable
 from planshape.tasks.task import Task
@@ -50,6 +58,8 @@ class Simulation:
         self.clock = self._clock[0]
         self.visits = np.zeros(0, VISITS)
         self.log = np.zeros(0, EPISODE)
+        self.journal = np.zeros(0, CHANGE)
+        """Of each change of label. It is kept only once a reader has given it some room."""
         self._fill = table.filler(generator_state(seed, stream=2) >> 33 if frozen else seed)
 
     @property
@@ -83,7 +93,8 @@ class Simulation:
     def arrays(self) -> Sim:
         table, tracking = self.table, self.tracking
         world = table.states, table.outcomes, table.tickets
-        return Sim(self._clock, *world, tracking.moves, tracking.trackers, self.visits, self.log)
+        records = self.visits, self.log, self.journal
+        return Sim(self._clock, *world, tracking.moves, tracking.trackers, *records)
 
     def _make_room(self, last_step: int) -> Room:
         widest, steps = self.table.widest, self.steps
@@ -93,4 +104,6 @@ class Simulation:
         self.clock["last_step"] = steps + room.steps
         self.visits = grown(self.visits, room.states)
         self.log = grown(self.log, self.episodes + room.arrivals)
+        if len(self.journal):
+            self.journal = grown(self.journal, int(self.clock["noted"]) + room.arrivals)
         return room

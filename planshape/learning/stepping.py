@@ -42,6 +42,9 @@ VISITS = record_type(count="u4", started="?")
 EPISODE = record_type(step="i8", reward="f8", discounted="f8", length="i4", success="?", probe="?")
 """`probe` marks the paper's "evaluation" episodes."""
 
+CHANGE = record_type(step="i8", before="i4", after="i4", is_start="?")
+"""An entry of the journal of labels. Before a start comes the last label of the last episode."""
+
 CLOCK = record_type(
     rng="u8",
     gamma="f8",
@@ -68,6 +71,7 @@ CLOCK = record_type(
     discounted="f8",
     discount="f8",
     need="i8",
+    noted="i8",  # Entries in the journal.
     frozen="?",  # Evaluating: leave no trace in the statistics.
     gambled="?",  # Whether chance has played a part.
     probe="?",
@@ -83,6 +87,7 @@ class Sim(NamedTuple):
     trackers: Array
     visits: Array
     episodes: Array
+    journal: Array
 
 
 @inline
@@ -126,6 +131,11 @@ def _track(sim: Sim, clock: Record, label: int) -> bool:
     move = sim.moves[move_position(sim.moves, move_key(clock.tracker, label))]
     if move.key == 0:
         return False
+    if len(sim.journal):
+        entry = sim.journal[clock.noted]
+        entry.step, entry.before, entry.after = clock.steps + 1, clock.label, label
+        entry.is_start = clock.state == ORIGIN
+        clock.noted += 1
     clock.label, clock.tracker, clock.rank = label, move.tracker, move.rank
     tracker = sim.trackers[move.tracker]
     if tracker.first_step < 0 and not clock.frozen:

@@ -58,6 +58,13 @@ class TrackerTable:
             self.revision += 1
         _insert(self.moves, tracker, label_id, following, rank)
 
+    def follow(self, tracker: int, label_id: int) -> tuple[int, int]:
+        """The next tracker state and its rank, as a kernel would find them."""
+        if not _look_up(self.moves, tracker, label_id)[0]:
+            self.fill(tracker, label_id)
+        following, rank = _look_up(self.moves, tracker, label_id)
+        return following, rank
+
     def first_reached(self) -> dict[str, int | None]:
         """The step of training at which each subgoal was first achieved."""
         reached: dict[int, int] = {}
@@ -99,6 +106,12 @@ def _insert(moves: Array, tracker: int, label: int, following: int, rank: int) -
     key = move_key(tracker, label)
     move = moves[move_position(moves, key)]
     move.key, move.tracker, move.rank = key, following, rank
+
+
+@Kernel
+def _look_up(moves: Array, tracker: int, label: int) -> tuple[int, int]:
+    move = moves[move_position(moves, move_key(tracker, label))]
+    return move.tracker, move.rank
 
 
 @Kernel

@@ -32,6 +32,13 @@ class Agent(ABC):
     def arrays_with(self, room: Room) -> Any:
         """Grow `arrays`, and return them."""
 
+    def replanned(self, parameters: Mapping[str, float]) -> "Agent":
+        """The learner to go on with, now that the simulation has another tracker table.
+
+        Values are keyed on the old tracker's states and hold the old potential, so none is kept.
+        """
+        return type(self)(self.simulation, parameters)
+
     def freeze(self) -> Nodes:
         """The nodes, with `best` set to the greedy choice."""
         nodes: Nodes = self.arrays.nodes

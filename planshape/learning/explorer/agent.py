@@ -12,6 +12,7 @@ from planshape.learning.explorer.learning import (
     learn_from_step,
     round_over,
 )
+from planshape.learning.explorer.ranks import plan_ranks, reranked
 from planshape.learning.explorer.state import Knowledge, knowledge_with_room, no_knowledge
 from planshape.learning.jit import Kernel
 from planshape.learning.nodes import Nodes, Room
@@ -69,6 +70,17 @@ class Explorer(Agent):
     def arrays_with(self, room: Room) -> Knowledge:
         self.arrays = knowledge_with_room(self.arrays, room)
         return self.arrays
+
+    def replanned(self, parameters: Mapping[str, float]) -> Agent:
+        """Its model and values are of the world alone, so only the ranks are out of date."""
+        known, simulation = self.arrays, self.simulation
+        if known.learner["keyed_on_tracker"][0]:
+            return super().replanned(parameters)
+        labels = simulation.table.states["label"][known.model.nodes.records["state"]]
+        ranks = plan_ranks(known.model, labels, simulation)
+        self.arrays = reranked(known, ranks, simulation.tracking.ranks)
+        known.schedule["best_rank"] = known.schedule["goal_rank"] = 0
+        return self
 
     def freeze(self) -> Nodes:
         return self.arrays.model.nodes

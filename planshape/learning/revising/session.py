@@ -1,0 +1,194 @@
+"""A run that revises: the learner and the search take turns, and share one budget."""
+
+import math
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from planshape.learning.revising.journal import Journal
+from planshape.learning.revising.quests import Survey, Verification
+from planshape.learning.revising.search import Search, abandon_episode
+from planshape.learning.run import Run
+from planshape.learning.session import Session
+from planshape.learning.settings import Settings
+from planshape.learning.simulation import FOREVER
+from planshape.learning.table import Table
+from planshape.revision.doubts import Doubt
+from planshape.revision.record import STEPS_PER_TICK, Moment
+from planshape.revision.reviser import Reviser
+from planshape.shaping.plan import CompiledPlan
+from planshape.tasks.task import Task
+
+QUIET_SHARE = 0.1
+"""The end of the budget, in which no search begins and no plan changes: it could not be learned."""
+SHORTEST_REVIEW_GAP, LONGEST_REVIEW_GAP = 2, 500
+"""In ticks. Between the two, reviews are a fortieth of the time so far apart."""
+LONGEST_WAIT = 2000
+"""Steps for which a search waits for the learner's episode to end."""
+FIRST_VERIFICATION = 20_000
+FIRST_SURVEY_TICK, SHORTEST_SURVEY = 20, 2000
+SURVEY_GAP = 40
+"""Once the world is surveyed, the learner gets this many times as long before it is again."""
+
+
+class Leg(NamedTuple):
+    """A stretch of training for the search, or with none for the learner."""
+
+    search: Search | None
+    last_step: int
+    last_episode: int = FOREVER
+
+
+class RevisingSession(Session):
+    """Every decision is made at the end of a leg, so none depends on where kernels return."""
+
+    def __init__(self, task: Task, settings: Settings, seed: int, table: Table) -> None:
+        super().__init__(task, settings, seed, table)
+        self.simulation.tracking.ranked = True
+        self._journal = Journal(self.simulation)
+        self._reviser = Reviser(task.plan, table.labels, settings.confidence)
+        self._followed = task.plan
+        self._search = Search(self.simulation, 0.0)
+        self._search_steps = 0
+        self._next_verification = 0  # A step.
+        self._next_survey, self._surveyed = float(FIRST_SURVEY_TICK), 0.0  # Ticks.
+        self._leg = Leg(None, 0)
+        self._legs = self._course()
+
+    @property
+    def _now(self) -> Moment:
+        return Moment(self.simulation.steps, self.simulation.episodes)
+
+    @property
+    def _is_quiet(self) -> bool:
+        return self.spent >= (1 - QUIET_SHARE) * self.budget
+
+    def advance(self, last_step: int, last_episode: int) -> None:
+        leg, now = self._leg, self._now
+        is_over = leg.search is not None and leg.search.is_over
+        if now.step >= leg.last_step or now.episode >= leg.last_episode or is_over:
+            self._leg = next(self._legs)
+            if self._leg.search is not leg.search:
+                abandon_episode(self.simulation)
+        leg = self._leg
+        limits = min(last_step, leg.last_step), min(last_episode, leg.last_episode)
+        if leg.search is None:
+            super().advance(*limits)
+        else:
+            leg.search.advance(*limits)
+            self._search_steps += self.simulation.steps - now.step
+
+    def result(self, keep_policy: bool) -> Run:
+        self._review()
+        revised = self._reviser.result(self._search_steps)
+        return replace(super().result(keep_policy), revised=revised)
+
+    def _course(self) -> Iterator[Leg]:
+        while True:
+            now = self._now
+            gap = min(max(SHORTEST_REVIEW_GAP, math.ceil(now.tick / 40)), LONGEST_REVIEW_GAP)
+            yield Leg(None, now.step + gap * STEPS_PER_TICK, now.episode + gap)
+            self._review()
+            if self._reviser.wants_starts and not self._is_quiet:
+                yield from self._sample_starts()
+            while not self._is_quiet and self._now.step >= self._next_verification:
+                if not (doubts := self._reviser.doubts.due(self._now.tick)):
+                    break
+                yield from self._verify(doubts[0])
+            if self._now.tick >= self._next_survey and not self._is_quiet:
+                yield from self._survey()
+
+    def _review(self) -> None:
+        self._reviser.see(self._journal.read(), self._now)
+        self._reviser.review()
+        self._follow_plan()
+
+    def _follow_plan(self) -> None:
+        plan = self._reviser.current.plan
+        if self._is_quiet or self.stopped or _is_same(plan, self._followed):
+            return
+        abandon_episode(self.simulation)
+        self._followed = plan
+        reward = self.task.goal_reward * self._reviser.reward_scale()
+        tracking = self.tracking_for(plan, reward)
+        tracking.ranked = True
+        self.simulation.tracking = self.evaluator.simulation.tracking = tracking
+        if tracking.guides or self.settings.agent == "asgrl":  # Which follows the plan regardless.
+            self.agent = self.agent.replanned(self.settings.all_parameters())
+        self._search.replanned()
+
+    def _take_over(self, newer_than: float) -> Iterator[Leg]:
+        """Let the learner finish its episode, and forget what the search knew before a tick."""
+        if self._leg.search is None and self.simulation.clock["length"]:
+            yield Leg(None, self._now.step + LONGEST_WAIT, self._now.episode + 1)
+        if self._search.born < newer_than:
+            self._search = Search(self.simulation, self._now.tick)
+
+    def _sample_starts(self) -> Iterator[Leg]:
+        """Episodes of one step, which is the quickest way to see many starts."""
+        yield from self._take_over(0.0)
+        self._search.begin(Survey(self._reviser.perception, self.task.slip, is_lost=False))
+        while self._reviser.wants_starts and not self._is_quiet:
+            abandon_episode(self.simulation)
+            self._search.focus(quota=FOREVER)
+            yield Leg(self._search, self._now.step + 1)
+            self._review()
+
+    def _verify(self, doubt: Doubt) -> Iterator[Leg]:
+        reviser = self._reviser
+        yield from self._take_over(doubt.confirmed)
+        began = self._now.step
+        quest = Verification(doubt, reviser.evidence, self.task.slip, self.settings.confidence)
+        refuted = yield from self._pursue(quest, FIRST_VERIFICATION << doubt.searches, doubt)
+        if refuted and reviser.doubts.stands(doubt, afresh=True):
+            reviser.refute(doubt, quest.region[0], quest.summary)
+            self._follow_plan()
+            # Where one belief was false another may be missing, or the world may have changed.
+            self._next_survey = self._now.tick
+            self._surveyed = doubt.confirmed
+        else:
+            reviser.doubts.postpone(doubt, self._now.tick)
+            self._next_verification = 2 * self._now.step - began
+
+    def _survey(self) -> Iterator[Leg]:
+        yield from self._take_over(self._surveyed)
+        began, is_lost = self._now, self._reviser.current.failure is not None
+        quest = Survey(self._reviser.perception, self.task.slip, is_lost)
+        finished = yield from self._pursue(quest, max(SHORTEST_SURVEY, began.step // 2))
+        now = self._now.tick
+        if finished:
+            self._surveyed = now
+            self._next_survey = now + max(SURVEY_GAP * (now - began.tick), now / 4)
+        else:
+            self._next_survey = now + 2 * (now - began.tick)
+
+    def _pursue(
+        self, quest: Verification | Survey, allowance: int, doubt: Doubt | None = None
+    ) -> Generator[Leg, None, bool]:
+        """Says whether the quest was finished within its allowance, with its doubt unsettled."""
+        search, began, was_lost = self._search, self._now.step, self._reviser.current.failure
+        search.begin(quest)
+        course = quest.course(search)
+        try:
+            next(course)
+            while (spent := self._now.step - began) < allowance and not self._is_quiet:
+                yield Leg(search, self._now.step + max(32, spent // 8))
+                self._review()
+                if (
+                    not self._reviser.doubts.stands(doubt)
+                    if doubt
+                    else was_lost != self._reviser.current.failure
+                ):
+                    break
+                course.send(self._now.step - began)
+        except StopIteration as end:
+            return bool(end.value)
+        return False
+
+
+def _is_same(plan: CompiledPlan, other: CompiledPlan) -> bool:
+    """Whether a learner can go on as it was. Distances change with any fact."""
+    if plan.progress == "distance":
+        return plan.problem == other.problem
+    steps = ([(s.action, s.condition, s.after) for s in each.subgoals] for each in (plan, other))
+    return plan is other or (next(steps) == next(steps) and plan.landmarks == other.landmarks)

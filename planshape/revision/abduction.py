@@ -1,0 +1,128 @@
+"""Explain a change of atoms by the domain's actions, assuming as few initial facts as possible."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from planshape.atoms import Label, words
+from planshape.planning import model as lifted
+from planshape.planning.joins import Facts, Join, unify
+from planshape.planning.literals import Literal
+from planshape.planning.model import Binding, Schema, conjuncts
+from planshape.revision.mechanics import MOST_CASES, Change, Mechanics, Move, satisfies
+
+MOST_MOVES = 3
+"""Actions of the model that one step of the world may stand for."""
+MOST_ASSUMPTIONS = 4
+MOST_BRANCHES = 12
+
+
+class Explanation(NamedTuple):
+    moves: tuple[Move, ...]
+    grounds: tuple[Literal, ...]
+    """The initial facts that the moves rest on."""
+    assumed: tuple[Literal, ...]
+    """Those of them that the model lacks."""
+
+
+class Abducer:
+    def __init__(self, mechanics: Mechanics) -> None:
+        self._mechanics, self._model = mechanics, mechanics.model
+        self._allowance = mechanics.instances.allowance
+
+    def explain(self, before: Label, after: Label) -> list[Explanation]:
+        """All the simplest explanations. Each accounts for the whole change, and each of its moves
+        shows in it: a step from a to c is a road from a to c, not a dash through b."""
+        found = list(self._sequences(before, after, MOST_MOVES))
+        simplest = min(map(_complexity, found), default=None)
+        return [each for each in found if _complexity(each) == simplest]
+
+    def fits(self, explanation: Explanation, label: Label, after: Label) -> bool:
+        """Whether an explanation that assumes nothing serves for this change too."""
+        for move in explanation.moves:
+            state = self._mechanics.state(label)
+            if not satisfies(state, move.action.precondition):
+                return False
+            label = self._mechanics.change(move, state).applied(label)
+        return label == after
+
+    def _sequences(self, label: Label, after: Label, most: int) -> Iterator[Explanation]:
+        options = self._single_moves(label, after, believed=True)
+        if not any(reached == after for _, reached in options):
+            options += self._single_moves(label, after, believed=False)
+        whole = [first for first, reached in options if reached == after]
+        yield from whole
+        if most == 1 or any(not each.assumed for each in whole):
+            return
+        # Moves that assume nothing come first, so what is found lies where the step arrived.
+        options.sort(key=lambda option: len(option[0].assumed))
+        for first, reached in [option for option in options if option[1] != after][:MOST_BRANCHES]:
+            for rest in self._sequences(reached, after, most - 1):
+                assumed = tuple(dict.fromkeys(first.assumed + rest.assumed))
+                if len(assumed) <= MOST_ASSUMPTIONS:
+                    yield Explanation(
+                        first.moves + rest.moves, first.grounds + rest.grounds, assumed
+                    )
+
+    def _single_moves(
+        self, label: Label, after: Label, believed: bool
+    ) -> list[tuple[Explanation, Label]]:
+        """The moves that make some of the change, each with the label that it leads to."""
+        mechanics, wanted = self._mechanics, Change.between(label, after)
+        state, found = mechanics.state(label), []
+        for move in self._candidates(label, wanted, believed):
+            change = mechanics.change(move, state)
+            if not (any(change) and change.within(wanted)):
+                continue
+            if (grounds := mechanics.grounds(move, state)) is None:
+                continue
+            assumed = tuple(mechanics.unbelieved(grounds))
+            if bool(assumed) != believed and len(assumed) <= MOST_ASSUMPTIONS:
+                found.append((Explanation((move,), tuple(grounds), assumed), change.applied(label)))
+        return found
+
+    def _candidates(self, label: Label, change: Change, believed: bool) -> Iterator[Move]:
+        """Moves with an effect that is part of the change, and whose visible needs are met."""
+        facts, seen = Facts(sorted(label)), set()
+        for schema in self._model.schemas.values():
+            for anchor in self._anchors(schema, change):
+                for binding in self._completions(schema, anchor, facts, believed):
+                    row = schema.name, *(binding[each.name] for each in schema.parameters)
+                    if row not in seen:
+                        seen.add(row)
+                        yield self._mechanics.move(row[0], row[1:])
+
+    def _anchors(self, schema: Schema, change: Change) -> list[Binding]:
+        """The bindings under which one of the schema's effects is one of the changes."""
+        own = {each.name for each in schema.parameters}
+        anchors: list[Binding] = []
+        for literal in (literal for effect in schema.effects for literal in effect.literals):
+            for predicate, *row in map(words, sorted(change[not literal.positive])):
+                if predicate != literal.predicate:
+                    continue
+                if (found := unify(self._model, schema.parameters, literal, row)) is not None:
+                    anchors.append({name: value for name, value in found.items() if name in own})
+        return [each for place, each in enumerate(anchors) if each not in anchors[:place]]
+
+    def _completions(
+        self, schema: Schema, anchor: Binding, facts: Facts, believed: bool
+    ) -> Iterator[Binding]:
+        model, observed = self._model, self._mechanics.observed
+        needs = [
+            part
+            for part in conjuncts(schema.precondition)
+            if isinstance(part, lifted.Literal) and part.positive
+            if part.predicate != "=" and part.predicate not in model.derived
+        ]
+        visible = [each for each in needs if each.predicate in observed]
+        hidden = [each for each in needs if believed and each.predicate not in observed]
+        named = {term for each in visible for term in each.arguments}
+        free = [each for each in schema.parameters if each.name not in anchor]
+        shown = Join(model, facts, [each for each in free if each.name in named], visible)
+        others = [each for each in free if each.name not in named]
+        rest = Join(model, self._mechanics.instances.facts, others, hidden)
+        for binding in shown.bindings(anchor, self._allowance, MOST_CASES):
+            yield from rest.bindings(binding, self._allowance, MOST_CASES)
+
+
+def _complexity(explanation: Explanation) -> tuple[int, int]:
+    return len(explanation.assumed), len(explanation.moves)

@@ -1,0 +1,115 @@
+"""What revision leaves with the user: their problem, corrected, and the reason for each change."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Self
+
+Kind = Literal["contract", "expand"]
+Section = Literal["init", "goal", "objects"]
+
+STEPS_PER_TICK = 200
+
+
+class Moment(NamedTuple):
+    """How much training has gone by."""
+
+    step: int
+    episode: int
+
+    @property
+    def tick(self) -> float:
+        """Time that passes whether episodes are short or long: one of them, or 200 steps."""
+        return self.episode + self.step / STEPS_PER_TICK
+
+
+class Revision(NamedTuple):
+    step: int
+    episode: int
+    kind: Kind
+    atom: str
+    """A fact, a part of the goal, or an object with its type."""
+    evidence: str
+    section: Section = "init"
+
+    def __str__(self) -> str:
+        verb = "add" if self.kind == "expand" else "remove"
+        what = {"init": "", "goal": "the goal ", "objects": "the object "}[self.section]
+        return f"step {self.step:,}: {verb} {what}{self.atom}: {self.evidence}"
+
+
+class Note(NamedTuple):
+    """Something that the user should know, and that no change to the problem expresses."""
+
+    step: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"step {self.step:,}: {self.text}"
+
+
+@dataclass(frozen=True)
+class Revised:
+    original: str
+    problem: str
+    changes: tuple[Revision, ...]
+    """To every section, in order. One may undo another."""
+    notes: tuple[Note, ...]
+    plan: tuple[str, ...] | None
+    """The revised problem's. None if the revisions left none."""
+    search_steps: int
+    """How many of the run's steps went to searching for evidence."""
+
+    @property
+    def revisions(self) -> tuple[Revision, ...]:
+        """The changes to the initial facts."""
+        return tuple(change for change in self.changes if change.section == "init")
+
+    @property
+    def diff(self) -> str:
+        before, after = (text.removesuffix("\n").split("\n") for text in self._texts)
+        lines = difflib.unified_diff(before, after, "a/problem.pddl", "b/problem.pddl", lineterm="")
+        return "".join(f"{line}\n" for line in lines)
+
+    @property
+    def _texts(self) -> tuple[str, str]:
+        return self.original, self.problem
+
+    def lines(self) -> list[str]:
+        events: list[Revision | Note] = [*self.changes, *self.notes]
+        return [str(event) for event in sorted(events, key=lambda event: event.step)]
+
+    def files(self) -> dict[str, str]:
+        evidence = self.lines() or ["Nothing was revised."]
+        return {
+            "problem.pddl": self.problem,
+            "problem.diff": self.diff,
+            "evidence.txt": "".join(f"{line}\n" for line in evidence),
+        }
+
+    def summary(self) -> dict[str, Any]:
+        """What `train --json` adds to a run."""
+        revised = self.to_dict() | {"diff": self.diff}
+        del revised["original"]
+        return {"revisions": [change._asdict() for change in self.revisions], "revised": revised}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "original": self.original,
+            "problem": self.problem,
+            "changes": [change._asdict() for change in self.changes],
+            "notes": [note._asdict() for note in self.notes],
+            "plan": None if self.plan is None else list(self.plan),
+            "search_steps": self.search_steps,
+        }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            data["original"],
+            data["problem"],
+            tuple(Revision(**change) for change in data["changes"]),
+            tuple(Note(**note) for note in data["notes"]),
+            None if data["plan"] is None else tuple(data["plan"]),
+            data["search_steps"],
+        )

@@ -1,0 +1,138 @@
+"""Belief revision for one run: evidence goes in, and a corrected problem and its plan come out."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from planshape.atoms import words
+from planshape.planning.literals import Literal, atom_of, is_negative, negate
+from planshape.revision.beliefs import Beliefs
+from planshape.revision.doubts import Doubt, Doubts
+from planshape.revision.evidence import Evidence
+from planshape.revision.expansion import declare, expand
+from planshape.revision.goals import Goals
+from planshape.revision.perception import Labels, Perception
+from planshape.revision.record import Moment, Revised, Section
+from planshape.revision.replanning import Replanned, goal_parts, replan
+from planshape.revision.starts import Starts
+from planshape.shaping.plan import CompiledPlan
+
+
+class Experience(NamedTuple):
+    """What a stretch of training showed, with each label as its number."""
+
+    changes: Iterable[tuple[int, int, int]] = ()
+    """The label before, the label after, and the step."""
+    starts: Iterable[int] = ()
+    endings: Iterable[tuple[int, float, int]] = ()
+    """Of successful episodes: the last label, the return, and how many ended so."""
+
+
+class Reviser:
+    def __init__(self, plan: CompiledPlan, labels: Labels, confidence: float) -> None:
+        self.beliefs = Beliefs(plan.domain, plan.problem)
+        self.perception = Perception(self.beliefs.original, labels)
+        self.evidence = Evidence(self.perception, self.beliefs.original)
+        self.doubts = Doubts(self.evidence)
+        self.current = Replanned(plan.problem, plan)
+        self.wants_starts = False
+        """Whether a few more episodes' first labels would settle something."""
+        self._first_plan = plan
+        self._starts = Starts(self.perception, confidence)
+        self._goals = Goals(self.beliefs.original, self.perception)
+        self._barred: list[str] = []
+        self._planned_for = 0
+        self.doubts.follow((subgoal.action for subgoal in plan.subgoals), 0.0)
+
+    def see(self, experience: Experience, now: Moment) -> None:
+        self.beliefs.now = now
+        self._starts.see(experience.starts)
+        self._goals.see(experience.endings)
+        self.evidence.see(experience.changes, now.tick)
+
+    def review(self) -> None:
+        """Draw every conclusion that needs no search, and replan if beliefs have changed."""
+        self._review_start()
+        self.evidence.puzzles = expand(self.beliefs, self.perception, self.evidence.puzzles)
+        if self.beliefs.changes:
+            self._review_goal()
+        if self._planned_for != len(self.beliefs.changes) + len(self.beliefs.notes):
+            self._replan()
+
+    def _review_start(self) -> None:
+        self.wants_starts = False
+        for literals, run, is_certain in list(self._starts.surprises(self.beliefs.model.init)):
+            self.wants_starts |= not (is_certain or self._starts.vary)
+            for literal in literals if is_certain else ():
+                way = "without" if is_negative(literal) else "with"
+                evidence = f"the last {run:,} episodes all began {way} it"
+                declare(self.beliefs, self.perception, words(atom_of(literal))[1:], evidence)
+                self.beliefs.accept(literal, evidence)
+
+    def _review_goal(self) -> None:
+        beliefs = self.beliefs
+        for atom, wanted, evidence in self._goals.verdicts():
+            strangers = self.perception.strangers.keys() & words(atom)[1:]
+            if strangers <= beliefs.objects.keys() and not self._starts.showed(atom):
+                beliefs.want(atom, wanted, evidence)
+
+    def refute(self, doubt: Doubt, label: int, search: str) -> None:
+        """Contraction: the step applies in `label`, and `search` has shown that it cannot be done."""
+        mechanics = self.evidence.mechanics
+        state = mechanics.state(self.perception.label(label))
+        vouched = self.evidence.vouched_since(doubt.confirmed)
+        grounds = mechanics.grounds(mechanics.step(doubt.step), state) or []
+        suspects = sorted((each for each in grounds if each not in vouched), key=self._innocence)
+        failure = f"{doubt.step} could not be done in {search}"
+        self.doubts.forget(doubt)
+        if suspects:
+            others = f"; it also rests on {' '.join(suspects[1:])}" if suspects[1:] else ""
+            self.beliefs.accept(negate(suspects[0]), failure + others)
+        else:
+            self._barred.append(doubt.step)
+            self.beliefs.note(f"{failure}, and no initial fact is to blame: check its action")
+        self._replan()
+
+    def _innocence(self, literal: Literal) -> tuple[bool, bool, int]:
+        """First in line is a stated fact that nothing else could supply, about the most objects."""
+        is_fixed = self.evidence.mechanics.is_fixed(atom_of(literal))
+        return not is_fixed, is_negative(literal), -len(words(atom_of(literal)))
+
+    def _replan(self) -> None:
+        beliefs, old = self.beliefs, self.current
+        self.evidence.believe(beliefs.model)
+        self.current = new = replan(beliefs, old.plan, self._barred, self._goals.proven)
+        back = [part for part in old.dropped if part in goal_parts(beliefs.model)]
+        self._log("goal", back, new.dropped, "it is out of reach")
+        self._log("objects", old.absent, new.absent, "no fact is left about it")
+        if new.failure and not old.failure:
+            beliefs.note(f"{new.failure}, so training goes on without one")
+        elif old.failure and not new.failure:
+            beliefs.note("the revised problem has a plan again")
+        steps = (each.action for each in new.plan.subgoals if each.action not in self._barred)
+        self.doubts.follow(steps, beliefs.now.tick)
+        self._planned_for = len(beliefs.changes) + len(beliefs.notes)
+
+    def _log(self, section: Section, old: Sequence[str], new: Sequence[str], reason: str) -> None:
+        for entry in new:
+            if entry not in old:
+                self.beliefs.log("contract", entry, reason, section)
+        for entry in old:
+            if entry not in new:
+                self.beliefs.log("expand", entry, "it is in reach again", section)
+
+    def reward_scale(self) -> float:
+        """The goal reward keeps its worth per step, ω = R / |P|, but grows only with the goal: a
+        longer way to the same goal earns no more, and a potential above the reward would repel."""
+        first, plan = self._first_plan, self.current.plan
+        if not (first.size and plan.size):
+            return 1.0
+        own = len(self._goals.own) or 1
+        return min(plan.size / first.size, 1 + len(self.beliefs.goals) / own)
+
+    def result(self, search_steps: int) -> Revised:
+        beliefs, current = self.beliefs, self.current
+        plan = None if current.failure else current.plan.plan
+        changes, notes = tuple(beliefs.changes), tuple(beliefs.notes)
+        return Revised(
+            self._first_plan.problem, current.problem, changes, notes, plan, search_steps
+        )
