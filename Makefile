@@ -23,3 +23,8 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+demo: .venv/.base
+	$(BIN)/planshape compile domains/household/domain.pddl domains/household/problem.pddl \
+		--output out/demo/household.json --graph out/demo/subgoals.png
+	$(BIN)/planshape run examples/demo.toml --out out/demo --report

@@ -1,16 +1,17 @@
 """What the commands that train have in common."""
 
+import json
 import logging
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from planshape.experiments.running import Tally
+from planshape.experiments.text import printable
+from planshape.files import StrPath
 
 MOST_FAILURES = 10
 
@@ -68,6 +69,20 @@ def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def show_failures(tally: "Tally") -> None:
-    for message, times in tally.study.errors().most_common(MOST_FAILURES):
-        click.echo(f"error: in {times:,} of the runs: {message}", err=True)
+def run_and_show(experiment: StrPath, with_report: bool, as_json: bool, **options: Any) -> int:
+    from planshape.experiments.running import run
+
+    with notes_on_stderr():
+        tally = run(experiment, **options)
+        for message, times in tally.study.errors().most_common(MOST_FAILURES):
+            click.echo(f"error: in {times:,} of the runs: {printable(message)}", err=True)
+        made = None
+        if with_report:
+            from planshape.experiments.reporting.report import report
+
+            made = report(tally.study.folder)
+    if as_json:
+        click.echo(json.dumps(tally.to_dict() | (made.to_dict() if made else {})))
+    else:
+        click.echo(f"{tally}\n\n{made}" if made else tally)
+    return tally.exit_status

@@ -39,7 +39,7 @@ def pack(description: Mapping[str, Any], run: Run) -> Files:
     files = {CURVE: "\n".join([*rows, ""]).encode(), EPISODES: episodes.getvalue()}
     if run.policy:
         files[POLICY] = run.policy.to_bytes()
-    if getattr(run, "revised", None):
+    if run.revised:
         files |= {name: text.encode() for name, text in run.revised.files().items()}
     details = {
         "first_reached": run.first_reached,

@@ -81,7 +81,7 @@ class Results(list[Run]):
 
     def _revisions(self) -> Iterable[str]:
         for run in self:
-            if getattr(run, "revised", None):
+            if run.revised:
                 yield f"\nSeed {run.seed}:"
                 yield from (f"  {cell(line)}" for line in run.revised.lines())
 

@@ -86,7 +86,7 @@ class Variant:
             "base": settings.base and float(settings.base),
             "progress": task.plan.progress,
             "revise": bool(settings.revise),
-            "confidence": float(getattr(settings, "confidence", 0)) if settings.revise else None,
+            "confidence": float(settings.confidence) if settings.revise else None,
             "gamma": task.gamma,
             "goal_reward": task.goal_reward,
             "episode_steps": task.episode_steps,

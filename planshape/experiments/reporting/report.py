@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from planshape.errors import InputError
-from planshape.experiments.labels import overview
 from planshape.experiments.packing import to_json
 from planshape.experiments.papers.claims import Claim, claims_of
 from planshape.experiments.reporting.comparison import comparisons
-from planshape.experiments.reporting.sections import Sections
+from planshape.experiments.reporting.sections import Sections, caveats
 from planshape.experiments.study import REPORT, Study, read_record
 from planshape.files import StrPath, reporting, write_atomically
 
@@ -21,7 +20,7 @@ _WIDTH = 100
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """What `report` wrote. It prints as a summary."""
+    """What `report` wrote. It prints as the claims, if any, and where to look."""
 
     page: Path
     files: Sequence[Path]
@@ -39,11 +38,13 @@ class Report:
         }
 
     def __repr__(self) -> str:
-        parts = [*map(_in_words, self.claims)] or [overview(self.study.variants)]
+        lines = [*map(_in_words, self.claims)]
         if self.claims:
             holding = sum(bool(claim.holds) for claim in self.claims)
-            parts.append(f"\n{holding} of {len(self.claims)} claims hold.")
-        return "\n".join([*parts, "", f"The report is {self.page}, with PNG, SVG and CSV files."])
+            lines += ["", f"{holding} of {len(self.claims)} claims hold.", *caveats(self.study), ""]
+        curves = [f for f in self.files if f.suffix == ".png" and "." not in f.stem]
+        lines += [f"Learning curves: {file}" for file in curves]
+        return "\n".join([*lines, f"The whole report: {self.page}"])
 
 
 def _in_words(claim: Claim) -> str:

@@ -1,7 +1,7 @@
 """The parts of a report. Each adds to the page, and to the files that go beside it."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from planshape.experiments.labels import Line, grouped
@@ -17,6 +17,16 @@ from planshape.experiments.variants import slug
 from planshape.shaping.plan import load
 
 MOST_TASKS, MOST_LEARNERS, MOST_ERRORS = 18, 12, 20
+
+
+def caveats(study: Study) -> Iterator[str]:
+    for experiment in study.experiments:
+        if changed := experiment.get("overrides"):
+            given = ", ".join(f"{name} = {cell(value)}" for name, value in changed.items())
+            yield f"This is not the experiment as written: it was run with {given}."
+    counts = study.counts()
+    if short := [f"{n:,} {status}" for status, n in counts.items() if n and status != "finished"]:
+        yield f"Not every run finished: {', '.join(short)}."
 
 
 class Sections:
@@ -35,12 +45,9 @@ class Sections:
         for experiment in self._study.experiments:
             if experiment.get("description"):
                 page.paragraph(experiment["description"])
-            if changed := experiment.get("overrides"):
-                given = ", ".join(f"{name} = {cell(value)}" for name, value in changed.items())
-                page.paragraph(f"Not the experiment as written: {given}.", warning=True)
-        parts = ", ".join(f"{number:,} {status}" for status, number in counts.items() if number)
-        total = sum(counts.values())
-        page.paragraph(f"{count(total, 'run')}: {parts}.", warning=counts["finished"] < total)
+        page.paragraph(f"{count(sum(counts.values()), 'run')}.")
+        for caveat in caveats(self._study):
+            page.paragraph(caveat, warning=True)
         if errors := self._study.errors().most_common(MOST_ERRORS):
             page.table(["why runs failed", "runs"], errors, left=1)
         if claims:
