@@ -26,6 +26,8 @@ _LAMA_FIRST = (
     "let(hff, eval_modify_costs(ff(), cost_type=one),"
     "lazy_greedy([hff, hlm], preferred=[hff, hlm], cost_type=one)))"
 )
+# unified-planning finds these in any table of costs, though ours hold only whole numbers.
+_HARMLESS = {"REAL_NUMBERS_IN_ACTIONS_COST", "UNDEFINED_INITIAL_NUMERIC"}
 _UNSOLVABLE, _EXHAUSTED = 11, 12
 _OUT_OF_MEMORY = (22, -9)
 
@@ -138,9 +140,9 @@ def _engine(job: Answer) -> Answer:
         return {"outcome": "unknown", "engines": [each for each in planners if "[" not in each]}
     problem = PDDLReader().parse_problem("domain.pddl", "problem.pddl")
     with factory.OneshotPlanner(name=name) as engine:
-        if not engine.supports(problem.kind):
-            lacking = ", ".join(sorted(problem.kind.features - engine.supported_kind().features))
-            return {"outcome": "failed", "detail": f"it does not support {lacking.lower()}"}
+        if lacking := problem.kind.features - engine.supported_kind().features - _HARMLESS:
+            names = ", ".join(sorted(lacking)).lower().replace("_", " ")
+            return {"outcome": "failed", "detail": f"it does not support {names}"}
         result = engine.solve(problem)
         optimal = engine.satisfies(OptimalityGuarantee.SOLVED_OPTIMALLY)
     if result.plan is None:

@@ -1,13 +1,18 @@
 """Progress as the set of a plan's subgoals that are achieved. docs/potentials.md has the rules."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label
 from planshape.planning.bits import close_and_reduce, mask_of, members
 from planshape.planning.literals import Literal, atom_of, holds, is_negative
 from planshape.shaping.subgoals import Subgoal
+
+REMEMBERED_STATES = 4096
+
+Supply = tuple[int, Literal]
+"""A subgoal, and a literal that it supplies."""
 
 
 class Achieved(NamedTuple):
@@ -25,19 +30,23 @@ class PlanProgress:
         self._skippable = mask_of(each.id for each in subgoals if each.skippable)
         self._nothing = Achieved(0, mask_of(each.id for each in subgoals if not each.after))
         self._children: list[list[int]] = [[] for _ in subgoals]
+        self._needs: list[list[Supply]] = [[] for _ in subgoals]
         # A label is matched from its atoms to the subgoals, so a long plan costs no more.
         self._watching: defaultdict[Atom, int] = defaultdict(int)
         self._barred_by: defaultdict[Atom, int] = defaultdict(int)
         self._unwatched = 0
         for subgoal in subgoals:
             self._register(subgoal)
-        self._debts: dict[int, list[tuple[int, Literal]]] = {}
-        self._needed: tuple[int, frozenset[Atom], frozenset[Atom]] = (0, frozenset(), frozenset())
+        self._debts: dict[int, tuple[Supply, ...]] = {}
+        self._open: dict[int, tuple[Supply, ...]] = {}
 
     def _register(self, subgoal: Subgoal) -> None:
         bit = 1 << subgoal.id
         for parent in subgoal.after:
             self._children[parent].append(subgoal.id)
+        for literal, consumer in subgoal.supplies:
+            if consumer is not None:
+                self._needs[consumer].append((subgoal.id, literal))
         atoms = [literal for literal in subgoal.condition if not is_negative(literal)]
         if atoms:
             self._watching[min(atoms, key=lambda atom: self._watching[atom].bit_count())] |= bit
@@ -80,18 +89,19 @@ class PlanProgress:
     def _unpaid(self, number: int, done: int, label: Label) -> bool:
         """Whether a predecessor that is not achieved is neither implied nor moot."""
         if number not in self._debts:
-            self._debts[number] = list(self._debts_of(number))
+            earlier = self._ancestors[number]
+            doubtful = earlier & ~self.subgoals[number].implies
+            self._debts[number] = tuple(self._supplies(doubtful, beyond=earlier | 1 << number))
         return any(
             not done >> supplier & 1 and not holds(literal, label)
             for supplier, literal in self._debts[number]
         )
 
-    def _debts_of(self, number: int) -> Iterable[tuple[int, Literal]]:
-        """What the predecessors that it does not imply supply to the goal, or to later steps."""
-        skipped = self._ancestors[number] | 1 << number
-        for supplier in members(self._ancestors[number] & ~self.subgoals[number].implies):
+    def _supplies(self, suppliers: int, beyond: int) -> Iterator[Supply]:
+        """What these subgoals supply to the goal, or to subgoals outside the set `beyond`."""
+        for supplier in members(suppliers):
             for literal, consumer in self.subgoals[supplier].supplies:
-                if consumer is None or not skipped >> consumer & 1:
+                if consumer is None or not beyond >> consumer & 1:
                     yield supplier, literal
 
     def step(self, state: Achieved) -> int:
@@ -101,18 +111,22 @@ class PlanProgress:
         return frozenset(members(state.done))
 
     def undone(self, state: Achieved, label: Label) -> int:
-        needed = self._needed
-        if needed[0] != state.done:
-            literals = {
-                literal
-                for number in members(state.done)
-                for literal, consumer in self.subgoals[number].supplies
-                if consumer is None or not state.done >> consumer & 1
-            }
-            absent = frozenset(map(atom_of, filter(is_negative, literals)))
-            present = frozenset(literal for literal in literals if not is_negative(literal))
-            needed = self._needed = state.done, present, absent
-        return len(needed[1] - label) + len(needed[2] & label)
+        """A subgoal must be done again if a literal is gone that it supplies to the goal, to a
+        subgoal not yet achieved, or to one that must itself be done again."""
+        again: set[int] = set()
+        links = list(self._open_links(state.done))
+        for supplier, literal in links:
+            if supplier not in again and not holds(literal, label):
+                again.add(supplier)
+                links += self._needs[supplier]
+        return len(again)
+
+    def _open_links(self, done: int) -> tuple[Supply, ...]:
+        if (links := self._open.get(done)) is None:
+            if len(self._open) > REMEMBERED_STATES:
+                self._open.clear()
+            links = self._open[done] = tuple(self._supplies(done, beyond=done))
+        return links
 
     def explain(self, state: Achieved, label: Label) -> list[str]:
         lines = []

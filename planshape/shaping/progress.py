@@ -32,7 +32,7 @@ class Progress(Protocol[S]):
         """The ids of the subgoals achieved."""
 
     def undone(self, state: S, label: Label) -> int:
-        """How many literals that were achieved, and are still needed, do not hold now."""
+        """How many achieved steps must be done again, as what they gave is needed and gone."""
 
     def explain(self, state: S, label: Label) -> list[str]:
         """Lines that say what is achieved, and what the rest waits for."""

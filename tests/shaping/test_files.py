@@ -33,7 +33,8 @@ def test_plans_stored_in_format_1_still_work(progress, request):
 
 def test_loading_and_tracking_import_no_planner_and_no_numpy(tmp_path):
     planshape.compile(DOMAIN, PROBLEM, output=tmp_path / "task.json")
-    code = "import sys, planshape; planshape.load('task.json').tracker().reset([]); print(*sys.modules)"
+    code = "import sys, planshape; planshape.load('task.json').tracker().reset([])"
+    code += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert not {"numpy", "numba", "planshape.planning.solve"} & set(loaded)
 
@@ -115,17 +116,10 @@ def test_png_is_a_picture_with_ink_on_it(texts, tmp_path):
 def test_no_box_overlaps_another_or_an_edge(seed):
     generator = random.Random(seed)
     boxes = [Box(generator.uniform(80, 250), generator.choice([38, 51, 90])) for _ in range(40)]
-    parents = [
-        sorted(
-            {
-                generator.randint(max(0, n - 1 - seed % 6), n - 1)
-                for _ in range(generator.choice([0, *[1] * 9, 2]))
-            }
-        )
-        if n
-        else []
-        for n in range(40)
-    ]
+    parents = [[]]
+    for number in range(1, len(boxes)):
+        count = generator.choice([0, *[1] * 9, 2])
+        parents.append(sorted(set(generator.choices(range(number)[-1 - seed % 6 :], k=count))))
     edges = lay_out(boxes, parents)
 
     def overlaps(box, xs, ys):
