@@ -24,6 +24,7 @@ from planshape.learning.explorer.schedule import (
     spend_exploring,
 )
 from planshape.learning.explorer.state import Knowledge
+from planshape.learning.explorer.values import most_promising
 from planshape.learning.jit import inline, routine
 from planshape.learning.simulation import FOREVER
 from planshape.learning.stepping import Sim
@@ -39,7 +40,9 @@ def _exploit(sim: Sim, known: Knowledge, node: int) -> int:
     known.exploited_in[node] = episode
     if worth.expected <= known.values.sweeper[0].floor or (circling and worth.expected <= 0):
         return GIVE_UP
-    return int(worth.promising)
+    if known.model.totals[0].random:
+        return most_promising(known.model, known.values, node)
+    return int(known.model.nodes.records[node].best)
 
 
 @inline

@@ -6,6 +6,7 @@ random world a route seen once may have been luck. The explorer puts it to the t
 choice the more, the less it has been tried.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ PRECISION = 1e-3
 DOUBT = 0.1
 """An assured value counts this many tries that gained nothing."""
 
-BACKUPS_PER_STEP = 24
+BACKUPS_PER_STEP = 16
 MOST_BACKUPS_SAVED = 1 << 20
 
 SWEEPER = record_type(
@@ -32,8 +33,7 @@ SWEEPER = record_type(
 )
 """`first` and `last` are the ends of the queue of nodes that need a backup."""
 
-WORTH = record_type(expected="f8", assured="f8", promising="i4", behind="i4", queued="?")
-"""`promising` is the choice with the best expected value."""
+WORTH = record_type(expected="f8", assured="f8", behind="i4", queued="?")
 
 
 class Values(NamedTuple):
@@ -96,8 +96,7 @@ def _back_up(model: Model, values: Values, node: int) -> None:
     expected = assured = -np.inf
     for choice in range(record.width):
         its_expected, its_assured = _action_values(model, values, node, record.row + choice)
-        if its_expected > expected:
-            expected, worth.promising = its_expected, choice
+        expected = max(expected, its_expected)
         if its_assured > assured:
             assured, record.best = its_assured, choice
     expected, assured = max(expected, sweeper.floor), max(assured, sweeper.floor)
@@ -122,6 +121,39 @@ def sweep(model: Model, values: Values, changed: int) -> int:
         if node != END:
             sweeper.first, values.nodes[node].queued = values.nodes[node].behind, False
     return int(allowed - sweeper.credit)
+
+
+@inline
+def _moments(model: Model, values: Values, node: int, slot: int) -> tuple[float, float, float]:
+    """A choice's tries, and the sum and the sum of squares of their advantages."""
+    count = total = squares = 0.0
+    index = model.slots[slot].edge
+    while index:
+        edge = model.edges[index]
+        onward = values.sweeper[0].gamma * values.nodes[edge.target].expected
+        advantage = edge.reward + onward - values.nodes[node].expected
+        count += edge.count
+        total += edge.count * advantage
+        squares += edge.count * advantage**2
+        index = edge.sibling
+    return count, total, squares
+
+
+@routine
+def most_promising(model: Model, values: Values, node: int) -> int:
+    """The tried choice with the highest upper confidence bound (Auer et al. 2002)."""
+    record = model.nodes.records[node]
+    visits = variation = 0.0
+    for slot in range(record.row, record.row + record.width):
+        count, _, squares = _moments(model, values, node, slot)
+        visits, variation = visits + count, variation + squares
+    spread = math.sqrt(variation / visits * math.log(visits))
+    highest, chosen = -np.inf, 0
+    for choice in range(record.width):
+        count, total, _ = _moments(model, values, node, record.row + choice)
+        if count and total / count + spread / math.sqrt(count) > highest:
+            highest, chosen = total / count + spread / math.sqrt(count), choice
+    return chosen
 
 
 @inline
