@@ -4,20 +4,21 @@ from typing import Any
 
 import click
 
-from planshape.cli.running import experiment_options, run_and_show
+from planshape.cli.running import Answer, answering, experiment_options, run_experiment
 from planshape.experiments.papers import PAPERS, experiment_file
 from planshape.files import read_text
 
 
 @click.command()
+@answering
 @click.argument("paper", type=click.Choice(PAPERS, case_sensitive=False))
 @click.option("--out", metavar="DIR", help="Where runs are stored.  [default: PAPER-results]")
 @click.option("--show", is_flag=True, help="Only print the experiment file, to adapt it.")
 @experiment_options
-def command(paper: str, out: str | None, show: bool, **options: Any) -> int:
+def command(paper: str, out: str | None, show: bool, **options: Any) -> Answer:
     """Run a paper's experiment, draw its figures and test its claims. Run it again to resume."""
     if show:
-        click.echo(read_text(experiment_file(paper)).encode(), nl=False)
-        return 0
+        text = read_text(experiment_file(paper))
+        return Answer(text.rstrip(), {"experiment": text})
     folder = out or f"{paper}-results"
-    return run_and_show(experiment_file(paper), with_report=True, out=folder, **options)
+    return run_experiment(experiment_file(paper), with_report=True, out=folder, **options)

@@ -4,16 +4,17 @@ from typing import Any
 
 import click
 
-from planshape.cli.running import experiment_options, run_and_show
+from planshape.cli.running import Answer, answering, experiment_options, run_experiment
 
 
 @click.command()
+@answering
 @click.argument("experiment")
 @click.option(
     "--out", metavar="DIR", help="Where runs are stored.  [default: NAME-results, beside the file]"
 )
 @click.option("--report", "with_report", is_flag=True, help="Also write the report.")
 @experiment_options
-def command(experiment: str, **options: Any) -> int:
+def command(experiment: str, **options: Any) -> Answer:
     """Run a grid of tasks, learners and seeds. Run it again to resume."""
-    return run_and_show(experiment, **options)
+    return run_experiment(experiment, **options)

@@ -1,12 +1,13 @@
 """What the commands that train have in common."""
 
+import functools
 import json
 import logging
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -21,7 +22,12 @@ jobs_option = click.option(
     metavar="N",
     help="How many runs to do at once.  [default: one for each core]",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+class Answer(NamedTuple):
+    text: str
+    data: dict[str, Any]
+    exit_status: int = 0
 
 
 class _Notes(logging.Handler):
@@ -30,7 +36,7 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def notes_on_stderr() -> Iterator[None]:
+def _notes_on_stderr() -> Iterator[None]:
     """Show our log and each warning as one line, and keep what users' code prints off stdout."""
     logger, handler, shown = logging.getLogger("planshape"), _Notes(), set()
 
@@ -55,7 +61,6 @@ def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Those of `run` and `reproduce`."""
     whole = click.IntRange(min=1)
     options = [
-        json_option,
         click.option(
             "--episodes", type=whole, metavar="N", help="Replace the budget, in episodes."
         ),
@@ -69,20 +74,29 @@ def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def run_and_show(experiment: StrPath, with_report: bool, as_json: bool, **options: Any) -> int:
+def answering(command: Callable[..., Answer]) -> Callable[..., int]:
+    """Add `--json`, and print the command's answer as the only thing on stdout."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+    @functools.wraps(command)
+    def answer(as_json: bool, **options: Any) -> int:
+        with _notes_on_stderr():
+            text, data, status = command(**options)
+        click.echo(json.dumps(data) if as_json else text)
+        return status
+
+    return answer
+
+
+def run_experiment(experiment: StrPath, with_report: bool, **options: Any) -> Answer:
     from planshape.experiments.running import run
 
-    with notes_on_stderr():
-        tally = run(experiment, **options)
-        for message, times in tally.study.errors().most_common(MOST_FAILURES):
-            click.echo(f"error: in {times:,} of the runs: {printable(message)}", err=True)
-        made = None
-        if with_report:
-            from planshape.experiments.reporting.report import report
+    tally = run(experiment, **options)
+    for message, times in tally.study.errors().most_common(MOST_FAILURES):
+        click.echo(f"error: in {times:,} of the runs: {printable(message)}", err=True)
+    if not with_report:
+        return Answer(str(tally), tally.to_dict(), tally.exit_status)
+    from planshape.experiments.reporting.report import report
 
-            made = report(tally.study.folder)
-    if as_json:
-        click.echo(json.dumps(tally.to_dict() | (made.to_dict() if made else {})))
-    else:
-        click.echo(f"{tally}\n\n{made}" if made else tally)
-    return tally.exit_status
+    made = report(tally.study.folder)
+    return Answer(f"{tally}\n\n{made}", tally.to_dict() | made.to_dict(), tally.exit_status)

@@ -1,11 +1,10 @@
 """`planshape train`: one learner on one task, over some seeds."""
 
-import json
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from planshape.cli.running import jobs_option, json_option, notes_on_stderr
+from planshape.cli.running import Answer, answering, jobs_option
 from planshape.cli.task_options import name_values, task_options
 from planshape.errors import LimitError
 from planshape.learning.settings import AGENTS, SHAPINGS, Settings
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
+@answering
 @task_options
 @click.option(
     "--agent",
@@ -34,9 +34,10 @@ if TYPE_CHECKING:
 @click.option("--revise", is_flag=True, help="Correct the model from experience, and replan.")
 @click.option(
     "--confidence",
-    type=float,
+    default=Settings.confidence,
+    show_default=True,
     metavar="P",
-    help="How sure revision must be before it retracts a fact.  [default: 0.999]",
+    help="How sure revision must be before it retracts a fact.",
 )
 @click.option(
     "--set",
@@ -64,15 +65,12 @@ if TYPE_CHECKING:
 )
 @jobs_option
 @click.option("--out", metavar="DIR", help="Store the runs and their policies in this folder.")
-@json_option
-def command(task: "Task", as_json: bool, **options: Any) -> int:
+def command(task: "Task", **options: Any) -> Answer:
     """Train a learner on a task, and show how well it did."""
     from planshape.experiments.training import train
 
-    with notes_on_stderr():
-        results = train(task, **options, keep_policy=options["out"] is not None)
-    click.echo(json.dumps(results.to_dict()) if as_json else results)
+    results = train(task, **options, keep_policy=options["out"] is not None)
     stopped = [run for run in results if run.stopped]
     for run in stopped:
         click.echo(f"seed {run.seed} stopped at step {run.steps:,}: {run.stopped}", err=True)
-    return LimitError.exit_status if stopped else 0
+    return Answer(str(results), results.to_dict(), LimitError.exit_status if stopped else 0)

@@ -55,6 +55,8 @@ def curves_of(variant: StoredVariant, figure: Figure, logarithmic: bool = False)
         x, y = series(run, figure)
         if figure.measure.source == "curve":
             final[number] = y[-1]
+            if len(x) == len(points) and np.all(abs(x - points) <= 1):
+                x = points  # A learner may pass a checkpoint by a step.
         else:
             final[number] = mean_between(x, y, end * (1 - LAST_SHARE), end)
             x, y = _binned(x, y, points)

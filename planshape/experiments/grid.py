@@ -16,6 +16,7 @@ from planshape.experiments.variants import (
     settled,
 )
 from planshape.learning.settings import PARAMETERS, Settings, check_choice, check_number
+from planshape.shaping.storage import MEASURES
 from planshape.tasks.loading import load_task
 from planshape.tasks.settings import NUMBERS, checked
 from planshape.tasks.task import Task
@@ -128,9 +129,11 @@ class Grid:
                 yield self._load(own, options | {"parameters": parameters})
 
     def _load(self, entry: Table, options: Table) -> Task:
-        for name in options.keys() & {*NUMBERS, "env", "labeller", "state", "world", "progress"}:
+        for name in options.keys() & {*NUMBERS, "env", "labeller", "state", "world"}:
             with self._at(name):
                 checked(name, options[name])
+        with self._at("progress"):
+            check_choice("measure of progress", options.get("progress", "plan"), MEASURES)
         pair = [entry[name] for name in ("domain", "problem") if name in entry]
         source = entry.get("source", pair or entry.get("name", []))
         key = repr((source, entry.get("name"), sorted(options.items())))

@@ -1,0 +1,116 @@
+"""Real processes: workers, signals and kills."""
+
+import json
+import os
+import signal
+
+import psutil
+import pytest
+from experiment_helpers import (
+    contents,
+    corridor,
+    experiment,
+    is_gone,
+    logged,
+    start,
+    stored,
+    wait_for,
+)
+
+import planshape
+
+
+@pytest.fixture
+def begin():
+    started = []
+    yield lambda *arguments: started.append(start(*arguments)) or started[-1]
+    for process in started:
+        if process.poll() is None:
+            process.kill()
+        process.communicate()
+
+
+def in_toml(path):
+    return json.dumps(str(path))
+
+
+def test_workers_give_the_runs_that_one_process_gives(tmp_path):
+    log, task = tmp_path / "log", corridor(tmp_path)
+    options = {"agent": "q", "slip": 0.2, "seed": 1, "seeds": 120}
+    alone = planshape.train(task, jobs=1, **options)
+    # The caller dawdles over its runs until a worker has had one.
+    world = task / "corridor_world.py"
+    dawdle = f"""
+        if seed and os.getpid() == {os.getpid()} and not os.path.exists(log + ".worker"):
+            time.sleep(0.5)
+        if os.getpid() != {os.getpid()}:
+            open(log + ".worker", "w").close()
+        if chatty:"""
+    world.write_text(world.read_text().replace("\n        if chatty:", dawdle))
+    shared = planshape.train(task, jobs=2, parameters={"log": str(log)}, **options)
+    assert len({process for _, process in logged(log)}) == 2
+    assert not psutil.Process().children()
+    for one, other in zip(alone, shared, strict=True):
+        assert one.curve == other.curve and one.history.tolist() == other.history.tolist()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+def test_no_worker_outlives_the_command(begin, tmp_path, how):
+    log, task = tmp_path / "log", corridor(tmp_path)
+    options = (
+        "--seed",
+        1,
+        "--seeds",
+        4,
+        "--jobs",
+        2,
+        "--steps",
+        10**13,
+        "--parameter",
+        "length=10000",
+    )
+    command = begin("train", task, "--agent", "paper", *options, "--parameter", f"log={log}")
+    wait_for(lambda: len(logged(log)) == 2)
+    (worker,) = command.children(recursive=True)
+    command.send_signal(getattr(signal, how))
+    _, err = command.communicate(timeout=60)
+    wait_for(lambda: is_gone(worker), 60)
+    if how == "SIGINT":
+        assert command.returncode == 130 and "Traceback" not in err
+
+
+def test_after_a_kill_no_run_is_lost_or_repeated(begin, cli, tmp_path):
+    log, out = tmp_path / "log", tmp_path / "out"
+    corridor(tmp_path)
+    file = experiment(
+        tmp_path,
+        f'task = "corridor"\nagent = "q"\nslip = 0.1\nseed = 1\nseeds = 30\n'
+        f"parameters = {{ pause = 0.01, log = {in_toml(log)} }}",
+    )
+    command = begin("run", file, "--out", out, "--jobs", 2)
+    wait_for(lambda: len(stored(out)) >= 3)
+    workers = command.children()
+    command.kill()
+    wait_for(lambda: all(map(is_gone, [command, *workers])))
+    kept = {json.loads(record.read_text())["seed"] for record in stored(out)}
+    log.unlink()
+
+    resumed = cli("run", file, "--out", out, "--jobs", 1, "--json").json
+    assert (resumed["reused"], resumed["finished"]) == (len(kept), 30)
+    assert sorted(seed for seed, _ in logged(log)) == sorted(set(range(1, 31)) - kept)
+    parameters = {"pause": 0.01, "log": str(log)}
+    options = {"agent": "q", "slip": 0.1, "seed": 1, "seeds": 30, "parameters": parameters}
+    planshape.train(tmp_path / "corridor", **options, jobs=1, out=tmp_path / "unbroken")
+    assert contents(out) == contents(tmp_path / "unbroken")
+
+
+def test_runs_that_raise_or_crash_are_recorded_and_the_others_go_on(cli, tmp_path):
+    corridor(tmp_path)
+    text = 'task = "corridor"\nagent = "q"\nseeds = 5\nparameters = { raises = 1, crashes = 3 }'
+    done = cli("run", experiment(tmp_path, text), "--out", tmp_path / "out", "--jobs", 1, "--json")
+    assert (done.status, done.json["finished"], done.json["failed"]) == (2, 3, 2)
+    rows = list(planshape.load_results(tmp_path / "out").rows())
+    assert [row["status"] == "failed" for row in rows] == [False, True, False, True, False]
+    assert "this seed is unlucky" in rows[1]["message"] and "status 7" in rows[3]["message"]
+    assert "this seed is unlucky" in done.err

@@ -1,0 +1,128 @@
+import errno
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from experiment_helpers import DOMAIN, PROBLEM, contents, corridor, experiment, stored
+
+import planshape
+
+SAMPLE = Path(__file__).parents[1] / "stored" / "results-1"
+TEXT = 'task = ["d.pddl", "p.pddl"]\nagent = "q"\nsteps = 100\nseeds = 2\n'
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "d.pddl").write_text(DOMAIN)
+    (tmp_path / "p.pddl").write_text(PROBLEM)
+
+    def again(text=TEXT):
+        return planshape.run(experiment(tmp_path, text), tmp_path / "out", jobs=1).to_dict()
+
+    return again
+
+
+def test_pandas_reads_every_file(run, tmp_path):
+    run()
+    home = stored(tmp_path / "out")[1].parent
+    (record,) = pd.read_json(home / "run.json", lines=True).to_dict("records")
+    assert (record["format"], record["seed"], record["agent"], record["steps"]) == (1, 1, "q", 100)
+    assert record["set"]["epsilon"] == 0.1 and record["versions"]["numpy"] == np.__version__
+    assert pd.read_csv(home / "curve.csv")["step"].tolist() == list(range(1, 101))
+    with np.load(home / "episodes.npz") as archive:
+        episodes = pd.DataFrame(archive["episodes"])
+    assert len(episodes) == record["episodes"]
+    assert episodes["length"].cumsum().tolist() == episodes["step"].tolist()
+    assert pd.read_csv(tmp_path / "out" / "runs.csv")["length"].tolist() == [2, 2]
+
+
+def test_more_seeds_add_to_those_stored(run):
+    assert run()["reused"] == 0
+    assert (
+        run(TEXT.replace("seeds = 2", "seeds = 5")).items()
+        >= dict([("reused", 2), ("finished", 5)]).items()
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *("gamma = 0.9", "slip = 0.1", "goal_reward = 2", "episode_steps = 9", "base = 3"),
+        *('shaping = "linear"', 'progress = "distance"', "set.epsilon = 0.5", "regret = false"),
+    ],
+)
+def test_a_changed_setting_reuses_nothing_and_loses_nothing(run, tmp_path, change):
+    run()
+    assert run(TEXT + change)["reused"] == 0
+    assert len(pd.read_csv(tmp_path / "out" / "runs.csv")) == 2
+    assert run()["reused"] == 2
+
+
+def test_spelling_out_a_default_changes_nothing(run):
+    run()
+    assert run(TEXT + 'gamma = 0.99\nbase = 32\nset.epsilon = 0.1\nlabel = "Q"')["reused"] == 2
+
+
+def test_changed_pddl_is_run_afresh(run, tmp_path):
+    run()
+    (tmp_path / "p.pddl").write_text(PROBLEM.replace("(:init)", "(:init (halfway))"))
+    assert run()["reused"] == 0
+    assert pd.read_csv(tmp_path / "out" / "runs.csv")["length"].tolist() == [1, 1]
+
+
+def test_changed_code_is_another_variant(tmp_path):
+    world = corridor(tmp_path) / "corridor_world.py"
+    planshape.train(world.parent, out=tmp_path / "out")
+    world.write_text(world.read_text().replace("length=6", "length=4"))
+    planshape.train(world.parent, out=tmp_path / "out")
+    assert sorted(pd.read_csv(tmp_path / "out" / "runs.csv")["length"]) == [4, 6]
+
+
+@pytest.mark.parametrize("name", ["run.json", "curve.csv", "policy.npz"])
+def test_a_run_cut_short_on_disk_is_run_again(run, tmp_path, name):
+    run()
+    whole = contents(tmp_path / "out")
+    file = stored(tmp_path / "out")[0].with_name(name)
+    file.write_bytes(file.read_bytes()[:40])
+    with pytest.warns(UserWarning, match="damaged"):
+        assert run()["reused"] == 1
+    assert contents(tmp_path / "out") == whole
+
+
+def test_a_later_format_is_not_taken_for_damage(run, tmp_path):
+    run()
+    record = stored(tmp_path / "out")[0]
+    record.write_text(json.dumps({"format": 2}))
+    with pytest.raises(planshape.InputError, match="upgrade planshape"):
+        run()
+    assert record.exists()
+
+
+def test_a_full_disk_is_named_and_keeps_what_was_finished(run, tmp_path, monkeypatch):
+    write = Path.write_bytes
+
+    def filling(path, content):
+        if stored(tmp_path / "out"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    with monkeypatch.context() as patch, pytest.raises(planshape.InputError, match="No space left"):
+        patch.setattr(Path, "write_bytes", filling)
+        run()
+    assert run().items() >= dict([("reused", 1), ("finished", 2), ("failed", 0)]).items()
+
+
+def test_two_experiments_share_a_folder(run, tmp_path):
+    run()
+    assert run(TEXT + 'name = "other"\nshaping = "none"')["total"] == 2
+    assert len(pd.read_csv(tmp_path / "out" / "runs.csv")) == 4
+
+
+def test_results_of_format_1_still_open(tmp_path):
+    folder = shutil.copytree(SAMPLE, tmp_path / "results")
+    rows = list(planshape.load_results(folder).rows())
+    assert [(row["task"], row["length"]) for row in rows] == [("mario", 34)]
+    assert planshape.report(folder).summary[0]["solved"] == 1
