@@ -1,6 +1,5 @@
 """`planshape report`: figures, tables and a page, from a results folder."""
 
-
 import click
 
 from planshape.cli.running import Answer, answering

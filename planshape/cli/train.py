@@ -1,5 +1,6 @@
 """`planshape train`: one learner on one task, over some seeds."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -65,12 +66,21 @@ if TYPE_CHECKING:
 )
 @jobs_option
 @click.option("--out", metavar="DIR", help="Store the runs and their policies in this folder.")
-def command(task: "Task", **options: Any) -> Answer:
+def command(task: "Task", jobs: int | None, out: str | None, **options: Any) -> Answer:
     """Train a learner on a task, and show how well it did."""
-    from planshape.experiments.training import train
+    from planshape.experiments.results import in_words
+    from planshape.experiments.study import RUNS
+    from planshape.experiments.training import train_variant, variant_of
 
-    results = train(task, **options, keep_policy=options["out"] is not None)
-    stopped = [run for run in results if run.stopped]
-    for run in stopped:
-        click.echo(f"seed {run.seed} stopped at step {run.steps:,}: {run.stopped}", err=True)
-    return Answer(str(results), results.to_dict(), LimitError.exit_status if stopped else 0)
+    variant = variant_of(task, **options)
+    outcomes = train_variant(variant, jobs, out, keep_policy=out is not None, keep_run=False)
+    summaries = [outcome.summary for outcome in outcomes if outcome.summary]
+    runs = [summary.values for summary in summaries]
+    for run in (stopped := [run for run in runs if run["stopped"]]):
+        click.echo(
+            f"seed {run['seed']} stopped at step {run['steps']:,}: {run['stopped']}", err=True
+        )
+    text = in_words(variant, summaries)
+    if out is not None:
+        text += f"\n\nStored in {Path(out, RUNS, variant.folder)}"
+    return Answer(text, {"runs": runs}, LimitError.exit_status if stopped else 0)

@@ -28,7 +28,7 @@ class Order(NamedTuple):
     settings: Settings
     seed: int
     keep_policy: bool = True
-    as_run: bool = True
+    keep_run: bool = True
     description: Record | None = None
     """Asks for the run as files too, with this among them."""
 
@@ -38,11 +38,22 @@ class Job(NamedTuple):
     order: Order
 
 
-@dataclass(frozen=True)
+class Summary(NamedTuple):
+    """The little of a run that `train` prints."""
+
+    values: Record
+    revisions: list[str]
+
+    @classmethod
+    def of(cls, run: Run) -> "Summary":
+        return cls(run.to_dict(), run.revised.lines() if run.revised else [])
+
+
+@dataclass(frozen=True, slots=True)
 class Outcome:
+    summary: Summary | None = None
     run: Run | None = None
     files: Files | None = None
-    stopped: str | None = None
     error: Exception | None = None
 
 
@@ -58,7 +69,7 @@ class Abandoned(BaseException):
 
 
 def perform(job: Job, tables: TableCache, on_progress: OnProgress | None = None) -> Outcome:
-    task, (settings, seed, keep_policy, as_run, description) = job
+    task, (settings, seed, keep_policy, keep_run, description) = job
     try:
         run = train_one(
             task, settings, seed, tables=tables, on_progress=on_progress, keep_policy=keep_policy
@@ -68,7 +79,7 @@ def perform(job: Job, tables: TableCache, on_progress: OnProgress | None = None)
         return Outcome(error=error)
     except (Exception, SystemExit):  # As text, since not every exception can cross processes.
         return Outcome(error=RuntimeError(traceback.format_exc().strip()))
-    return Outcome(run if as_run else None, files, run.stopped)
+    return Outcome(Summary.of(run), run if keep_run else None, files)
 
 
 def kinds_of(jobs: Iterable[Job]) -> list[Settings]:

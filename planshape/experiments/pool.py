@@ -42,6 +42,13 @@ def check_jobs(processes: object) -> None:
         check_number("jobs", processes, Parameter(1, 1, MOST_PROCESSES))
 
 
+def _cores() -> int:
+    """Those that this process may use, which in a container are fewer than the machine's."""
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
 class Pool:
     """With `isolated`, only workers run jobs, so that code which crashes fails one run alone."""
 
@@ -76,9 +83,8 @@ class Pool:
                 worker.stop()
 
     def _count_workers(self, processes: int | None) -> int:
-        from loky import cpu_count
-
-        wanted = min(processes or int(cpu_count()), len(self._jobs)) - (not self._isolated)
+        cores = processes or (_cores() if len(self._jobs) > 1 else 1)
+        wanted = min(cores, len(self._jobs)) - (not self._isolated)
         try:
             self._pickled = pickled_tasks(self._jobs) if wanted else {}
         except (PlanshapeError, pickle.PicklingError, TypeError, AttributeError) as error:

@@ -8,7 +8,7 @@ from typing import Any
 
 from planshape.errors import InputError, LimitError
 from planshape.experiments.bar import progress_bar
-from planshape.experiments.experiment import Experiment, read_experiment
+from planshape.experiments.experiment import read_experiment
 from planshape.experiments.jobs import Job, Order, Outcome
 from planshape.experiments.labels import overview
 from planshape.experiments.pool import Pool, check_jobs
@@ -80,25 +80,16 @@ def run(
     wanted = read_experiment(experiment, seeds=seeds, steps=steps, episodes=episodes)
     beside = Path(experiment).with_name(f"{Path(experiment).stem}-results")
     store = Store(beside if out is None else out)
-    name = _announce(wanted, store)
     runs = _in_order(wanted.variants)
     left = [(variant, seed) for variant, seed in runs if not store.has(variant, seed)]
     reused = len(runs) - len(left)
     if reused and left:
         logging.getLogger(__name__).info(f"Resuming: {reused:,} of {len(runs):,} runs are stored.")
-    try:
+    name = f"{slug(wanted.name)}-{digest(wanted.name)[:4]}"
+    figures = {name: asdict(figure) for name, figure in wanted.figures.items()}
+    with store.gathering(name, wanted.variants, name=wanted.name, **wanted.about, figures=figures):
         _perform(left, reused, store, jobs, cluster, quiet)
-    finally:
-        store.tabulate()
     return Tally(Study(store.folder, name), reused)
-
-
-def _announce(experiment: Experiment, store: Store) -> str:
-    name = f"{slug(experiment.name)}-{digest(experiment.name)[:4]}"
-    figures = {name: asdict(figure) for name, figure in experiment.figures.items()}
-    about = {"name": experiment.name, **experiment.about, "figures": figures}
-    store.announce(name, experiment.variants, **about)
-    return name
 
 
 def _in_order(variants: Sequence[Variant]) -> list[tuple[Variant, int]]:

@@ -3,8 +3,8 @@
 import os
 import shutil
 import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -52,7 +52,21 @@ class Store:
                 if not psutil.pid_exists(int(draft.name.partition("-")[0])):
                     shutil.rmtree(draft, ignore_errors=True)
 
-    def announce(self, name: str, variants: Sequence[Variant], /, **about: Any) -> None:
+    @contextmanager
+    def gathering(self, name: str, variants: Sequence[Variant], /, **about: Any) -> Iterator[None]:
+        """Around the adding of runs. The table of runs is absent until it can be right again."""
+        self._announce(name, variants, **about)
+        with reporting("replace", self.folder / TABLE):
+            (self.folder / TABLE).unlink(missing_ok=True)
+        try:
+            yield
+        except Exception:  # And not Ctrl-C, which must not wait for a large table.
+            with suppress(PlanshapeError):
+                self._tabulate()
+            raise
+        self._tabulate()
+
+    def _announce(self, name: str, variants: Sequence[Variant], /, **about: Any) -> None:
         """Say which runs are wanted. This replaces what was last announced under `name`."""
         for folder, task in {variant.task_folder: variant.task for variant in variants}.items():
             task.plan.save(self.folder / TASKS / folder / PLAN)
@@ -119,8 +133,7 @@ class Store:
             home = run_folder(self.folder, variant.folder, seed)
             write_atomically(failure_file(home), to_json(variant.description | failure))
 
-    def tabulate(self) -> None:
-        """Write the table of all runs."""
+    def _tabulate(self) -> None:
         study = Study(self.folder)
         write_atomically(self.folder / TABLE, csv_text(study.columns(), study.rows()))
 

@@ -19,7 +19,7 @@ from planshape.experiments.packing import CURVE, EPISODES, FORMAT, RECORD, Recor
 from planshape.files import StrPath, read_text, reporting
 from planshape.learning.arrays import Array
 
-INDEX, RUNS, TASKS, REPORT, TABLE = "experiments", "runs", "tasks", "report", "runs.csv"
+INDEX, RUNS, TASKS, REPORT, TABLE = "planshape-index", "runs", "tasks", "report", "runs.csv"
 PLAN, MAP = "plan.json", "map.json"
 
 RESULTS = (

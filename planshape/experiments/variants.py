@@ -109,6 +109,11 @@ class Variant:
         return f"{name}-{self.description['key']}"
 
     @property
+    def index_name(self) -> str:
+        """For runs that no experiment file asks for."""
+        return f"train-{self.folder}-{digest(list(self.seeds))}"
+
+    @property
     def task_folder(self) -> str:
         identity = [self.description["world"], self.description["plan"]]
         return f"{slug(self.task.name)}-{digest(identity)}"

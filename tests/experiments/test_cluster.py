@@ -66,7 +66,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(node, cli, t
     stored_at_kill = []
 
     def sabotage():
-        wait_for(lambda: (out / "experiments").exists())
+        wait_for(lambda: (out / "planshape-index").exists())
         task.rename(home / "hidden")  # Whatever a worker knows of the task was sent to it.
         victim = wait_for(lambda: len(logged(log)) > 4 and logged(log)[-1][1])
         next(worker for worker in workers if worker.pid == victim).kill()

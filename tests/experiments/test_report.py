@@ -147,8 +147,8 @@ def test_a_report_with_no_finished_run_says_so_and_later_ones_replace_it(cli, tm
     assert "this seed is unlucky" in (out / "report" / "index.html").read_text(encoding="utf-8")
 
     (out / "report" / "notes.txt").write_text("mine")
-    shutil.rmtree(out / "experiments")
-    (out / "experiments").mkdir()
+    shutil.rmtree(out / "planshape-index")
+    (out / "planshape-index").mkdir()
     planshape.train("mario", episodes=5).report(out)
     names = {file.name for file in (out / "report").iterdir()}
     assert "notes.txt" in names and not any("corridor" in name for name in names)
@@ -185,6 +185,6 @@ def test_a_folder_without_results_is_named(cli, tmp_path):
 )
 def test_lines_are_named_by_what_differs(tmp_path, text, expected):
     variants = read_experiment(experiment(tmp_path, f'task = "mario"\n{text}')).variants
-    Store(tmp_path).announce("x", variants)
-    lines = lines_of(planshape.load_results(tmp_path).entries)
+    with Store(tmp_path).gathering("x", variants):
+        lines = lines_of(planshape.load_results(tmp_path).entries)
     assert [f"{line.panel}: {line.label}" for line in lines] == expected

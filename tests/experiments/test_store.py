@@ -42,8 +42,7 @@ def test_pandas_reads_every_file(run, tmp_path):
 def test_more_seeds_add_to_those_stored(run):
     assert run()["reused"] == 0
     assert (
-        run(TEXT.replace("seeds = 2", "seeds = 5")).items()
-        >= dict([("reused", 2), ("finished", 5)]).items()
+        run(TEXT.replace("seeds = 2", "seeds = 5")).items() >= {"reused": 2, "finished": 5}.items()
     )
 
 
@@ -112,7 +111,7 @@ def test_a_full_disk_is_named_and_keeps_what_was_finished(run, tmp_path, monkeyp
     with monkeypatch.context() as patch, pytest.raises(planshape.InputError, match="No space left"):
         patch.setattr(Path, "write_bytes", filling)
         run()
-    assert run().items() >= dict([("reused", 1), ("finished", 2), ("failed", 0)]).items()
+    assert run().items() >= {"reused": 1, "finished": 2, "failed": 0}.items()
 
 
 def test_two_experiments_share_a_folder(run, tmp_path):

@@ -188,7 +188,7 @@ def test_a_terminal_shows_the_bar_moving_within_one_run(monkeypatch, tmp_path):
     shown = []
     listener = threading.Thread(target=lambda: shown.extend(_read_all(reader)))
     listener.start()
-    with open(writer, "w", encoding="utf-8") as terminal, monkeypatch.context() as patch:
+    with os.fdopen(writer, "w", encoding="utf-8") as terminal, monkeypatch.context() as patch:
         patch.setattr(sys, "stderr", terminal)
         planshape.train("mario", agent="paper", steps=1_000_000)
     listener.join()
@@ -197,6 +197,6 @@ def test_a_terminal_shows_the_bar_moving_within_one_run(monkeypatch, tmp_path):
 
 
 def _read_all(descriptor):
-    with contextlib.suppress(OSError), open(descriptor, "rb", buffering=0) as stream:
+    with contextlib.suppress(OSError), os.fdopen(descriptor, "rb", buffering=0) as stream:
         while chunk := stream.read(4096):
             yield chunk

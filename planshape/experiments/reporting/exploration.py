@@ -62,6 +62,14 @@ def subgoal_times(found: Sequence[Explored], pens: Mapping[str, int]) -> Picture
     places = np.unique(np.linspace(0, len(names) - 1, MOST_SUBGOALS).round().astype(int))
     rows = {names[place]: row for row, place in enumerate(places)}
     budget = max(each.line.variant.values("steps").max(initial=2) for each in found)
+    first = max(
+        1,
+        min(
+            row["earliest"] or 1 if row["reached"] else budget
+            for each in found
+            for row in each.subgoals
+        ),
+    )
     height = 0.7 + len(rows) * (0.1 + 0.035 * len(found))
     with style.house_style():
         figure, (axes,) = style.panels(1, 1, (style.PAGE_WIDTH, height))
@@ -75,7 +83,9 @@ def subgoal_times(found: Sequence[Explored], pens: Mapping[str, int]) -> Picture
             ]
             _draw_times(axes, listed, budget, look)
             keys[each.line.label] = Line2D([], [], markersize=4, **look)
-        style.count_axis(axes, "Step at which it was first reached", (0.8, budget * 2.6), True)
+        style.count_axis(
+            axes, "Step at which it was first reached", (first / 2, budget * 2.6), True
+        )
         _label_rows(axes, list(rows), budget)
         style.legend_below(figure, keys)
         return style.rendered(figure)
@@ -102,6 +112,8 @@ def _label_rows(axes: Axes, names: Sequence[str], budget: float) -> None:
     axes.grid(False, axis="y")
     for row in range(0, len(names), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="#f5f5f5", linewidth=0, zorder=0)
+    start = axes.get_xlim()[0]
+    axes.set_xticks([tick for tick in axes.get_xticks() if start <= tick <= budget])
     axes.axvline(budget * 1.1, color="#777777", linewidth=0.6, linestyle=":")
     axes.text(budget * 1.7, -0.55, "never", ha="center", va="bottom", size=7)
 

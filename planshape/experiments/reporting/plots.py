@@ -19,6 +19,7 @@ _MOST_MARKS = 400
 _RATE = (-0.03, 1.03)
 
 Pen = dict[str, Any]
+_MARK: Pen = {"marker": "^", "markersize": 4, "markeredgewidth": 0, "linestyle": ""}
 
 
 def shown(comparison: Comparison) -> list[list[Plotted]]:
@@ -47,28 +48,35 @@ def _curves(comparison: Comparison, band_of: Callable[[Plotted], Band], suffix: 
         _mark_revisions(axes, lines)
         x = np.concatenate([each.x[each.runs > 0] for each, _ in lines])
         first, last = (x[x > 0].min(), x.max()) if np.any(x > 0) else (1, 1)
-        limits = (first, max(last, 2 * first)) if comparison.logarithmic else (0, last)
+        if figure.x_scale == "auto":  # Leave out the decades in which nothing happens.
+            first = max(first, min(_first_change(each) for each, _ in lines) / 4)
+        limits = (min(first, last / 10), last) if comparison.logarithmic else (0, last)
         style.count_axis(axes, f"Training {figure.x}", limits, comparison.logarithmic)
         if figure.measure.column == "success" and figure.scale == 1:
             axes.set_ylim(_RATE)
 
     extras: dict[str, Artist] = {}
     if any(each.revisions for each in comparison.plotted):
-        extras["a revision of the model"] = Line2D([], [], color="#555555", marker="|", ls="")
+        extras["a revision of the model"] = Line2D([], [], color="#555555", **_MARK)
     return _picture(comparison, draw, (figure.y_label or figure.measure.label) + suffix, extras)
 
 
+def _first_change(plotted: Plotted) -> float:
+    x, mean = (values[plotted.runs > 0] for values in (plotted.x, plotted.mean.centre))
+    return float(min([*x[mean != mean[:1]][:1], *plotted.revisions], default=np.inf))
+
+
 def _mark_revisions(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
-    """A row of ticks for each line, along the top."""
+    """A row of marks for each line, along the x axis."""
     revising = [(np.unique(each.revisions), pen) for each, pen in lines if each.revisions]
     for row, (places, pen) in enumerate(revising):
         places = places[:: len(places) // _MOST_MARKS + 1]
         axes.plot(
             places,
-            np.full(len(places), 0.03 + 0.05 * row),
-            "|",
+            np.full(len(places), 0.015 + 0.035 * row),
+            **_MARK,
             color=pen["color"],
-            markeredgewidth=0.8,
+            clip_on=False,
             transform=axes.get_xaxis_transform(),
             scaley=False,
         )
