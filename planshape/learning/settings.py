@@ -74,6 +74,8 @@ class Settings:
         check_choice("shaping", self.shaping, SHAPINGS)
         if self.steps is not None and self.episodes is not None:
             raise InputError("give a budget in steps or in episodes, not both")
+        if self.revise and self.agent == "asgrl":
+            raise InputError("asgrl cannot revise, as a revision may leave it no plan to follow")
         for name in ("steps", "episodes"):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), Parameter(1, 1, MOST_STEPS))

@@ -54,8 +54,9 @@ class Abducer:
         if most == 1 or any(not each.assumed for each in whole):
             return
         # Moves that assume nothing come first, so what is found lies where the step arrived.
-        options.sort(key=lambda option: len(option[0].assumed))
-        for first, reached in [option for option in options if option[1] != after][:MOST_BRANCHES]:
+        partial = [option for option in options if option[1] != after]
+        partial = [option for option in partial if not option[0].assumed] or partial
+        for first, reached in partial[:MOST_BRANCHES]:
             for rest in self._sequences(reached, after, most - 1):
                 assumed = tuple(dict.fromkeys(first.assumed + rest.assumed))
                 if len(assumed) <= MOST_ASSUMPTIONS:

@@ -68,4 +68,4 @@ class Doubts:
         doubt.searches += 1
 
     def forget(self, doubt: Doubt) -> None:
-        del self._doubts[doubt.step]
+        self._doubts.pop(doubt.step, None)

@@ -44,7 +44,8 @@ def edited(model: Model, init: Edit, goal: Edit, objects: Mapping[str, str | Non
     problem = document(model)
     if prepared := _preparations(problem, bool(declared), bool(init.added), any(goal)):
         problem = document(model, _inserted(problem.source.text, prepared))
-    insertions = [_declaration(problem, name, kind) for name, kind in declared.items()]
+    typed_first = sorted(declared, key=lambda name: declared[name] == "object")
+    insertions = [_declaration(problem, name, declared[name]) for name in typed_first]
     insertions += [_entry(problem, problem.sections[":init"][0], new) for new in init.added]
     insertions += [_entry(problem, _conjunction(problem), new) for new in goal.added]
     # New entries go in first, so that each takes the place of the one that it replaces.
@@ -65,7 +66,7 @@ def edited(model: Model, init: Edit, goal: Edit, objects: Mapping[str, str | Non
 
 
 def _inserted(text: str, insertions: Sequence[Insertion]) -> str:
-    for offset, new in reversed(sorted(insertions, key=lambda insertion: insertion[0])):
+    for offset, new in sorted(insertions, key=lambda insertion: insertion[0])[::-1]:
         text = text[:offset] + new + text[offset:]
     return text
 

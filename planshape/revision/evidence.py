@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from planshape.atoms import Label
-from planshape.planning.literals import Literal, atom_of, is_negative, predicate_of
+from planshape.planning.literals import Literal, atom_of, is_negative, negate, predicate_of
 from planshape.planning.model import Model
 from planshape.revision.abduction import Abducer, Explanation
 from planshape.revision.mechanics import Change, Mechanics, Move, satisfies
@@ -15,6 +16,8 @@ from planshape.revision.perception import Perception
 NEVER = -1.0
 MOST_ATTEMPTS = 16
 """To explain one change, from different labels, before it is taken for a fault of the domain."""
+
+_TICK = attrgetter("tick")
 
 
 class Puzzle(NamedTuple):
@@ -41,12 +44,18 @@ class _Transition:
 
 @dataclass
 class _Group:
-    """The transitions that make one change."""
+    """What is known of all the transitions that make one change."""
 
-    transitions: list[_Transition] = field(default_factory=list)
-    judged_by: int = 0
     known: list[Explanation] = field(default_factory=list)
     failures: int = 0
+
+
+@dataclass
+class _Proofs:
+    """The transitions that confirm one step, and how many have been read for each of its effects."""
+
+    found: list[_Transition] = field(default_factory=list)
+    read: dict[Literal, int] = field(default_factory=dict)
 
 
 class Evidence:
@@ -60,9 +69,10 @@ class Evidence:
         corridor that has no atom. An action may be completed from them."""
         self._origins: defaultdict[int, list[int]] = defaultdict(list)
         self._transitions: dict[tuple[int, int], _Transition] = {}
+        self._making: defaultdict[Literal, list[_Transition]] = defaultdict(list)
         self._groups: defaultdict[Change, _Group] = defaultdict(_Group)
         self._version = 0
-        self._proofs: dict[str, tuple[list[_Transition], dict[Change, int]]] = {}
+        self._proofs: dict[str, _Proofs] = {}
         self.believe(model)
 
     def believe(self, model: Model) -> None:
@@ -70,6 +80,7 @@ class Evidence:
         self.mechanics = Mechanics(self.perception.widened(model), self.perception.observed)
         self._abducer = Abducer(self.mechanics)
         self._version += 1
+        self._groups.clear()
         self._proofs.clear()
 
     def see(self, changes: Iterable[tuple[int, int, int]], tick: float) -> None:
@@ -91,7 +102,9 @@ class Evidence:
 
     def _add(self, before: int, after: int) -> _Transition:
         transition = self._transitions[before, after] = _Transition(before, after)
-        self._groups[Change.between(*self._labels(transition))].transitions.append(transition)
+        added, deleted = Change.between(*self._labels(transition))
+        for literal in (*added, *map(negate, deleted)):
+            self._making[literal].append(transition)
         return transition
 
     def _judge(self, transition: _Transition, step: int) -> None:
@@ -108,8 +121,6 @@ class Evidence:
             self._origins[transition.after].append(transition.before)
 
     def _explain(self, group: _Group, before: Label, after: Label) -> list[Explanation]:
-        if group.judged_by != self._version:
-            group.judged_by, group.known, group.failures = self._version, [], 0
         for explanation in group.known:
             if self._abducer.fits(explanation, before, after):
                 return [explanation]
@@ -155,17 +166,15 @@ class Evidence:
     def last_taken(self, step: str, afresh: bool = False) -> float:
         """When the atoms last changed as the step says, from a label where it applies."""
         if afresh or step not in self._proofs:
-            self._proofs[step] = [], {}
-        proofs, looked_at = self._proofs[step]
-        move = self.mechanics.step(step)
-        adds = {atom for effect in move.action.effects for atom in effect.adds}
-        deletes = {atom for effect in move.action.effects for atom in effect.deletes}
-        for change, group in self._groups.items():
-            if not (adds.isdisjoint(change.added) and deletes.isdisjoint(change.deleted)):
-                unread = group.transitions[looked_at.get(change, 0) :]
-                proofs += [each for each in unread if self._shows(each, move)]
-                looked_at[change] = len(group.transitions)
-        return max((proof.tick for proof in proofs), default=NEVER)
+            self._proofs[step] = _Proofs()
+        proofs, move = self._proofs[step], self.mechanics.step(step)
+        for effect in move.action.effects:
+            for literal in (*effect.adds, *map(negate, effect.deletes)):
+                making = self._making[literal]
+                unread = making[proofs.read.get(literal, 0) :]
+                proofs.found += [each for each in unread if self._shows(each, move)]
+                proofs.read[literal] = len(making)
+        return max(map(_TICK, proofs.found), default=NEVER)
 
     def _shows(self, transition: _Transition, move: Move) -> bool:
         mechanics, (before, after) = self.mechanics, self._labels(transition)

@@ -67,6 +67,8 @@ class Mechanics:
         self.instances = Instances(model, Allowance(size=_UNLIMITED))
         unseen = model.changeable - observed
         self._assumed = frozenset(atom for atom in model.init if predicate_of(atom) in unseen)
+        self.start = self._shown(frozenset(model.init))
+        """The label that episodes should begin with."""
         effects = (effect for schema in model.schemas.values() for effect in schema.effects)
         self._makeable = {(each.predicate, each.positive) for e in effects for each in e.literals}
         self._moves: dict[tuple[str, ...], Move] = {}
@@ -89,13 +91,9 @@ class Mechanics:
     def state(self, label: Label) -> Label:
         """The label, with all else that conditions can ask about."""
         state = label | self._assumed if self._assumed else label
-        return (
-            state.union(self._space.derived(self._space.state(state))) if self._derives else state
-        )
-
-    @property
-    def _derives(self) -> bool:
-        return bool(self.model.strata)
+        if self.model.strata:
+            return state.union(self._space.derived(self._space.state(state)))
+        return state
 
     @cached_property
     def _space(self) -> StateSpace:

@@ -22,7 +22,8 @@ class Experience(NamedTuple):
 
     changes: Iterable[tuple[int, int, int]] = ()
     """The label before, the label after, and the step."""
-    starts: Iterable[int] = ()
+    starts: Iterable[tuple[int, int]] = ()
+    """A first label, and how many episodes in a row had it."""
     endings: Iterable[tuple[int, float, int]] = ()
     """Of successful episodes: the last label, the return, and how many ended so."""
 
@@ -60,7 +61,7 @@ class Reviser:
 
     def _review_start(self) -> None:
         self.wants_starts = False
-        for literals, run, is_certain in list(self._starts.surprises(self.beliefs.model.init)):
+        for literals, run, is_certain in self._starts.surprises(self.evidence.mechanics.start):
             self.wants_starts |= not (is_certain or self._starts.vary)
             for literal in literals if is_certain else ():
                 way = "without" if is_negative(literal) else "with"
@@ -76,7 +77,7 @@ class Reviser:
                 beliefs.want(atom, wanted, evidence)
 
     def refute(self, doubt: Doubt, label: int, search: str) -> None:
-        """Contraction: the step applies in `label`, and `search` has shown that it cannot be done."""
+        """Contraction: the step applies in `label`, and `search` has found no way to do it."""
         mechanics = self.evidence.mechanics
         state = mechanics.state(self.perception.label(label))
         vouched = self.evidence.vouched_since(doubt.confirmed)

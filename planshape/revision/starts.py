@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
@@ -44,16 +43,16 @@ class Starts:
     def showed(self, atom: Atom) -> bool:
         return any(atom in label for label in self._counts)
 
-    def see(self, labels: Iterable[int]) -> None:
-        for number, run in groupby(labels):
-            label, count = self._perception.label(number), len([*run])
+    def see(self, runs: Iterable[tuple[int, int]]) -> None:
+        for number, count in runs:
+            label = self._perception.label(number)
             self._total += count
             self._counts[label] += count
             self._latest.pop(label, None)
             self._latest[label] = self._total
 
-    def surprises(self, init: Iterable[Atom]) -> Iterator[Surprise]:
-        believed = {atom for atom in init if words(atom)[0] in self._perception.observed}
+    def surprises(self, believed: Label) -> Iterator[Surprise]:
+        """`believed` is the label that the model starts with."""
         if (start := next(reversed(self._latest), None)) is None:
             return
         by_subject = defaultdict(list)
@@ -61,8 +60,9 @@ class Starts:
             by_subject[_subject(atom)].append(atom)
         for atoms in by_subject.values():
             shown = start.intersection(atoms)
-            unlike = (label for label in reversed(self._latest) if label & set(atoms) != shown)
-            run = self._total - self._latest.get(next(unlike, None), 0)  # type: ignore[arg-type]
+            latest = reversed(self._latest.items())
+            unlike = (when for label, when in latest if label.intersection(atoms) != shown)
+            run = self._total - next(unlike, 0)
             literals = [atom if atom in shown else negate(atom) for atom in atoms]
             yield Surprise(literals, run, self._rules_out_chance(frozenset(atoms), shown, run))
 

@@ -1,6 +1,7 @@
 """Read a simulation's journal of label changes, at a cost that does not grow with repetition."""
 
-from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -47,17 +48,23 @@ class Journal:
         entries = simulation.journal[:kept]
         is_start = entries["is_start"]
         changes = (entries[field][~is_start].tolist() for field in ("before", "after", "step"))
-        return Experience(
-            zip(*changes, strict=True),
-            entries["after"][is_start].tolist(),
-            self._endings(entries["before"][is_start]),
-        )
+        starts, endings = entries["after"][is_start], self._endings(entries["before"][is_start])
+        return Experience(zip(*changes, strict=True), _runs(starts), _runs(*endings))
 
-    def _endings(self, last_labels: Array) -> list[tuple[int, float, int]]:
+    def _endings(self, last_labels: Array) -> tuple[Array, Array]:
         """What comes before a start is the end of the previous episode, if there was one."""
         first, self._starts = self._starts, self._starts + len(last_labels)
         episodes = self._simulation.log[max(0, first - 1) : max(0, self._starts - 1)]
         won = episodes["success"]
-        labels = last_labels[len(last_labels) - len(episodes) :][won]
-        counts = Counter(zip(labels.tolist(), episodes["reward"][won].tolist(), strict=True))
-        return [(label, pay, count) for (label, pay), count in counts.items()]
+        return last_labels[len(last_labels) - len(episodes) :][won], episodes["reward"][won]
+
+
+def _runs(*columns: Array) -> Iterator[Any]:
+    """Each run of equal rows, once, with its length as a last column."""
+    length = len(columns[0])
+    is_first = np.arange(length) == 0
+    for column in columns:
+        is_first[1:] |= column[1:] != column[:-1]
+    firsts = np.flatnonzero(is_first)
+    rows = (column[firsts].tolist() for column in columns)
+    return zip(*rows, np.diff(firsts, append=length).tolist(), strict=True)

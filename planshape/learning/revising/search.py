@@ -22,6 +22,7 @@ from planshape.learning.simulation import Simulation
 from planshape.learning.stepping import (
     CUT,
     ORIGIN,
+    TERMINAL,
     Sim,
     act,
     close_episode,
@@ -60,8 +61,14 @@ class Quest(Protocol):
     @property
     def wanted(self) -> Collection[int]: ...
 
+    @property
+    def is_moot(self) -> bool: ...
+
     def meet(self, label: int) -> None:
         """Told of each label in the search's model, once."""
+
+    def steer(self, search: "Search", spent: int, hurry: bool) -> bool:
+        """Set the search's focus after `spent` steps, and say whether the quest is finished."""
 
 
 @inline
@@ -94,15 +101,16 @@ def _learn_from_step(sim: Sim, search: SearchArrays, node: int) -> bool:
     rescore(model, known.frontier, learner.node)
     if clock.flags & CUT:
         learner.longest_cut = max(learner.longest_cut, clock.length)
-    is_wanted = search.marks[clock.label] == WANTED
-    return bool(node == learner.node and is_wanted and earlier + 1 < seeker.persistence)
+    stayed = node == learner.node and search.marks[clock.label] == WANTED
+    return bool(stayed and earlier + 1 < seeker.persistence)
 
 
 @Kernel
 def _seek(sim: Sim, search: SearchArrays) -> tuple[int, int, int]:
     clock, seeker = sim.clock[0], search.seeker[0]
     while seeker.waiting or proceed(sim):
-        seeker.waiting = clock.label >= len(search.marks) or search.marks[clock.label] == UNMARKED
+        is_marked = clock.label < len(search.marks) and search.marks[clock.label] != UNMARKED
+        seeker.waiting = not (is_marked or clock.flags & TERMINAL)
         if seeker.waiting:
             return NEEDS_MARK, 0, 0
         node = _arrive(sim, search)

@@ -1,13 +1,12 @@
 """A run that revises: the learner and the search take turns, and share one budget."""
 
-import math
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from planshape.learning.revising.journal import Journal
 from planshape.learning.revising.quests import Survey, Verification
-from planshape.learning.revising.search import Search, abandon_episode
+from planshape.learning.revising.search import Quest, Search, abandon_episode
 from planshape.learning.run import Run
 from planshape.learning.session import Session
 from planshape.learning.settings import Settings
@@ -21,8 +20,13 @@ from planshape.tasks.task import Task
 
 QUIET_SHARE = 0.1
 """The end of the budget, in which no search begins and no plan changes: it could not be learned."""
-SHORTEST_REVIEW_GAP, LONGEST_REVIEW_GAP = 2, 500
-"""In ticks. Between the two, reviews are a fortieth of the time so far apart."""
+HURRY = 0.2
+"""The share of the budget after which a verification cuts its margin short."""
+FIRST_SEARCH = 1000
+"""Steps that the learner has to itself, unless the budget is in a hurry."""
+REVIEWS_PER_DOUBLING, MOST_STEPS_UNREVIEWED, SHORTEST_LEG = 16, 200_000, 32
+OLDEST_PROOF = 2000
+"""Ticks after which the world may have changed too much for old tries to count."""
 LONGEST_WAIT = 2000
 """Steps for which a search waits for the learner's episode to end."""
 FIRST_VERIFICATION = 20_000
@@ -86,11 +90,14 @@ class RevisingSession(Session):
     def _course(self) -> Iterator[Leg]:
         while True:
             now = self._now
-            gap = min(max(SHORTEST_REVIEW_GAP, math.ceil(now.tick / 40)), LONGEST_REVIEW_GAP)
-            yield Leg(None, now.step + gap * STEPS_PER_TICK, now.episode + gap)
+            gap = 2 + int(now.tick / REVIEWS_PER_DOUBLING)
+            steps = min(gap * STEPS_PER_TICK, MOST_STEPS_UNREVIEWED)
+            yield Leg(None, now.step + steps, now.episode + gap)
             self._review()
             if self._reviser.wants_starts and not self._is_quiet:
                 yield from self._sample_starts()
+            if self._now.step < FIRST_SEARCH and self.spent < HURRY * self.budget:
+                continue
             while not self._is_quiet and self._now.step >= self._next_verification:
                 if not (doubts := self._reviser.doubts.due(self._now.tick)):
                     break
@@ -113,7 +120,7 @@ class RevisingSession(Session):
         tracking = self.tracking_for(plan, reward)
         tracking.ranked = True
         self.simulation.tracking = self.evaluator.simulation.tracking = tracking
-        if tracking.guides or self.settings.agent == "asgrl":  # Which follows the plan regardless.
+        if tracking.guides:
             self.agent = self.agent.replanned(self.settings.all_parameters())
         self._search.replanned()
 
@@ -127,7 +134,7 @@ class RevisingSession(Session):
     def _sample_starts(self) -> Iterator[Leg]:
         """Episodes of one step, which is the quickest way to see many starts."""
         yield from self._take_over(0.0)
-        self._search.begin(Survey(self._reviser.perception, self.task.slip, is_lost=False))
+        self._search.begin(Survey(self._reviser, self.task.slip))
         while self._reviser.wants_starts and not self._is_quiet:
             abandon_episode(self.simulation)
             self._search.focus(quota=FOREVER)
@@ -136,12 +143,12 @@ class RevisingSession(Session):
 
     def _verify(self, doubt: Doubt) -> Iterator[Leg]:
         reviser = self._reviser
-        yield from self._take_over(doubt.confirmed)
+        yield from self._take_over(max(doubt.confirmed, self._now.tick - OLDEST_PROOF))
         began = self._now.step
-        quest = Verification(doubt, reviser.evidence, self.task.slip, self.settings.confidence)
-        refuted = yield from self._pursue(quest, FIRST_VERIFICATION << doubt.searches, doubt)
+        quest = Verification(doubt, reviser, self.task.slip, self.settings.confidence)
+        refuted = yield from self._pursue(quest, FIRST_VERIFICATION << doubt.searches)
         if refuted and reviser.doubts.stands(doubt, afresh=True):
-            reviser.refute(doubt, quest.region[0], quest.summary)
+            reviser.refute(doubt, quest.region[0], quest.summary())
             self._follow_plan()
             # Where one belief was false another may be missing, or the world may have changed.
             self._next_survey = self._now.tick
@@ -152,8 +159,7 @@ class RevisingSession(Session):
 
     def _survey(self) -> Iterator[Leg]:
         yield from self._take_over(self._surveyed)
-        began, is_lost = self._now, self._reviser.current.failure is not None
-        quest = Survey(self._reviser.perception, self.task.slip, is_lost)
+        began, quest = self._now, Survey(self._reviser, self.task.slip)
         finished = yield from self._pursue(quest, max(SHORTEST_SURVEY, began.step // 2))
         now = self._now.tick
         if finished:
@@ -162,27 +168,18 @@ class RevisingSession(Session):
         else:
             self._next_survey = now + 2 * (now - began.tick)
 
-    def _pursue(
-        self, quest: Verification | Survey, allowance: int, doubt: Doubt | None = None
-    ) -> Generator[Leg, None, bool]:
-        """Says whether the quest was finished within its allowance, with its doubt unsettled."""
-        search, began, was_lost = self._search, self._now.step, self._reviser.current.failure
+    def _pursue(self, quest: Quest, allowance: int) -> Generator[Leg, None, bool]:
+        """Says whether the quest was finished."""
+        search, began, deadline = self._search, self._now.step, self.spent + HURRY * self.budget
         search.begin(quest)
-        course = quest.course(search)
-        try:
-            next(course)
-            while (spent := self._now.step - began) < allowance and not self._is_quiet:
-                yield Leg(search, self._now.step + max(32, spent // 8))
-                self._review()
-                if (
-                    not self._reviser.doubts.stands(doubt)
-                    if doubt
-                    else was_lost != self._reviser.current.failure
-                ):
-                    break
-                course.send(self._now.step - began)
-        except StopIteration as end:
-            return bool(end.value)
+        while not quest.is_moot:
+            spent = self._now.step - began
+            if quest.steer(search, spent, hurry=self.spent > deadline or self._is_quiet):
+                return True
+            if search.is_over or spent >= allowance or self._is_quiet:
+                break
+            yield Leg(search, self._now.step + max(SHORTEST_LEG, spent // 4))
+            self._review()
         return False
 
 

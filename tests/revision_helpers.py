@@ -1,0 +1,79 @@
+"""Small domains for revision's tests, and a way to tell a reviser what happened."""
+
+import planshape
+from planshape.learning.session import train_one
+from planshape.learning.settings import Settings
+from planshape.revision.doubts import Doubt
+from planshape.revision.record import Moment
+from planshape.revision.reviser import Experience, Reviser
+
+CASTLE = """(define (domain castle) (:types room key gem)
+  (:predicates (at ?r - room) (road ?a ?b - room) (gate ?a ?b - room ?k - key)
+    (key-at ?k - key ?r - room) (holding ?k - key) (gem-in ?g - gem ?r - room) (has ?g - gem))
+  (:action walk :parameters (?a ?b - room)
+    :precondition (and (at ?a) (road ?a ?b)) :effect (and (at ?b) (not (at ?a))))
+  (:action pass :parameters (?a ?b - room ?k - key)
+    :precondition (and (at ?a) (gate ?a ?b ?k) (holding ?k)) :effect (and (at ?b) (not (at ?a))))
+  (:action pick :parameters (?k - key ?r - room)
+    :precondition (and (at ?r) (key-at ?k ?r)) :effect (and (holding ?k) (not (key-at ?k ?r))))
+  (:action mine :parameters (?g - gem ?r - room)
+    :precondition (and (at ?r) (gem-in ?g ?r)) :effect (has ?g)))"""
+
+
+def roads(*pairs):
+    return " ".join(f"(road {a} {b}) (road {b} {a})" for a, b in pairs)
+
+
+def castle(init, goal="(at e)", objects="a b c d e - room k - key ruby opal - gem"):
+    return f"(define (problem p) (:domain castle) (:objects {objects})\n(:init (at a) {init})\n(:goal {goal}))"
+
+
+def train(task, agent="explorer", seed=0, tables=None, **settings):
+    settings = {"revise": True, "regret": False, **settings}
+    return train_one(task, Settings(agent, **settings), seed, tables=tables)
+
+
+def changes(revised):
+    return {(change.kind, change.atom) for change in revised.changes}
+
+
+class Diary:
+    """Feeds a reviser episodes, each a list of labels, each a string of atoms."""
+
+    def __init__(self, domain, problem):
+        self.labels, self.episodes = [], 0
+        self.reviser = Reviser(planshape.compile(domain, problem), self.labels, 0.999)
+
+    def number(self, text):
+        label = frozenset(f"{atom.strip()})" for atom in text.split(")")[:-1])
+        if label not in self.labels:
+            self.labels.append(label)
+        return self.labels.index(label)
+
+    def live(self, *labels, times=1, wait=0):
+        numbers = [self.number(label) for label in labels]
+        moves = [(before, after, 1) for before, after in zip(numbers, numbers[1:], strict=False)]
+        self.episodes += times
+        self.reviser.see(Experience(moves, [(numbers[0], times)]), Moment(0, self.episodes))
+        self.reviser.review()
+        if wait:
+            self.live(labels[0], times=wait)
+        return self
+
+    def end(self, label, pay, times=1):
+        endings = [(self.number(label), pay, times)]
+        self.reviser.see(Experience(endings=endings), Moment(0, self.episodes))
+        self.reviser.review()
+        return self
+
+    def took(self, step):
+        return self.reviser.evidence.last_taken(step) >= 0
+
+    def refute(self, step, label):
+        self.live(label)
+        self.reviser.refute(Doubt(step, 0.0), self.number(label), "a search")
+        return self
+
+    @property
+    def revised(self):
+        return self.reviser.result(0)
