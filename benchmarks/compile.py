@@ -72,7 +72,7 @@ def commands():
         race(name, bundled(name), "unified-planning script", script, rounds=5)
     race("flags", bundled("flags"), "Fast Downward's driver", driver, rounds=5)
     race("gripper, 12 balls", gripper(12), "Fast Downward's driver", driver, rounds=3)
-    race("Hanoi, 8 discs, 4 pegs", hanoi(8, 4), "Fast Downward's driver", driver, rounds=3)
+    race("Hanoi, 7 discs, 5 pegs", hanoi(7, 5), "Fast Downward's driver", driver, rounds=3)
 
 
 def in_process(name, texts):

@@ -121,6 +121,6 @@ def _warnings(plan: "CompiledPlan", gamma: float, base: float | None) -> Iterato
     if plan.flaw:
         yield f"your plan is not valid in the model, so its order is kept: {plan.flaw}"
     if plan.subgoals and not plan.size:
-        yield f"'{plan.progress}' finds no steps in this task, and shapes nothing; use --progress plan"
+        yield f"'{plan.progress}' finds no steps in this task; use --progress plan"
     for kind in ("exponential", "linear"):
         yield from broken_conditions(kind, plan.size, gamma, base)

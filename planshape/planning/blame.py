@@ -153,8 +153,10 @@ class Blame:
                 yield _Way(name.atom(given), lacking, [])
             literals = [each for each in conditions if isinstance(each, Literal)]
             changing = [each for each in literals if each.predicate in model.changeable]
-            atoms = [each for each in literals if each.positive and each.predicate != "="]
-            fixed = [each for each in atoms if each not in changing]
+            names = {each.name for each in free}
+            open_ended = [each for each in literals if not names.isdisjoint(each.arguments)]
+            atoms = [each for each in open_ended if each.positive and each.predicate != "="]
+            fixed = [each for each in atoms if each.predicate not in model.changeable]
             for known in [*combinations(atoms, max(0, len(atoms) - 1)), fixed, []]:
                 join = Join(model, self._facts, free, known)
                 for binding in join.bindings(given, self._allowance, SAMPLE):

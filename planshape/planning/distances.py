@@ -11,46 +11,17 @@ from planshape.errors import LimitError
 from planshape.planning.grounding import ground
 from planshape.planning.heuristics import LandmarkCut
 from planshape.planning.limits import Deadline
-from planshape.planning.literals import atom_of
 from planshape.planning.model import Model
 from planshape.planning.relaxation import Relaxation
+from planshape.planning.relevance import relevant_part
 from planshape.planning.search import astar, reachable
 from planshape.planning.solve import solve
 from planshape.planning.space import State, StateSpace
-from planshape.planning.task import GroundTask
 
 SWEEP = 1_500_000
 """A space with at most this many moves is solved whole, which is far cheaper for each state."""
 SEARCH_WORK = 1_000_000
 """Moves times operators, past which a state goes to the planner."""
-
-
-def relevant_part(task: GroundTask) -> GroundTask:
-    """Without the atoms, and the actions, on which the goal does not depend."""
-    sources: dict[Atom, list[Iterable[str]]] = {
-        atom: [body.mentioned() for body in bodies] for atom, bodies in task.definitions.items()
-    }
-    for action in task.actions:
-        needs = action.precondition.mentioned()  # Shared: the first atom to ask uses it up.
-        for condition, adds, deletes in action.effects:
-            for atom in adds + deletes:
-                sources.setdefault(atom, []).extend([needs, condition.mentioned()])
-    read = list(map(atom_of, task.goal.mentioned()))
-    for atom in read:
-        read += [atom_of(literal) for literals in sources.pop(atom, ()) for literal in literals]
-    keep = set(read).__contains__
-    actions = []
-    for action in task.actions:
-        changes = [
-            c._replace(adds=(*filter(keep, c.adds),), deletes=(*filter(keep, c.deletes),))
-            for c in action.effects
-        ]
-        if effects := tuple(change for change in changes if change.adds or change.deletes):
-            actions.append(action._replace(effects=effects))
-    strata = tuple(tuple(rule for rule in stratum if keep(rule.head)) for stratum in task.strata)
-    return replace(
-        task, init=frozenset(filter(keep, task.init)), actions=tuple(actions), strata=strata
-    )
 
 
 class Distances:

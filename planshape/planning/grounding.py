@@ -38,7 +38,10 @@ class _Producer:
 
     def __post_init__(self) -> None:
         literals = (part for part in conjuncts(self.condition) if isinstance(part, Literal))
-        self.atoms = [each for each in literals if each.positive and each.predicate != "="]
+        atoms = [each for each in literals if each.positive and each.predicate != "="]
+        self.atoms = [each for each in atoms if any(term[0] == "?" for term in each.arguments)]
+        self.awaited = {each.atom({}) for each in set(atoms).difference(self.atoms)}
+        """Atoms without variables are counted off, not joined: there may be thousands."""
 
 
 class _Grounder:
@@ -51,6 +54,7 @@ class _Grounder:
         self.reached = set(model.init)
         self.fresh: deque[Atom] = deque()
         self.actions: list[Action] = []
+        self.listeners: defaultdict[str, list[tuple[_Producer, int]]] = defaultdict(list)
 
     def run(self) -> GroundTask:
         model = self.model
@@ -73,20 +77,29 @@ class _Grounder:
         )
 
     def _saturate(self, producers: list[_Producer]) -> None:
-        facts = self.instances.facts
-        listeners = defaultdict(list)
+        sleepers = defaultdict(list)
         for producer in producers:
-            parameters = producer.source.parameters
-            self._produce(producer, Join(self.model, facts, parameters, producer.atoms), {})
-            for place, atom in enumerate(producer.atoms):
-                listeners[atom.predicate].append((producer, place))
+            producer.awaited = {atom for atom in producer.awaited if atom not in self.model.init}
+            for atom in producer.awaited:
+                sleepers[atom].append(producer)
+            self._start_if_ready(producer)
         while self.fresh:
-            predicate, *row = words(self.fresh.popleft())
-            facts.add(predicate, tuple(row))
-            for producer, place in listeners[predicate]:
+            predicate, *row = words(atom := self.fresh.popleft())
+            self.instances.facts.add(predicate, tuple(row))
+            for producer, place in self.listeners[predicate]:
                 binding = unify(self.model, producer.source.parameters, producer.atoms[place], row)
                 if binding is not None:
                     self._produce(producer, self._join(producer, place), binding)
+            for producer in sleepers.pop(atom, ()):
+                producer.awaited.remove(atom)
+                self._start_if_ready(producer)
+
+    def _start_if_ready(self, producer: _Producer) -> None:
+        if not producer.awaited:
+            facts, parameters = self.instances.facts, producer.source.parameters
+            self._produce(producer, Join(self.model, facts, parameters, producer.atoms), {})
+            for place, atom in enumerate(producer.atoms):
+                self.listeners[atom.predicate].append((producer, place))
 
     def _join(self, producer: _Producer, place: int) -> Join:
         if place not in producer.joins:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from numbers import Real
 
 from planshape.errors import InputError, LimitError
 
@@ -20,12 +21,12 @@ SEARCH_SHARE = 0.9
 
 class Deadline:
     def __init__(self, seconds: float = SECONDS) -> None:
-        if not isinstance(seconds, int | float) or not seconds > 0:
+        if not isinstance(seconds, Real) or not seconds > 0:
             raise InputError(
                 f"the time limit must be a positive number of seconds, not {seconds!r}"
             )
-        self.seconds = seconds
-        self._end = time.monotonic() + seconds
+        self.seconds = float(seconds)
+        self._end = time.monotonic() + self.seconds
 
     @property
     def remaining(self) -> float:

@@ -73,7 +73,7 @@ class Job:
             return None, True
         if "plan" not in answer:
             raise self._failure(answer)
-        actions = {action.name: action for action in task.actions}
+        actions = task.by_name
         names = [f"({' '.join(self.pddl.original(step))})" for step in answer["plan"]]
         if stray := next((name for name in names if name not in actions), None):
             raise self._failure({"outcome": "failed", "detail": f"{stray} can never apply"})

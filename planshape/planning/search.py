@@ -49,7 +49,7 @@ def astar(
     A path may also end at a `settled` state, one whose estimate is exact.
     """
     parents: Parents = {start: None}
-    spent, moves = {start: 0}, 0
+    spent, moves = {start: 0}, 0.0
     order = count()
     queue = [(estimate(start), 0, next(order), start)]
     while queue and queue[0][0] < below:
@@ -62,31 +62,25 @@ def astar(
         if moves > patience(-progress):
             raise LimitError("the search ran out of moves")
         for action in space.applicable(state):
-            moves += 1
             after, total = space.apply(state, action), costs[action] - progress
+            moves += 0.2 if after == state else 1
             if total < spent.get(after, math.inf):
                 spent[after], parents[after] = total, (state, action)
                 heappush(queue, (total + estimate(after), -total, next(order), after))
     return None
 
 
-def greedy(
-    space: StateSpace,
-    start: State,
-    graph: Relaxation,
-    deadline: Deadline,
-    settled: Container[State] = (),
-) -> list[int] | None:
+def greedy(space: StateSpace, graph: Relaxation, deadline: Deadline) -> list[int] | None:
     """Some plan. Actions of the relaxed plan get more turns while they bring the goal nearer."""
     parents: Parents = {}
     order = count()
     every: list[tuple[int, int, State, int]] = []
     helpful: list[tuple[int, int, State, int]] = []
-    state, step, nearest, credit = start, None, math.inf, 0
+    state, step, nearest, credit = space.initial, None, math.inf, 0
     while True:
         if state not in parents:
             parents[state] = step
-            if state in settled or space.is_goal(state):
+            if space.is_goal(state):
                 return _path(parents, state)
             _check(len(every) + len(parents), limits.STATES, deadline)
             guide = relaxed_plan(graph, graph.holding(space.atoms(state)))

@@ -13,6 +13,7 @@ from planshape.planning.heuristics import LandmarkCut, relaxed_plan
 from planshape.planning.limits import Allowance, Deadline
 from planshape.planning.model import Model
 from planshape.planning.relaxation import Relaxation
+from planshape.planning.relevance import relevant_part
 from planshape.planning.search import astar, greedy
 from planshape.planning.space import State, StateSpace
 from planshape.planning.task import Action, GroundTask
@@ -20,7 +21,7 @@ from planshape.planning.task import Action, GroundTask
 # Together, about as long as it takes to start Fast Downward. Counting work, and not time, gives
 # a task the same plan on every machine.
 SMALL_TASK = 40_000
-SMALL_SEARCH = 60_000
+SMALL_SEARCH = 40_000
 
 
 class Solution(NamedTuple):
@@ -48,7 +49,7 @@ def solve(model: Model, planner: str, deadline: Deadline) -> Solution:
         if planner == "auto" and not small and (solution := _try_blind(graph, deadline)):
             return solution
         if name == "fast-downward" and _is_hopeless(graph):
-            return _found(graph, None)
+            return Solution(graph, None, True, name)
         try:
             return Solution(graph, *job.result(graph.task), name)
         except outside.GaveUpError:
@@ -73,8 +74,12 @@ def _whole_costs(task: GroundTask) -> list[int]:
     return [int(action.cost * scale) for action in task.actions]
 
 
-def _found(graph: Relaxation, numbers: list[int] | None, optimal: bool = True) -> Solution:
-    plan = None if numbers is None else [graph.task.actions[number] for number in numbers]
+def _found(
+    graph: Relaxation, part: GroundTask, numbers: list[int] | None, optimal: bool = True
+) -> Solution:
+    """A plan for the task's relevant part, in the whole task's actions."""
+    whole = graph.task.by_name
+    plan = None if numbers is None else [whole[part.actions[number].name] for number in numbers]
     return Solution(graph, plan, optimal, "builtin")
 
 
@@ -83,9 +88,9 @@ def _is_hopeless(graph: Relaxation) -> bool:
 
 
 def _try_blind(graph: Relaxation, deadline: Deadline) -> Solution | None:
+    task = relevant_part(graph.task)
     if _is_hopeless(graph):
-        return _found(graph, None)
-    task = graph.task
+        return _found(graph, task, None)
     space, costs = StateSpace(task), _whole_costs(task)
     # A move takes longer where there are effects to test and rules to apply.
     effects = sum(len(action.effects) for action in task.actions) // max(1, len(task.actions))
@@ -98,27 +103,28 @@ def _try_blind(graph: Relaxation, deadline: Deadline) -> Solution | None:
 
     with suppress(LimitError):
         plan = astar(space, space.initial, costs, lambda _: 0, deadline.share(0.3), patience)
-        return _found(graph, plan)
+        return _found(graph, task, plan)
     deadline.check("searching")
     return None
 
 
 def _search(graph: Relaxation, deadline: Deadline) -> Solution:
     """Find any plan, then spend the remaining time on a cheaper one."""
-    space, costs = StateSpace(graph.task), _whole_costs(graph.task)
-    rough = greedy(space, space.initial, graph, deadline)
+    task = relevant_part(graph.task)
+    space, relaxed, costs = StateSpace(task), Relaxation(task), _whole_costs(task)
+    rough = greedy(space, relaxed, deadline)
     if rough is None:
-        return _found(graph, None)
+        return _found(graph, task, None)
     deadline = deadline.share(limits.SEARCH_SHARE)
-    bound = LandmarkCut(graph, costs)
+    bound = LandmarkCut(relaxed, costs)
 
     @cache
     def estimate(state: State) -> float:
-        return bound(graph.holding(space.atoms(state)), deadline)
+        return bound(relaxed.holding(space.atoms(state)), deadline)
 
     below = sum(costs[number] for number in rough)
     try:
         cheaper = astar(space, space.initial, costs, estimate, deadline, below=below)
     except LimitError:
-        return _found(graph, rough, optimal=False)
-    return _found(graph, rough if cheaper is None else cheaper)
+        return _found(graph, task, rough, optimal=False)
+    return _found(graph, task, rough if cheaper is None else cheaper)

@@ -85,6 +85,10 @@ class GroundTask:
     derived_predicates: frozenset[str] = frozenset()
 
     @cached_property
+    def by_name(self) -> dict[str, Action]:
+        return {action.name: action for action in self.actions}
+
+    @cached_property
     def definitions(self) -> dict[Atom, list[Condition]]:
         """The bodies of the rules for each derived atom."""
         bodies: dict[Atom, list[Condition]] = {}

@@ -20,7 +20,12 @@ from typing import Any
 
 Answer = dict[str, Any]
 
-POLL = 0.003
+POLL = 0.005
+# The first is far quicker on long, easy plans. The second, LAMA's first search, solves more.
+_GREEDY = (
+    "let(hff, eval_modify_costs(ff(), cost_type=one),"
+    "lazy_greedy([hff], preferred=[hff], cost_type=one, max_time={seconds:.3f}))"
+)
 _LAMA_FIRST = (
     "let(hlm, eval_modify_costs(landmark_sum(lm_reasonable_orders_hps(lm_rhw())), cost_type=one),"
     "let(hff, eval_modify_costs(ff(), cost_type=one),"
@@ -64,6 +69,7 @@ def _end_with_caller() -> None:
 
 class _Search:
     def __init__(self, binary: str, name: str, configuration: str) -> None:
+        self.name = name
         self._plan, self.log = Path(f"{name}.plan"), Path(f"{name}.log")
         command = [binary, "--search", configuration, "--internal-plan-file", str(self._plan)]
         with Path("task.sas").open("rb") as task, self.log.open("wb") as log:
@@ -101,10 +107,11 @@ def _translate() -> bool:
 def _fast_downward(job: Answer) -> Answer:
     """Race A* and a greedy search. The greedy plan is taken whenever it is as cheap."""
     heuristic = "lmcut()" if _translate() else "blind()"
-    exact = _Search(job["binary"], "optimal", f"astar({heuristic})")
-    quick = _Search(job["binary"], "greedy", _LAMA_FIRST)
-    best = rough = None
     end = job["end"]
+    patience = min(max(0, end - time.time()) / 10, 10)
+    exact = _Search(job["binary"], "optimal", f"astar({heuristic})")
+    quick = _Search(job["binary"], "greedy", _GREEDY.format(seconds=patience))
+    best = rough = None
     while time.time() < end:
         statuses = exact.process.poll(), quick.process.poll()
         if _UNSOLVABLE in statuses or statuses[0] == _EXHAUSTED:
@@ -115,7 +122,9 @@ def _fast_downward(job: Answer) -> Answer:
         rough = rough or quick.result()
         if rough and rough[0] <= (best[0] if best else exact.lower_bound()):
             return {"outcome": "optimal", "plan": rough[1]}
-        if None not in statuses:
+        if statuses[1] and not best and quick.name == "greedy":
+            quick = _Search(job["binary"], "lama", _LAMA_FIRST)
+        elif None not in statuses:
             break
         time.sleep(POLL)
     if found := best or rough:

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from threading import Lock
 from typing import NamedTuple
 
-from planshape.atoms import Atom, Label, words
+from planshape.atoms import Atom, Label, to_atom, words
 from planshape.planning.distances import Distances
 from planshape.planning.literals import predicate_of
 from planshape.planning.reader import read_model
 from planshape.planning.source import Source
+
+FEW_ATOMS = 200
 
 
 class Nearness(NamedTuple):
@@ -40,8 +43,9 @@ class DistanceProgress:
 
     def _meet(self, atoms: Label) -> None:
         """A world may reach facts that the model cannot. Actions that need them now count too."""
-        if strays := sorted(filter(self._is_changeable, atoms - self._distances.atoms)):
-            self._strays += strays
+        strays = filter(self._is_changeable, sorted(atoms - self._distances.atoms))
+        if more := [each for stray in strays for each in (stray, *self._siblings(stray))]:
+            self._strays += more
             self._distances = Distances(self._model, self._strays, self._arguments[2])
         self._seen |= atoms
 
@@ -52,6 +56,13 @@ class DistanceProgress:
             and len(objects) == len(self._model.predicates[predicate])
             and all(name in self._model.objects for name in objects)
         )
+
+    def _siblings(self, atom: Atom) -> list[Atom]:
+        """Its predicate's other atoms, if they are few: each new stray would cost a new search."""
+        predicate = predicate_of(atom)
+        domains = [self._model.objects_of(each.types) for each in self._model.predicates[predicate]]
+        rows = product(*domains) if math.prod(map(len, domains)) <= FEW_ATOMS else ()
+        return [to_atom((predicate, *row)) for row in rows]
 
     def start(self, label: Label) -> Nearness:
         assumed: Label = frozenset()

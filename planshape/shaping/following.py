@@ -133,12 +133,12 @@ class PlanProgress:
         for subgoal in self.subgoals:
             missing = [literal for literal in subgoal.condition if not holds(literal, label)]
             earlier = [parent for parent in subgoal.after if not state.done >> parent & 1]
-            status = "achieved" if state.done >> subgoal.id & 1 else waiting_for(missing, earlier)
+            status = "achieved" if state.done >> subgoal.id & 1 else _waiting_for(missing, earlier)
             lines.append(f"{subgoal.id} {subgoal.action}: {status}")
         return lines
 
 
-def waiting_for(missing: Sequence[str], earlier: Sequence[int]) -> str:
+def _waiting_for(missing: Sequence[str], earlier: Sequence[int]) -> str:
     parts = [" ".join(missing)] if missing else []
     if earlier:
         parts.append(f"subgoal{'s' * (len(earlier) > 1)} {', '.join(map(str, earlier))}")

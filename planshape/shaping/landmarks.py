@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from planshape.atoms import Atom, Label
 from planshape.planning.bits import close_and_reduce, mask_of, members
 from planshape.planning.literals import is_negative
-from planshape.shaping.following import waiting_for
 from planshape.shaping.subgoals import Landmark
 
 
@@ -55,9 +54,7 @@ class LandmarkProgress:
         return sum(not self.landmarks[each].holds(label) for each in members(state & self._in_goal))
 
     def explain(self, state: int, label: Label) -> list[str]:
-        lines = []
-        for each in self.landmarks:
-            earlier = [parent for parent in each.after if not state >> parent & 1]
-            status = "achieved" if state >> each.id & 1 else waiting_for([each.name], earlier)
-            lines.append(f"{each.id} {each.name}: {status}")
-        return lines
+        return [
+            f"{each.id} {'achieved:' if state >> each.id & 1 else 'waits for'} {each.name}"
+            for each in self.landmarks
+        ]

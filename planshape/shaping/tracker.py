@@ -38,12 +38,11 @@ class Tracker:
         ):
             return self.step
         label = to_label(atoms)
-        self._reported = snapshot(atoms)
         if self.state is None:
             self.state = self.measure.start(label)
         elif label != self.label:
             self.state = self.measure.advance(self.state, label)
-        self.label = label
+        self.label, self._reported = label, snapshot(atoms)
         self.step = self.measure.step(self.state)
         return self.step
 

@@ -9,12 +9,12 @@ def _task(predicates, actions, objects, init, goal):
     )
 
 
-def corridor(steps):
-    """One way, of `steps` steps."""
+def corridor(steps, leaving="(not (at ?a))"):
+    """One way, of `steps` steps. With no effect of `leaving`, every old step applies again."""
     return _task(
         "(at ?a) (next ?a ?b)",
         "(:action walk :parameters (?a ?b) :precondition (and (at ?a) (next ?a ?b))"
-        " :effect (and (not (at ?a)) (at ?b)))",
+        f" :effect (and {leaving} (at ?b)))",
         [f"c{n}" for n in range(steps + 1)],
         ["(at c0)", *(f"(next c{n} c{n + 1})" for n in range(steps))],
         [f"(at c{steps})"],

@@ -128,7 +128,7 @@ class RandomTask:
         ]
 
     def _goal(self):
-        """Mostly conditions that hold at the end of a random walk, so that most tasks have plans."""
+        """Mostly conditions that hold at the end of a random walk, so most tasks have plans."""
         state = self.init
         for _ in range(12):
             state = self.random.choice([state, *(after for _, after, _ in self.moves(state))])

@@ -51,8 +51,13 @@ def test_competition_tasks_compile_at_their_optimal_cost_to_sound_graphs(shared)
 
 @pytest.mark.parametrize(
     ("texts", "steps", "edges"),
-    [(corridor(1000), 1000, 999), (hanoi(10), 1023, 1022), (switches(1000), 1000, 0)],
-    ids=["corridor", "hanoi", "switches"],
+    [
+        (corridor(1000), 1000, 999),
+        (corridor(1000, leaving=""), 1000, 999),
+        (hanoi(10), 1023, 1022),
+        (switches(1000), 1000, 0),
+    ],
+    ids=["corridor", "trail", "hanoi", "switches"],
 )
 def test_a_thousand_step_plan_works_by_default(texts, steps, edges):
     plan = planshape.compile(*texts)

@@ -153,3 +153,11 @@ def test_the_model_knows_where_each_fact_is_written():
     model = read_model(DOMAIN, PROBLEM.replace("(at hall)", "( AT  hall )"))
     place = model.init["(at hall)"]
     assert model.problem.text[place.start : place.end] == "( AT  hall )"
+
+
+def test_an_action_may_have_thousands_of_preconditions():
+    flags = " ".join(f"(f{number})" for number in range(3000))
+    body = f"""(:predicates (done) {flags})
+        (:action all :effect (and {flags}))
+        (:action end :precondition (and {flags}) :effect (done))"""
+    assert planshape.compile(*tiny(body, "(done)")).plan == ("(all)", "(end)")
