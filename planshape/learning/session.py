@@ -78,6 +78,7 @@ class Session:
     def advance(self, last_step: int, last_episode: int) -> None:
         """Train for a short stretch towards these limits."""
         self.simulation.advance(self.agent, last_step, last_episode)
+        self.agent = self.agent.successor()
 
     def train(self, on_progress: OnProgress | None = None) -> None:
         for stop in checkpoints(self.budget):

@@ -60,6 +60,7 @@ CLOCK = record_type(
     tracker="i8",
     rank="i8",
     length="i8",
+    reset_cost="i8",
     choice="i8",  # What the learner chose,
     performed="i8",  # and what it became after slipping.
     outcome="i8",  # Drawn, and not yet taken.
@@ -160,6 +161,8 @@ def _arrive(sim: Sim, clock: Record, outcome: Record) -> None:
         if outcome.flags & SUCCESS and clock.first_goal == 0:
             clock.first_goal = clock.steps
     else:
+        clock.steps += clock.reset_cost
+        clock.reset_cost = 0
         sim.visits[outcome.target].started = True
     clock.state, clock.potential, clock.outcome = outcome.target, potential, 0
     sim.visits[outcome.target].count += 1
@@ -232,5 +235,5 @@ def close_episode(sim: Sim) -> None:
 @inline
 def give_up(sim: Sim) -> None:
     """End an episode that the world has not ended. The reset costs a step."""
-    sim.clock[0].steps += 1
     close_episode(sim)
+    sim.clock[0].reset_cost = 1

@@ -74,7 +74,7 @@ class TrackerTable:
                 for subgoal in self.measure.achieved(self.states[tracker]):
                     reached[subgoal] = min(step, reached.get(subgoal, step))
         names = enumerate(self.measure.names)
-        return {f"{subgoal + 1}. {name}": reached.get(subgoal) for subgoal, name in names}
+        return {f"{subgoal}. {name}": reached.get(subgoal) for subgoal, name in names}
 
     def known_moves(self) -> Array:
         """Rows of (tracker state, label, next tracker state), in the order filled."""

@@ -39,6 +39,10 @@ class Agent(ABC):
         """
         return type(self)(self.simulation, parameters)
 
+    def successor(self) -> "Agent":
+        """The learner for the next stretch of the run."""
+        return self
+
     def freeze(self) -> Nodes:
         """The nodes, with `best` set to the greedy choice."""
         nodes: Nodes = self.arrays.nodes

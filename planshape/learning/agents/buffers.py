@@ -25,19 +25,21 @@ class Buffers(NamedTuple):
     """For each page number and buffer, where in the pool the page starts."""
     pool: Array
     pages_used: Array
+    batch: Array
 
 
-def no_buffers(capacities: Sequence[int]) -> Buffers:
+def no_buffers(capacities: Sequence[int], largest_batch: int) -> Buffers:
     records = np.array([(0, capacity) for capacity in capacities], BUFFER)
     pages = np.zeros((1, len(records)), np.int64)
-    return Buffers(records, pages, np.zeros(0, TRANSITION), np.zeros(1, np.int64))
+    pool, batch = np.zeros(0, TRANSITION), np.zeros(largest_batch, TRANSITION)
+    return Buffers(records, pages, pool, np.zeros(1, np.int64), batch)
 
 
 def buffers_with_room(buffers: Buffers, transitions: int) -> Buffers:
-    records, pages, pool, pages_used = buffers
+    records, pages, pool, pages_used, batch = buffers
     longest = int(np.minimum(records["written"], records["capacity"]).max()) + transitions
     pool = grown(pool, (int(pages_used[0]) + len(records)) * PAGE + transitions)
-    return Buffers(records, grown(pages, longest // PAGE + 1), pool, pages_used)
+    return Buffers(records, grown(pages, longest // PAGE + 1), pool, pages_used, batch)
 
 
 @inline
@@ -68,15 +70,19 @@ def describe(transition: Record, slot: int, reward: float, after: Record, bonus:
     transition.next_row, transition.next_width = after.row, after.width
 
 
+@inline
+def _copy(old: Record, new: Record) -> None:
+    new.slot, new.reward, new.bonus = old.slot, old.reward, old.bonus
+    new.next_row, new.next_width = old.next_row, old.next_width
+
+
 @routine
 def copy_latest(buffers: Buffers, source: int, count: int, destination: int) -> None:
     record = buffers.records[source]
     count = min(count, record.capacity, buffers.records[destination].capacity)
     for position in range(record.written - count, record.written):
         old = buffers.pool[_address(buffers, source, position % record.capacity)]
-        new = append(buffers, destination)
-        new.slot, new.reward, new.bonus = old.slot, old.reward, old.bonus
-        new.next_row, new.next_width = old.next_row, old.next_width
+        _copy(old, append(buffers, destination))
 
 
 class Learning(NamedTuple):
@@ -100,5 +106,9 @@ def back_up(learning: Learning, transition: Record) -> None:
 def replay(buffers: Buffers, buffer: int, updates: int, learning: Learning, clock: Record) -> None:
     """Update on transitions drawn uniformly, with replacement."""
     held = size(buffers, buffer)
-    for _ in range(updates if held else 0):
-        back_up(learning, buffers.pool[_address(buffers, buffer, below(clock, held))])
+    batch = buffers.batch[: updates if held else 0]
+    # Fetched first, so that the cache misses overlap.
+    for transition in batch:
+        _copy(buffers.pool[_address(buffers, buffer, below(clock, held))], transition)
+    for transition in batch:
+        back_up(learning, transition)

@@ -64,7 +64,7 @@ class Meta(NamedTuple):
 
 def new_meta(orders: Array, skills: int) -> Meta:
     controller = single(CONTROLLER, skills=skills, epsilon=1.0)
-    buffers = no_buffers([BUFFER_SIZE, BUFFER_SIZE])
+    buffers = no_buffers([BUFFER_SIZE, BUFFER_SIZE], BATCH)
     turns = np.zeros(1, np.int64)
     return Meta(controller, orders, no_nodes(), np.zeros(1), turns, buffers, np.zeros(1))
 

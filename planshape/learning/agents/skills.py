@@ -61,7 +61,7 @@ class Skills(NamedTuple):
 
 def new_skills(count: int, parameters: Mapping[str, float]) -> Skills:
     schedule = single(SCHEDULE, **{name: parameters[name] for name in SCHEDULE.names or ()})
-    buffers = no_buffers([FOREVER, SUCCESSES_KEPT] * count)
+    buffers = no_buffers([FOREVER, SUCCESSES_KEPT] * count, int(parameters["replay_updates"]))
     return Skills(
         schedule, single(ATTEMPT), np.ones(count, SKILL), no_nodes(), np.zeros(1), buffers
     )

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 
 from planshape.learning.agents.base import Agent
+from planshape.learning.agents.q import QLearning
 from planshape.learning.arrays import Array
+from planshape.learning.explorer.aliasing import state_is_hidden
 from planshape.learning.explorer.choosing import GIVE_UP, choose
 from planshape.learning.explorer.learning import (
     arrive,
@@ -16,6 +18,7 @@ from planshape.learning.explorer.ranks import plan_ranks, reranked
 from planshape.learning.explorer.state import Knowledge, knowledge_with_room, no_knowledge
 from planshape.learning.jit import Kernel
 from planshape.learning.nodes import Nodes, Room
+from planshape.learning.settings import Settings
 from planshape.learning.simulation import Simulation
 from planshape.learning.stepping import (
     Sim,
@@ -40,6 +43,8 @@ def _learn(sim: Sim, known: Knowledge) -> tuple[int, int, int]:
         fruitless = clock.first_goal == 0 and round_over(known)
         if learner.may_hide_state and (depends_on_history or fruitless):
             key_on_tracker(known)
+        elif learner.black_box and state_is_hidden(known.repeats[0]):
+            learner.resigned = True
         else:
             if round_over(known):
                 begin_round(known, 2 * known.frontier.round[0].quota)
@@ -52,7 +57,7 @@ def _learn(sim: Sim, known: Knowledge) -> tuple[int, int, int]:
             close_episode(sim)
         else:
             give_up(sim)
-        if learner.work > WORK_PER_CALL:
+        if learner.work > WORK_PER_CALL or learner.resigned:
             learner.work, clock.last_step = 0, clock.steps
     return request(sim)
 
@@ -80,6 +85,12 @@ class Explorer(Agent):
         ranks = plan_ranks(known.model, labels, simulation)
         self.arrays = reranked(known, ranks, simulation.tracking.ranks)
         known.schedule["best_rank"] = known.schedule["goal_rank"] = 0
+        return self
+
+    def successor(self) -> Agent:
+        """Q-learning needs no model, so it takes over where the observation hides state."""
+        if self.arrays.learner["resigned"][0]:
+            return QLearning(self.simulation, Settings("q").all_parameters())
         return self
 
     def freeze(self) -> Nodes:

@@ -1,5 +1,6 @@
 """What the explorer learns from a step: its model, its ranks and its values."""
 
+from planshape.learning.explorer.aliasing import count_repeat
 from planshape.learning.explorer.frontier import rescore, rescore_all
 from planshape.learning.explorer.model import observe, tries
 from planshape.learning.explorer.routes import aim_at, forget_distances
@@ -31,6 +32,7 @@ def key_on_tracker(known: Knowledge) -> None:
     learner.keyed_on_tracker, learner.may_hide_state = True, False
     totals.oldest, totals.random = known.model.nodes.used[0].nodes, False
     schedule.best_rank = schedule.goal_rank = 0
+    known.repeats[0].excess = known.repeats[0].variance = 0.0
     begin_round(known, 1)
 
 
@@ -58,6 +60,8 @@ def learn_from_step(sim: Sim, known: Knowledge, node: int) -> bool:
     slot = model.nodes.records[learner.node].row + clock.choice
     if tries(model, slot) == 0:
         schedule.last_novelty = schedule.effort
+    if learner.black_box:
+        count_repeat(known.repeats[0], model, slot, node)
     varied = observe(model, learner.node, slot, node, clock.reward)
     if varied and not model.totals[0].random:
         model.totals[0].random = True

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.learning.arrays import Array, grown, record_type, single
+from planshape.learning.explorer.aliasing import REPEATS
 from planshape.learning.explorer.frontier import Frontier, empty_frontier, frontier_with_room
 from planshape.learning.explorer.model import Model, empty_model, model_with_room
 from planshape.learning.explorer.routes import Routes, no_routes, routes_with_room
@@ -19,7 +20,9 @@ LEARNER = record_type(
     tracker="u2",  # and in which state of the tracker.
     exploiting="?",
     longest_cut="i8",  # An env may have a time limit of its own.
+    black_box="?",
     may_hide_state="?",
+    resigned="?",
     keyed_on_tracker="?",
     work="i8",  # Backups and expansions since Python last had control.
 )
@@ -28,6 +31,7 @@ LEARNER = record_type(
 class Knowledge(NamedTuple):
     learner: Array
     schedule: Array
+    repeats: Array
     model: Model
     values: Values
     frontier: Frontier
@@ -39,10 +43,11 @@ class Knowledge(NamedTuple):
 def no_knowledge(simulation: Simulation) -> Knowledge:
     clock, tracking = simulation.clock, simulation.tracking
     # A world's state is all that there is to know; an env's observation may not be.
-    may_hide_state = isinstance(simulation.table, BlackBoxTable) and tracking.guides
+    black_box = isinstance(simulation.table, BlackBoxTable)
     return Knowledge(
-        single(LEARNER, may_hide_state=may_hide_state),
+        single(LEARNER, black_box=black_box, may_hide_state=black_box and tracking.guides),
         single(SCHEDULE),
+        single(REPEATS),
         empty_model(),
         no_values(float(clock["gamma"]), int(clock["episode_limit"])),
         empty_frontier(tracking.ranks),
@@ -56,6 +61,7 @@ def knowledge_with_room(known: Knowledge, room: Room) -> Knowledge:
     return Knowledge(
         known.learner,
         known.schedule,
+        known.repeats,
         model,
         values_with_room(known.values, model),
         frontier_with_room(known.frontier, model),
