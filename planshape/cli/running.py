@@ -1,6 +1,8 @@
 """What the commands that train have in common."""
 
+import atexit
 import functools
+import gc
 import json
 import logging
 import sys
@@ -11,6 +13,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from planshape.cli.interrupts import prompt_interrupts
 from planshape.experiments.text import printable
 from planshape.files import StrPath
 
@@ -80,7 +83,8 @@ def answering(command: Callable[..., Answer]) -> Callable[..., int]:
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
     @functools.wraps(command)
     def answer(as_json: bool, **options: Any) -> int:
-        with _notes_on_stderr():
+        atexit.register(gc.freeze)  # Collecting Numba's objects on the way out takes 0.2 s.
+        with prompt_interrupts(), _notes_on_stderr():
             text, data, status = command(**options)
         click.echo(json.dumps(data) if as_json else text)
         return status

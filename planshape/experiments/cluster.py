@@ -85,12 +85,12 @@ def _outcome(future: Any) -> Outcome:
     if future.cancelled():
         raise ConnectionError("its scheduler dropped a run")
     try:
-        outcome: Outcome
-        outcome, notes = future.result()
+        result: tuple[Outcome, list[str]] = future.result()
     except KilledWorker:
         return Outcome(error=InputError("every worker that took this run died"))
     except (ImportError, InputError) as error:
         raise InputError(f"a worker of the cluster cannot be used: {error}") from error
+    outcome, notes = result
     for note in notes:
         warnings.warn(note, stacklevel=1)
     return outcome

@@ -14,7 +14,7 @@ LAST_SHARE = 0.1
 class Curves(NamedTuple):
     x: Array
     y: Array
-    """A row for each run. NaN before a run's first measurement, and after its end."""
+    """A row for each run. NaN before its first measurement. One that ends early keeps its last."""
     final: Array
     """For each run: the last policy's value, or the mean over the last tenth of training."""
     revisions: list[float]
@@ -61,7 +61,6 @@ def curves_of(variant: StoredVariant, figure: Figure, logarithmic: bool = False)
             final[number] = mean_between(x, y, end * (1 - LAST_SHARE), end)
             x, y = _binned(x, y, points)
         rows[number] = np.append(np.nan, y)[np.searchsorted(x, points, side="right")]
-        rows[number, np.searchsorted(points, end) + 1 :] = np.nan
         changes = run.record.get("revisions") or ()
         revisions += [change[figure.x.removesuffix("s")] for change in changes]
     return Curves(points, rows, final, revisions)

@@ -33,7 +33,7 @@ def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
     document = Document(Path(path))
     top = document.keys_of(document.parse(), (*GRID_KEYS, *_ABOUT, "grid"))
     overrides = {name: value for name, value in overrides.items() if value is not None}
-    about = _about(top, document) | {"overrides": overrides, "text": document.text}
+    about: Table = {**_about(top, document), "overrides": overrides, "text": document.text}
     figures = _figures(top.pop("figure", {}), document)
     grids = top.pop("grid", [{}])
     grids = grids if isinstance(grids, list) and grids else [grids]

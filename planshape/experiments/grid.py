@@ -85,7 +85,7 @@ class Grid:
 
     def _settings(self) -> Iterator[Settings]:
         axes = {name: self._keys[name] for name in SETTINGS if name in self._keys}
-        own, used = self._table("set", self._keys), set()
+        own, used = self._table("set", self._keys), set[str]()
         for chosen in self._combinations(axes):
             settings = self._checked(chosen)
             specs = PARAMETERS[settings.agent]

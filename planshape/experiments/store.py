@@ -13,7 +13,7 @@ import psutil
 
 from planshape.errors import InputError, PlanshapeError
 from planshape.experiments.jobs import Outcome
-from planshape.experiments.packing import CURVE, Files, Record, to_json, versions
+from planshape.experiments.packing import CURVE, Files, to_json, versions
 from planshape.experiments.study import (
     INDEX,
     MAP,
@@ -30,7 +30,6 @@ from planshape.experiments.text import csv_text
 from planshape.experiments.variants import Variant
 from planshape.files import StrPath, reporting, write_atomically
 from planshape.tasks.task import Task
-from planshape.worlds.layout import AGENT
 from planshape.worlds.world import World
 
 _DRAFTS = ".drafts"
@@ -144,7 +143,7 @@ def _free_name(home: Path, reason: str) -> Path:
 
 
 def _map_of(task: Task) -> Mapping[str, Any] | None:
-    """The first state as text, where it is a map with the cells `scale` characters apart."""
+    """The first state of a grid world as text, and the cell of the agent in it."""
     if task.varies_with_seed:
         return None
     with suppress(PlanshapeError):
@@ -154,13 +153,5 @@ def _map_of(task: Task) -> Mapping[str, Any] | None:
             return None
         start = next(iter(world.starts()))
         if cell := world.cell(start):
-            return _aligned(world.render(start).splitlines(), *cell)
-    return None
-
-
-def _aligned(rows: list[str], row: int, column: int) -> Record | None:
-    for scale in (1, 2):  # A map with walls between its cells has them in odd rows and columns.
-        y, x = (scale * place + scale - 1 for place in (row, column))
-        if 0 <= y < len(rows) and rows[y][x : x + 1] == AGENT:
-            return {"rows": rows, "scale": scale}
+            return {"rows": world.render(start).splitlines(), "start": [*map(int, cell)]}
     return None

@@ -81,7 +81,8 @@ def train_variant(
     """An outcome for each seed, in order. The first run that fails ends them all."""
     check_jobs(processes)
     store = None if out is None else Store(out)
-    order = Order(variant.settings, 0, keep_policy, keep_run, store and variant.description)
+    description = variant.description if store else None
+    order = Order(variant.settings, 0, keep_policy, keep_run, description)
     jobs = [Job(variant.task, order._replace(seed=seed)) for seed in variant.seeds]
     outcomes: dict[int, Outcome] = {}
 

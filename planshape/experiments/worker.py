@@ -62,7 +62,8 @@ class Worker:
         try:
             with self._process.stdout as stream, suppress(EOFError, pickle.UnpicklingError):
                 while True:
-                    inbox.put((self, *pickle.loads(pickle.load(stream))))
+                    kind, content = pickle.loads(pickle.load(stream))
+                    inbox.put((self, kind, content))
         finally:
             inbox.put((self, "gone", None))
 
@@ -91,6 +92,8 @@ def _serve(orders: SimpleQueue[bytes], replies: IO[bytes]) -> None:
             replies.flush()
         except OSError:
             os._exit(0)
+
+    reported = 0.0
 
     def report(share: float) -> None:
         nonlocal reported

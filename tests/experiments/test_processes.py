@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -114,3 +116,20 @@ def test_runs_that_raise_or_crash_are_recorded_and_the_others_go_on(cli, tmp_pat
     assert [row["status"] == "failed" for row in rows] == [False, True, False, True, False]
     assert "this seed is unlucky" in rows[1]["message"] and "status 7" in rows[3]["message"]
     assert "this seed is unlucky" in done.err
+
+
+DEAF = """
+import signal, time
+from planshape.cli.interrupts import prompt_interrupts
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with prompt_interrupts():
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        time.sleep(60)
+"""
+
+
+def test_ctrl_c_ends_a_command_that_swallows_it():
+    assert subprocess.run([sys.executable, "-c", DEAF], timeout=50).returncode == 130

@@ -15,6 +15,7 @@ from PIL import Image
 import planshape
 from planshape.experiments.experiment import read_experiment
 from planshape.experiments.labels import lines_of
+from planshape.experiments.reporting.maps import edges_of
 from planshape.experiments.store import Store
 
 ODD = '=<b id=odd>$\\bad$ & "x"</b><script>document.title="ran"</script>'
@@ -188,3 +189,16 @@ def test_lines_are_named_by_what_differs(tmp_path, text, expected):
     with Store(tmp_path).gathering("x", variants):
         lines = lines_of(planshape.load_results(tmp_path).entries)
     assert [f"{line.panel}: {line.label}" for line in lines] == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "start", "edges"),
+    [
+        (["###", "#@.", "###"], [1, 1], [-0.5, 0.5, 1.5, 2.5]),
+        (["#####", "#.#@#", "#####"], [0, 1], [-0.62, -0.38, 0.38, 0.62, 1.38, 1.62]),
+        (["#####", "#.#@#", "#####"], [3, 3], None),
+    ],
+)
+def test_a_map_is_laid_over_its_cells(rows, start, edges):
+    found = edges_of(np.array([list(row) for row in rows]), start)
+    assert (found and found[1].round(2).tolist()) == edges

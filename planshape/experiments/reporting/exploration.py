@@ -7,20 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap, LogNorm
+from matplotlib.colors import LogNorm
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
 
 from planshape.experiments.labels import Line
 from planshape.experiments.packing import Record
 from planshape.experiments.reporting import style
+from planshape.experiments.reporting.maps import draw_map
 from planshape.experiments.reporting.style import Picture
 from planshape.experiments.statistics import censored_quantile
-from planshape.worlds.layout import FLOOR, WALL
 
 MOST_SUBGOALS = 40
 MOST_CELLS = 4_000_000
-_MOST_SYMBOLS = 120
 _QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 
 
@@ -142,8 +140,8 @@ def visit_maps(found: Sequence[Explored], drawing: Record | None) -> Picture | N
                 visited, colormaps["YlOrRd"], norm, extent=extent, interpolation="none"
             )
             if drawing:
-                _draw_map(axes, drawing["rows"], drawing["scale"], side)
-            axes.set_title(style.fitted(each.line.label, int(side * 14)), size=8)
+                draw_map(axes, drawing["rows"], drawing["start"], side)
+            axes.set_title(style.fitted(each.line.label, int(side * 15), lines=4), size=7.5)
             axes.set_axis_off()
         bar = figure.colorbar(image, ax=all_axes, shrink=0.8, label="Share of training steps")
         bar.set_ticks(ticks := _decades(norm), labels=[f"{100 * tick:g}%" for tick in ticks])
@@ -153,37 +151,3 @@ def visit_maps(found: Sequence[Explored], drawing: Record | None) -> Picture | N
 
 def _decades(norm: LogNorm) -> list[float]:
     return [10.0**-n for n in range(9) if (norm.vmin or 0) <= 10.0**-n <= (norm.vmax or 1)]
-
-
-def _draw_map(axes: Axes, rows: Sequence[str], scale: int, inches: float) -> None:
-    width = max(map(len, rows))
-    walls = np.array([[symbol == WALL for symbol in row.ljust(width)] for row in rows])
-    x, y = _edges(width, scale), _edges(len(rows), scale)
-    axes.pcolormesh(
-        x, y, np.ma.masked_equal(walls, 0), cmap=ListedColormap(["#4a4f57"]), rasterized=True
-    )
-    axes.set(xlim=(x[0], x[-1]), ylim=(y[-1], y[0]))
-    symbols = [
-        ((x[column] + x[column + 1]) / 2, (y[row] + y[row + 1]) / 2, symbol)
-        for row, text in enumerate(rows)
-        for column, symbol in enumerate(text)
-        if symbol not in (WALL, FLOOR) and symbol.isprintable() and symbol.strip()
-    ]
-    size, halo = min(8, 55 * inches / x[-1]), [withStroke(linewidth=1.2, foreground="white")]
-    for across, down, symbol in symbols if len(symbols) <= _MOST_SYMBOLS else ():
-        axes.text(
-            across,
-            down,
-            symbol,
-            size=size,
-            ha="center",
-            va="center",
-            path_effects=halo,
-            in_layout=False,
-        )
-
-
-def _edges(characters: int, scale: int) -> Any:
-    """Where each character of the map begins, in cells. Walls between cells are thin."""
-    places = np.arange(characters + 1)
-    return places - 0.5 if scale == 1 else places // 2 - 0.5 + np.where(places % 2, 0.12, -0.12)
