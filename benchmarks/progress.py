@@ -6,18 +6,17 @@ python benchmarks/progress.py [FOLDER OF COMPETITION TASKS]
 import sys
 from pathlib import Path
 
-from steps import runs, summary
+from steps import median_of, runs, summary
 
 import planshape
 from planshape.shaping.storage import MEASURES
 
 SEEDS = range(5)
-BUDGETS = {"explorer": 200_000, "q": 500_000}
-BUNDLED = ("mario", "household", "household-overplanned", "minecraft", "office", "flags", "taxi")
+BUDGETS = {"explorer": 60_000, "q": 200_000}
+BUNDLED = ("mario", "household", "household-overplanned", "minecraft", "office", "taxi")
 COMPETITION = (
-    *("depot/p2", "logistics00/p1", "maintenance-opt14-adl/p1", "nurikabe-opt18-adl/p2"),
-    *("pipesworld-notankage/p2", "rovers/p2", "sokoban-opt08-strips/p1", "trucks/p1"),
-    *("transport-opt08-strips/p2", "zenotravel/p2"),
+    *("depot/p2", "logistics00/p1", "nurikabe-opt18-adl/p2", "pipesworld-notankage/p2"),
+    *("sokoban-opt08-strips/p1", "trucks/p1"),
 )
 
 
@@ -28,25 +27,28 @@ def sources(folder):
         yield name, [problem.with_name("domain.pddl"), problem]
 
 
-def row(source, agent):
-    """Median steps to solve, for each arm; then what `distance` costs in time."""
+def arms(source, agent):
     settings = {"seeds": SEEDS, "agent": agent, "steps": BUDGETS[agent]}
-    arms = [runs(planshape.load_task(*source), shaping="none", **settings)]
-    arms += [runs(planshape.load_task(*source, progress=name), **settings) for name in MEASURES]
-    seconds = [sum(run.seconds for run in arm) for arm in (arms[1], arms[-1])]
-    return [*map(summary, arms), f"{seconds[1] / seconds[0]:.1f}×"]
+    yield runs(planshape.load_task(*source), shaping="none", **settings)
+    for name in MEASURES:
+        yield runs(planshape.load_task(*source, progress=name), **settings)
+
+
+def final_return(found):
+    return f"{median_of(found, lambda run: run.to_dict()['return']):.0f}"
 
 
 def main():
     default = Path(__file__).parents[2] / "shared" / "ipc"
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else default
-    for agent in BUDGETS:
-        print(
-            f"\n| `{agent}` | No plan | `plan` | `landmarks` | `distance` | Its time ÷ `plan`'s |"
-        )
-        print("|---" + "|--:" * 5 + "|")
+    for agent, budget in BUDGETS.items():
+        print(f"\n| `{agent}`, {budget:,} steps | No plan | `plan` | `landmarks` | `distance` |")
+        print("|---" + "|--:" * 4 + "|")
         for name, source in sources(folder):
-            print(f"| {name} | {' | '.join(row(source, agent))} |", flush=True)
+            print(f"| {name} | {' | '.join(map(summary, arms(source, agent)))} |", flush=True)
+        # Any one flag is a success there, so steps to solve would say little.
+        returns = map(final_return, arms(["flags"], agent))
+        print(f"| `flags`: return, of 600 | {' | '.join(returns)} |", flush=True)
 
 
 if __name__ == "__main__":

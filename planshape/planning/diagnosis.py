@@ -13,6 +13,7 @@ from planshape.planning.limits import Deadline
 from planshape.planning.literals import holds, is_negative, negate
 from planshape.planning.model import Model
 from planshape.planning.relaxation import Relaxation
+from planshape.planning.relevance import relevant_part
 from planshape.planning.search import reachable
 from planshape.planning.space import StateSpace
 
@@ -60,7 +61,7 @@ def _explanation(model: Model, graph: Relaxation, deadline: Deadline) -> Iterato
     init = graph.task.init
     reach = Reach(atoms | init, frozenset(a for a in init if negate(a) not in reached), exact=False)
     if not unmet(model, model.goal, {}, reach.allows):
-        space = StateSpace(graph.task)
+        space = StateSpace(relevant_part(graph.task))
         if not (states := reachable(space, space.initial, MOVES, deadline)):
             return
         labels = [frozenset([*space.atoms(state), *space.derived(state)]) for state in states]

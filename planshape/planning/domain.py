@@ -1,6 +1,7 @@
 """Read a domain's declarations, actions and derived predicates."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from planshape.errors import did_you_mean
 from planshape.planning.formulas import EffectReader, read_condition
@@ -65,12 +66,21 @@ def declare_symbols(names: Vocabulary, domain: Document) -> None:
             if any(kind.text not in ("number", "int", "integer", "float") for kind in types):
                 raise refusal(entry, "object-fluent", "a function whose value is an object")
             _declare(names, as_group(entry, "a function"), names.functions)
-    for section in domain.sections[":derived"]:
+    _declare_derived(names, domain.sections[":derived"])
+
+
+def _declare_derived(names: Vocabulary, sections: Sequence[Group]) -> None:
+    """One needs no entry in :predicates, unless it looks like a misspelling of an entry."""
+    heads = []
+    for section in sections:
         with names.recovering():
-            head = _derived_head(section)
-            if head.head not in names.predicates:
+            heads.append(_derived_head(section))
+    names.derived = {head.head for head in heads}
+    basic = names.predicates.keys() - names.derived
+    for head in heads:
+        if head.head not in names.predicates and not get_close_matches(head.head, basic, 1, 0.8):
+            with names.recovering():
                 _declare(names, head, names.predicates)
-            names.derived.add(head.head)
 
 
 def _declare(names: Vocabulary, group: Group, signatures: Signatures) -> None:

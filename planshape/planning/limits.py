@@ -2,7 +2,7 @@
 
 import math
 import time
-from numbers import Real
+from typing import SupportsFloat
 
 from planshape.errors import InputError, LimitError
 
@@ -21,12 +21,12 @@ SEARCH_SHARE = 0.9
 
 class Deadline:
     def __init__(self, seconds: float = SECONDS) -> None:
-        if not isinstance(seconds, Real) or not seconds > 0:
+        if not isinstance(seconds, SupportsFloat) or not seconds > 0:
             raise InputError(
                 f"the time limit must be a positive number of seconds, not {seconds!r}"
             )
-        self.seconds = float(seconds)
-        self._end = time.monotonic() + self.seconds
+        self.seconds: float = float(seconds)
+        self._end: float = time.monotonic() + self.seconds
 
     @property
     def remaining(self) -> float:

@@ -5,21 +5,8 @@ from typing import NamedTuple
 
 from planshape.errors import did_you_mean
 from planshape.planning.source import Faults, Source
-from planshape.planning.syntax import Group, Node, Word, parse
+from planshape.planning.syntax import SECTIONS, Group, Node, Word, parse
 from planshape.planning.vocabulary import UNSUPPORTED, refusal
-
-_KEYWORDS = {
-    "domain": [
-        ":requirements",
-        ":types",
-        ":constants",
-        ":predicates",
-        ":functions",
-        ":action",
-        ":derived",
-    ],
-    "problem": [":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length"],
-}
 
 
 class Document(NamedTuple):
@@ -58,7 +45,7 @@ def _definitions(source: Source, nodes: list[Node], faults: Faults) -> dict[str,
             faults.add(source, node, f"expected {expected}; comments start with ';'")
             break
         names = [word.text for word in title.rest if isinstance(word, Word)]
-        if title.head not in _KEYWORDS or len(title.rest) != 1 or not names:
+        if title.head not in SECTIONS or len(title.rest) != 1 or not names:
             faults.add(source, title, "expected (domain NAME) or (problem NAME)")
         elif title.head in found:
             faults.add(source, title, f"a second {title.head}; keep one to a file")
@@ -73,7 +60,7 @@ def _definitions(source: Source, nodes: list[Node], faults: Faults) -> dict[str,
 def _sort_sections(document: Document, kind: str, faults: Faults) -> None:
     for node in document.whole.items[2:]:
         keyword = node.head if isinstance(node, Group) else node.text
-        if isinstance(node, Group) and keyword in _KEYWORDS[kind]:
+        if isinstance(node, Group) and keyword in SECTIONS[kind]:
             document.sections[keyword].append(node)
             continue
         if keyword in UNSUPPORTED:
@@ -81,7 +68,7 @@ def _sort_sections(document: Document, kind: str, faults: Faults) -> None:
         elif isinstance(node, Word):
             message = f"expected a section in brackets, not '{keyword}'"
         else:
-            hint = did_you_mean(keyword, _KEYWORDS[kind])
-            hint = hint or f"; it takes {', '.join(_KEYWORDS[kind])}"
+            hint = did_you_mean(keyword, SECTIONS[kind])
+            hint = hint or f"; it takes {', '.join(SECTIONS[kind])}"
             message = f"a {kind} has no section '{keyword}'{hint}"
         faults.add(document.source, node, message)

@@ -12,22 +12,12 @@ from planshape.planning.source import Faults, Source
 # A variable needs no space before it, nor a type after its dash. Byte-order marks and DOS's
 # end-of-file mark survive when files are joined, and count as space.
 _TOKEN = re.compile(r";[^\n]*|[()]|-(?=[^\W\d])|\??[^\s();?\ufeff\x1a]+|\?")
-_SECTIONS = frozenset(
-    [
-        ":requirements",
-        ":types",
-        ":constants",
-        ":predicates",
-        ":functions",
-        ":action",
-        ":derived",
-        ":domain",
-        ":objects",
-        ":init",
-        ":goal",
-        ":metric",
-    ]
-)
+_DECLARATIONS = (":requirements", ":types", ":constants", ":predicates", ":functions")
+SECTIONS = {
+    "domain": (*_DECLARATIONS, ":action", ":derived"),
+    "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length"),
+}
+_SECTIONS = frozenset(SECTIONS["domain"] + SECTIONS["problem"])
 _NESTING = ("define", "and", "or", "imply", "exists", "forall", "when", "increase")
 ACTION_PARTS = (":parameters", ":precondition", ":effect")
 

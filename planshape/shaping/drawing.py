@@ -1,6 +1,7 @@
 """Draw a graph of subgoals or landmarks as SVG, PNG or DOT."""
 
 import math
+import re
 import warnings
 from collections.abc import Sequence
 from io import BytesIO
@@ -37,6 +38,7 @@ _STYLE = {
     "font.family": "monospace",
     "font.size": FONT_SIZE,
 }
+_SPARE_SPACE = re.compile("^ |(?<= ) ")  # Browsers would collapse it.
 _SETTINGS = Lock()  # Matplotlib's are global.
 
 
@@ -147,7 +149,7 @@ def _draw_card(axes: "Axes", card: _Card, box: "Box", legible: bool) -> None:
         axes.text(
             left + 1.25 * PADDING,
             box.top + PADDING / 4 + (row + 1) * LINE_HEIGHT,
-            line,
+            _SPARE_SPACE.sub("\xa0", line),
             weight="bold" if bold else "normal",
             color=INK if bold else FAINT,
         )

@@ -57,6 +57,7 @@ MISTAKES = [
     ("(at hall)", "(at hall) (not (at hall))", "both true and false"),
     ("(:action walk", "(:derived (open ?r) (at ?r)) (:action walk", "'open' is derived"),
     ("(:action walk", "(:derived (odd) (not (odd))) (:action walk", "its own negation"),
+    ("(:action walk", "(:derived (fitts ?k ?r) (at ?r)) (:action walk", "did you mean 'fits'"),
     ("(not (open ?r))", "(> (fuel) 2)", "numeric PDDL is not supported"),
     (":effect (open ?r)", ":effect (decrease (fuel) 1)", "To count, use objects"),
     ("(:action walk", "(:durative-action walk", "temporal PDDL is not supported"),

@@ -96,7 +96,7 @@ ODD_NAME = 'a<b>&"$x^$\\n'
 def test_names_stay_text_in_svg(tmp_path):
     planshape.compile(*edited(("brass", ODD_NAME)), graph=tmp_path / "graph.SVG")
     texts = [each.text for each in ElementTree.parse(tmp_path / "graph.SVG").iter() if each.text]
-    assert f"1  (take {ODD_NAME} shed)" in texts
+    assert f"1 \xa0(take {ODD_NAME} shed)" in texts
 
 
 def test_names_stay_text_in_dot(tmp_path):

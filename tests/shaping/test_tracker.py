@@ -120,12 +120,13 @@ def test_explain_says_what_each_subgoal_waits_for():
     ]
 
 
-def test_undone_counts_the_subgoals_that_must_be_done_again():
-    measure = planshape.compile(DOMAIN, PROBLEM).measure
+@pytest.mark.parametrize("progress", ["plan", "landmarks"])
+def test_undone_counts_the_subgoals_that_must_be_done_again(progress):
+    measure = planshape.compile(DOMAIN, PROBLEM, progress=progress).measure
     labels = [["at shed", "holding brass"], ["at shed"], []]
     state = measure.start(to_label(labels[0]))
     assert [measure.undone(state, to_label(label)) for label in labels] == [0, 1, 2]
-    measure = bundled("minecraft").measure
+    measure = bundled("minecraft", progress=progress).measure
     state = measure.start(to_label(["has shears"]))
     lost = [to_label(["has ingot"]), to_label(["has ore", "has wood-1"]), to_label(["has ore"])]
     assert [measure.undone(state, label) for label in lost] == [1, 2, 3]
