@@ -127,7 +127,8 @@ def visit_maps(found: Sequence[Explored], drawing: Record | None) -> Picture | N
     for share, each in zip(shares, found, strict=True):
         share[*(np.array(list(each.visits)) - corner).T] = list(each.visits.values())
         share /= share.sum()
-    norm = LogNorm(max(shares[shares > 0].min() / 2, shares.max() / 1e5), shares.max(), clip=True)
+    top = shares.max()
+    norm = LogNorm(np.clip(shares[shares > 0].min() / 2, top / 1e5, top / 100), top, clip=True)
     columns = min(len(found), 3 if len(found) in (5, 6, 9) else 4)
     side = min(2.6, (style.PAGE_WIDTH - 0.7) / columns)
     size = side + 0.7 / columns, side * np.clip((height + 2) / (width + 2), 0.5, 1.6) + 0.35

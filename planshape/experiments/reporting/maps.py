@@ -37,7 +37,7 @@ def draw_map(axes: Axes, rows: Sequence[str], start: Sequence[int], inches: floa
 def edges_of(symbols: Array, start: Sequence[int]) -> tuple[Array, Array] | None:
     """Where each row and each column of the text begins, in cells.
 
-    Either every character is a cell, or those lines that hold only walls and gaps lie between cells.
+    Either every character is a cell, or lines of only walls and gaps lie between cells.
     """
     agents = np.argwhere(symbols == AGENT).tolist()
     if list(start) in agents:
