@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -26,6 +27,12 @@ def inline(function: F) -> F:
 def routine(function: F) -> F:
     """Compile a large function once for all its callers."""
     return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+@inline
+def at(array: Any, index: int) -> Any:
+    """`array[index]` for the hottest loops, without the test for a negative index."""
+    return array[np.uint64(index)]
 
 
 class Kernel:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.learning.arrays import Array, Record, grown, record_type, single
-from planshape.learning.jit import Kernel, inline
+from planshape.learning.jit import Kernel, at, inline
 from planshape.learning.rng import below, uniform
 from planshape.learning.stepping import TERMINAL, Sim
 
@@ -57,9 +57,9 @@ def nodes_with_room(nodes: Nodes, room: Room) -> Nodes:
 
 @inline
 def find(nodes: Nodes, state: int, memory: int) -> int:
-    node: int = nodes.heads[state]
-    while node and nodes.records[node].memory != memory:
-        node = nodes.records[node].sibling
+    node: int = at(nodes.heads, state)
+    while node and at(nodes.records, node).memory != memory:
+        node = at(nodes.records, node).sibling
     return node
 
 
@@ -69,7 +69,7 @@ def find_or_add(nodes: Nodes, state: int, memory: int, width: int) -> int:
     if node == 0:
         used = nodes.used[0]
         node = used.nodes
-        record = nodes.records[node]
+        record = at(nodes.records, node)
         record.state, record.memory, record.row, record.width = state, memory, used.slots, width
         record.sibling, nodes.heads[state] = nodes.heads[state], node
         used.nodes += 1
@@ -82,15 +82,15 @@ def current_node(sim: Sim, nodes: Nodes, memory: int) -> int:
     clock = sim.clock[0]
     if clock.flags & TERMINAL:
         return END
-    return find_or_add(nodes, clock.state, memory, sim.states[clock.state].width)
+    return find_or_add(nodes, clock.state, memory, at(sim.states, clock.state).width)
 
 
 @inline
 def best_value(values: Array, row: int, width: int) -> float:
     """Slot 0 stays 0, which makes END worth nothing."""
-    best: float = values[np.uint64(row)]
-    for slot in range(row + 1, row + width):
-        value = values[np.uint64(slot)]
+    best: float = at(values, row)
+    for choice in range(1, width):
+        value = at(values, row + choice)
         best = value if value > best else best  # One instruction; `max` is several.
     return best
 
@@ -112,7 +112,7 @@ def epsilon_greedy(values: Array, node: Record, epsilon: float, clock: Record) -
     best = best_value(values, node.row, node.width)
     ties = chosen = 0
     for choice in range(node.width):
-        tied = values[np.uint64(node.row + choice)] == best
+        tied = at(values, node.row + choice) == best
         ties += tied
         chosen = choice if tied else chosen
     if ties > 1:
@@ -120,11 +120,11 @@ def epsilon_greedy(values: Array, node: Record, epsilon: float, clock: Record) -
         ties = 0
         for choice in range(node.width):
             chosen = choice if ties == wanted else chosen
-            ties += values[np.uint64(node.row + choice)] == best
+            ties += at(values, node.row + choice) == best
     return chosen
 
 
 @Kernel
 def freeze_greedy(nodes: Nodes, values: Array) -> None:
     for node in range(1, nodes.used[0].nodes):
-        nodes.records[node].best = first_best(values, nodes.records[node])
+        at(nodes.records, node).best = first_best(values, at(nodes.records, node))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.learning.arrays import Array, Record, record_type
-from planshape.learning.jit import inline
+from planshape.learning.jit import at, inline
 from planshape.learning.rng import below, scramble, top_bits, uniform
 
 ORIGIN = 0
@@ -109,21 +109,20 @@ def move_position(moves: Array, key: int) -> int:
 @inline
 def _draw(sim: Sim, clock: Record) -> int:
     """The outcome of the pending action, or 0 if the table lacks it."""
-    index: int = sim.states[clock.state].row + clock.performed
-    flags = sim.outcomes[index].flags
+    index: int = at(sim.states, clock.state).row + clock.performed
+    flags = at(sim.outcomes, index).flags
     if flags != LOTTERY:
         return index if flags else 0
     clock.gambled = True
     luck = uniform(clock)
-    low = sim.outcomes[index].target
-    high = sim.tickets[low].last
+    low = at(sim.outcomes, index).target
+    high = at(sim.tickets, low).last
     while low < high:
         middle = (low + high) // 2
-        if luck < sim.tickets[middle].threshold:
-            high = middle
-        else:
-            low = middle + 1
-    return int(sim.tickets[low].outcome)
+        is_below = luck < at(sim.tickets, middle).threshold
+        high = middle if is_below else high
+        low = low if is_below else middle + 1
+    return int(at(sim.tickets, low).outcome)
 
 
 @inline
@@ -138,7 +137,7 @@ def _track(sim: Sim, clock: Record, label: int) -> bool:
         entry.is_start = clock.state == ORIGIN
         clock.noted += 1
     clock.label, clock.tracker, clock.rank = label, move.tracker, move.rank
-    tracker = sim.trackers[move.tracker]
+    tracker = at(sim.trackers, move.tracker)
     if tracker.first_step < 0 and not clock.frozen:
         tracker.first_step = clock.steps + (clock.state != ORIGIN)
     return True
@@ -146,7 +145,7 @@ def _track(sim: Sim, clock: Record, label: int) -> bool:
 
 @inline
 def _arrive(sim: Sim, clock: Record, outcome: Record) -> None:
-    potential = 0.0 if outcome.flags & TERMINAL else sim.trackers[clock.tracker].potential
+    potential = 0.0 if outcome.flags & TERMINAL else at(sim.trackers, clock.tracker).potential
     clock.flags = outcome.flags
     if clock.state != ORIGIN:
         clock.steps += 1
@@ -163,9 +162,9 @@ def _arrive(sim: Sim, clock: Record, outcome: Record) -> None:
     else:
         clock.steps += clock.reset_cost
         clock.reset_cost = 0
-        sim.visits[outcome.target].started = True
+        at(sim.visits, outcome.target).started = True
     clock.state, clock.potential, clock.outcome = outcome.target, potential, 0
-    sim.visits[outcome.target].count += 1
+    at(sim.visits, outcome.target).count += 1
 
 
 @inline
@@ -180,8 +179,8 @@ def proceed(sim: Sim) -> bool:
         if clock.outcome == 0:
             clock.need = NEEDS_OUTCOME
             return False
-    outcome = sim.outcomes[clock.outcome]
-    label = sim.states[outcome.target].label
+    outcome = at(sim.outcomes, clock.outcome)
+    label = at(sim.states, outcome.target).label
     if (label != clock.label or clock.state == ORIGIN) and not _track(sim, clock, label):
         clock.need = NEEDS_TRACKER
         return False
@@ -194,7 +193,11 @@ def request(sim: Sim) -> tuple[int, int, int]:
     """What a kernel returns: its need, and the row and column of the entry that it lacks."""
     clock = sim.clock[0]
     if clock.need == NEEDS_TRACKER:
-        return NEEDS_TRACKER, clock.tracker, sim.states[sim.outcomes[clock.outcome].target].label
+        return (
+            NEEDS_TRACKER,
+            clock.tracker,
+            sim.states[at(sim.outcomes, clock.outcome).target].label,
+        )
     return clock.need, clock.state, clock.performed
 
 
@@ -205,7 +208,7 @@ def act(sim: Sim, choice: int) -> None:
     if clock.slip > 0:
         clock.gambled = True
         if uniform(clock) < clock.slip:
-            clock.performed = below(clock, sim.states[clock.state].width)
+            clock.performed = below(clock, at(sim.states, clock.state).width)
 
 
 @inline

@@ -21,7 +21,7 @@ class Agent(ABC):
 
     @abstractmethod
     def __init__(self, simulation: Simulation, parameters: Mapping[str, float]) -> None:
-        self.simulation = simulation
+        self.simulation, self._parameters = simulation, parameters
 
     @staticmethod
     def measure(plan: CompiledPlan) -> Progress[Any]:
@@ -32,12 +32,12 @@ class Agent(ABC):
     def arrays_with(self, room: Room) -> Any:
         """Grow `arrays`, and return them."""
 
-    def replanned(self, parameters: Mapping[str, float]) -> "Agent":
+    def replanned(self) -> "Agent":
         """The learner to go on with, now that the simulation has another tracker table.
 
         Values are keyed on the old tracker's states and hold the old potential, so none is kept.
         """
-        return type(self)(self.simulation, parameters)
+        return type(self)(self.simulation, self._parameters)
 
     def successor(self) -> "Agent":
         """The learner for the next stretch of the run."""

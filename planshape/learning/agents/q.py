@@ -7,7 +7,7 @@ import numpy as np
 
 from planshape.learning.agents.base import Agent
 from planshape.learning.arrays import Array, grown, record_type, single
-from planshape.learning.jit import Kernel, inline
+from planshape.learning.jit import Kernel, at, inline
 from planshape.learning.nodes import (
     END,
     Nodes,
@@ -49,7 +49,7 @@ class QArrays(NamedTuple):
 
 @inline
 def _back_up(sim: Sim, q: QArrays, node: int) -> None:
-    clock, learner, after = sim.clock[0], q.learner[0], q.nodes.records[node]
+    clock, learner, after = sim.clock[0], q.learner[0], at(q.nodes.records, node)
     slot = np.uint64(learner.slot)
     target = clock.shaped + clock.gamma * best_value(q.values, after.row, after.width)
     # Values are stored less their initial one, so that new rows are zeros.
@@ -72,8 +72,8 @@ def _learn(sim: Sim, q: QArrays) -> tuple[int, int, int]:
         if episode_over(sim):
             close_episode(sim)
         else:
-            choice = epsilon_greedy(q.values, q.nodes.records[node], learner.epsilon, clock)
-            learner.slot = q.nodes.records[node].row + choice
+            choice = epsilon_greedy(q.values, at(q.nodes.records, node), learner.epsilon, clock)
+            learner.slot = at(q.nodes.records, node).row + choice
             act(sim, choice)
     return request(sim)
 

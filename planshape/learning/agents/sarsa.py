@@ -8,7 +8,7 @@ import numpy as np
 
 from planshape.learning.agents.base import Agent
 from planshape.learning.arrays import Array, grown, record_type, single
-from planshape.learning.jit import Kernel, inline
+from planshape.learning.jit import Kernel, at, inline
 from planshape.learning.nodes import (
     END,
     Nodes,
@@ -67,7 +67,7 @@ def _learn(sim: Sim, sarsa: SarsaArrays) -> tuple[int, int, int]:
     clock, learner = sim.clock[0], sarsa.learner[0]
     while proceed(sim):
         node = current_node(sim, sarsa.nodes, memory(sim))
-        here = sarsa.nodes.records[node]
+        here = at(sarsa.nodes.records, node)
         choice = 0 if node == END else epsilon_greedy(sarsa.values, here, learner.epsilon, clock)
         if clock.length:
             _back_up(sim, sarsa, here.row + choice)
