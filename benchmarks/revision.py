@@ -20,7 +20,7 @@ from planshape.planning.reader import read_model
 CASES = range(100)
 """Revision's constants were chosen on cases and seeds from 1,000 up."""
 AGENTS = {"sarsa": "linear", "q": "exponential", "explorer": "exponential"}
-FLAG_EPISODES, DOMAIN_STEPS = 1000, 100_000
+FLAG_EPISODES, DOMAIN_STEPS = 1000, 50_000
 
 _tables = TableCache()
 
@@ -55,16 +55,17 @@ def last_revision(results, unit):
 
 def flags():
     table("Random flags", "Exactly the true set", "Episode of the last revision: median (most)")
-    cases = [flag_case(seed) for seed in CASES]
-    for agent in AGENTS:
-        results, exact = [], 0
-        for seed, (task, truth) in zip(CASES, cases, strict=True):
-            results.append(run(task, agent, seed, episodes=FLAG_EPISODES))
-            model = read_model(task.plan.domain, results[-1].revised.problem)
+    results, exact = {agent: [] for agent in AGENTS}, dict.fromkeys(AGENTS, 0)
+    for seed in CASES:
+        task, truth = flag_case(seed)
+        for agent in AGENTS:
+            results[agent].append(result := run(task, agent, seed, episodes=FLAG_EPISODES))
+            model = read_model(task.plan.domain, result.revised.problem)
             wanted = {part.arguments[0] for part in model.goal.parts if part.predicate == "taken"}
             facts = {atom for atom in model.init if atom.startswith("(flag-in ")}
-            exact += facts == truth and wanted == {fact.split()[1] for fact in truth}
-        row(f"`{agent}`", f"{exact} of {len(CASES)}", last_revision(results, "episode"))
+            exact[agent] += facts == truth and wanted == {fact.split()[1] for fact in truth}
+    for agent, own in results.items():
+        row(f"`{agent}`", f"{exact[agent]} of {len(CASES)}", last_revision(own, "episode"))
 
 
 def slip():

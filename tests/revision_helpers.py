@@ -3,7 +3,7 @@
 import planshape
 from planshape.learning.session import train_one
 from planshape.learning.settings import Settings
-from planshape.revision.doubts import Doubt
+from planshape.revision.confirmation import Step
 from planshape.revision.record import Moment
 from planshape.revision.reviser import Experience, Reviser
 
@@ -67,11 +67,19 @@ class Diary:
         return self
 
     def took(self, step):
-        return self.reviser.evidence.last_taken(step) >= 0
+        return self.doubt(step).trial.last_taken() >= 0
+
+    def doubt(self, step):
+        """Of a step of the plan, or else of one that the plan might take first."""
+        doubts = self.reviser.doubts
+        if step not in self.reviser.current.plan.plan:
+            doubts.follow([Step(step, self.reviser.evidence.mechanics.start, frozenset())], 0.0)
+        doubts.trial(doubts[step])
+        return doubts[step]
 
     def refute(self, step, label):
         self.live(label)
-        self.reviser.refute(Doubt(step, 0.0), self.number(label), "a search")
+        self.reviser.refute(self.doubt(step), self.number(label), "a search")
         return self
 
     @property

@@ -1,14 +1,14 @@
 """Explain a change of atoms by the domain's actions, assuming as few initial facts as possible."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from planshape.atoms import Label, words
+from planshape.atoms import Atom, Label, words
 from planshape.planning import model as lifted
 from planshape.planning.joins import Facts, Join, unify
-from planshape.planning.literals import Literal
+from planshape.planning.literals import Literal, predicate_of
 from planshape.planning.model import Binding, Schema, conjuncts
-from planshape.revision.mechanics import MOST_CASES, Change, Mechanics, Move, satisfies
+from planshape.revision.mechanics import MOST_CASES, Change, Mechanics, Move
 
 MOST_MOVES = 3
 """Actions of the model that one step of the world may stand for."""
@@ -40,7 +40,7 @@ class Abducer:
         """Whether an explanation that assumes nothing serves for this change too."""
         for move in explanation.moves:
             state = self._mechanics.state(label)
-            if not satisfies(state, move.action.precondition):
+            if not move.applies(state):
                 return False
             label = self._mechanics.change(move, state).applied(label)
         return label == after
@@ -68,23 +68,68 @@ class Abducer:
         self, label: Label, after: Label, believed: bool
     ) -> list[tuple[Explanation, Label]]:
         """The moves that make some of the change, each with the label that it leads to."""
-        mechanics, wanted = self._mechanics, Change.between(label, after)
-        state, found = mechanics.state(label), []
-        for move in self._candidates(label, wanted, believed):
-            change = mechanics.change(move, state)
-            if not (any(change) and change.within(wanted)):
-                continue
-            if (grounds := mechanics.grounds(move, state)) is None:
-                continue
-            assumed = tuple(mechanics.unbelieved(grounds))
-            if bool(assumed) != believed and len(assumed) <= MOST_ASSUMPTIONS:
-                found.append((Explanation((move,), tuple(grounds), assumed), change.applied(label)))
+        wanted, state = Change.between(label, after), self._mechanics.state(label)
+        found = []
+        for move in self._candidates(self._model.schemas.values(), label, wanted, believed):
+            change = self._mechanics.change(move, state)
+            if change.within(wanted) and (option := self._option(move, state, change, wanted)):
+                explanation, made = option
+                if bool(explanation.assumed) != believed:
+                    found.append((explanation, made.applied(label)))
         return found
 
-    def _candidates(self, label: Label, change: Change, believed: bool) -> Iterator[Move]:
+    def _option(
+        self, move: Move, state: Label, change: Change, wanted: Change
+    ) -> tuple[Explanation, Change] | None:
+        """With further facts, the move's conditional effects may make more of the change."""
+        mechanics, added = self._mechanics, set(change.added)
+        if (grounds := mechanics.grounds(move, state)) is None:
+            return None
+        for atom in sorted(wanted.added):
+            if triggers := mechanics.triggers(move, state, atom):
+                added.add(atom)
+                grounds += triggers
+        assumed = tuple(dict.fromkeys(mechanics.unbelieved(grounds)))
+        if not (added or change.deleted) or len(assumed) > MOST_ASSUMPTIONS:
+            return None
+        return Explanation((move,), tuple(grounds), assumed), Change(
+            frozenset(added), change.deleted
+        )
+
+    def rivals(self, move: Move, state: Label, seen: Iterable[Atom]) -> list[Label]:
+        """For each other action that might look just like the move, the atoms that it would need
+        beyond `state`, if it needs any."""
+        mechanics = self._mechanics
+        change = mechanics.change(move, mechanics.derived(state))
+        kinds = {(predicate_of(atom), side == 0) for side in (0, 1) for atom in change[side]}
+        schemas = [
+            schema
+            for schema in self._model.schemas.values()
+            if schema is not move.schema and kinds <= _kinds_of_effect(schema)
+        ]
+        if not (kinds and schemas):
+            return []
+        changing = {predicate for predicate, _ in kinds}
+        richer = state.union(atom for atom in seen if predicate_of(atom) not in changing)
+        found = []
+        for rival in self._candidates(schemas, richer, change, believed=False):
+            extra = (
+                frozenset(each.atom(rival.binding) for each in self._needs(rival.schema))
+                & richer - state
+            )
+            there = mechanics.derived(state | extra)
+            if extra and mechanics.change(rival, there) == change:
+                grounds = mechanics.grounds(rival, there)
+                if grounds is not None and len(mechanics.unbelieved(grounds)) <= 1:
+                    found.append(extra)
+        return found
+
+    def _candidates(
+        self, schemas: Iterable[Schema], label: Label, change: Change, believed: bool
+    ) -> Iterator[Move]:
         """Moves with an effect that is part of the change, and whose visible needs are met."""
         facts, seen = Facts(sorted(label)), set()
-        for schema in self._model.schemas.values():
+        for schema in schemas:
             for anchor in self._anchors(schema, change):
                 for binding in self._completions(schema, anchor, facts, believed):
                     row = schema.name, *(binding[each.name] for each in schema.parameters)
@@ -104,16 +149,18 @@ class Abducer:
                     anchors.append({name: value for name, value in found.items() if name in own})
         return [each for place, each in enumerate(anchors) if each not in anchors[:place]]
 
-    def _completions(
-        self, schema: Schema, anchor: Binding, facts: Facts, believed: bool
-    ) -> Iterator[Binding]:
-        model, observed = self._model, self._mechanics.observed
-        needs = [
+    def _needs(self, schema: Schema) -> list[lifted.Literal]:
+        return [
             part
             for part in conjuncts(schema.precondition)
             if isinstance(part, lifted.Literal) and part.positive
-            if part.predicate != "=" and part.predicate not in model.derived
+            if part.predicate != "=" and part.predicate not in self._model.derived
         ]
+
+    def _completions(
+        self, schema: Schema, anchor: Binding, facts: Facts, believed: bool
+    ) -> Iterator[Binding]:
+        model, observed, needs = self._model, self._mechanics.observed, self._needs(schema)
         visible = [each for each in needs if each.predicate in observed]
         hidden = [each for each in needs if believed and each.predicate not in observed]
         named = {term for each in visible for term in each.arguments}
@@ -123,6 +170,12 @@ class Abducer:
         rest = Join(model, self._mechanics.instances.facts, others, hidden)
         for binding in shown.bindings(anchor, self._allowance, MOST_CASES):
             yield from rest.bindings(binding, self._allowance, MOST_CASES)
+
+
+def _kinds_of_effect(schema: Schema) -> set[tuple[str, bool]]:
+    return {
+        (each.predicate, each.positive) for effect in schema.effects for each in effect.literals
+    }
 
 
 def _complexity(explanation: Explanation) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from planshape.revision.confirmation import Step, Trial
 from planshape.revision.evidence import NEVER, Evidence
 
 PATIENCE = 10
@@ -13,13 +14,21 @@ BACKOFF = 4
 
 @dataclass
 class Doubt:
-    step: str
+    trial: Trial
     since: float
     """When the step was last planned, searched for or confirmed."""
     confirmed: float = NEVER
-    patience: float = PATIENCE
     searches: int = 0
     left_plan: float | None = None
+
+    def is_due(self, tick: float) -> bool:
+        # A step that has worked before is less suspect: the learner may just go another way.
+        excuses = self.searches + (self.confirmed != NEVER)
+        return bool(tick >= self.since + PATIENCE * BACKOFF**excuses)
+
+    def postpone(self, tick: float) -> None:
+        self.since = tick
+        self.searches += 1
 
 
 class Doubts:
@@ -29,43 +38,45 @@ class Doubts:
         self._evidence = evidence
         self._doubts: dict[str, Doubt] = {}
 
-    def follow(self, steps: Iterable[str], tick: float) -> None:
-        planned = {step: self._doubts.get(step) or Doubt(step, tick) for step in steps}
-        for step, doubt in self._doubts.items():
-            doubt.left_plan = None if step in planned else doubt.left_plan or tick
+    def __getitem__(self, name: str) -> Doubt:
+        return self._doubts[name]
+
+    def follow(self, steps: Iterable[Step], tick: float) -> None:
+        planned = {}
+        for step in steps:
+            trial = Trial(step, self._evidence)
+            planned[step.name] = self._doubts.get(step.name) or Doubt(trial, tick)
+            planned[step.name].trial = trial
+        for name, doubt in self._doubts.items():
+            doubt.left_plan = None if name in planned else doubt.left_plan or tick
         self._doubts = planned | self._doubts
+
+    def trial(self, doubt: Doubt, afresh: bool = False) -> Trial:
+        if afresh or doubt.trial.mechanics is not self._evidence.mechanics:
+            doubt.trial = Trial(doubt.trial.step, self._evidence)
+        return doubt.trial
 
     def due(self, tick: float) -> list[Doubt]:
         """In the plan's order, but for those that have been searched for more often."""
-        due = []
         for doubt in list(self._doubts.values()):
-            if self._is_due(doubt, tick) and self._update(doubt) and self._is_due(doubt, tick):
-                due += [doubt] * self._evidence.is_within_sight(doubt.step)
-        return sorted(due, key=lambda doubt: doubt.searches)
+            if doubt.is_due(tick):
+                self._update(doubt)
+        due = (doubt for doubt in self._doubts.values() if doubt.is_due(tick))
+        testable = (doubt for doubt in due if doubt.trial.is_within_sight())
+        return sorted(testable, key=lambda doubt: doubt.searches)
 
-    def _is_due(self, doubt: Doubt, tick: float) -> bool:
-        # A step that has worked before is less suspect: the learner may just go another way.
-        return tick >= doubt.since + doubt.patience * (1 if doubt.confirmed == NEVER else BACKOFF)
-
-    def _update(self, doubt: Doubt) -> bool:
-        """Says whether the step is still of interest."""
-        doubt.confirmed = self._evidence.last_taken(doubt.step)
+    def _update(self, doubt: Doubt) -> None:
+        trial = self.trial(doubt)
+        doubt.confirmed = trial.last_taken()
         doubt.since = max(doubt.since, doubt.confirmed)
-        if doubt.left_plan is not None:
-            is_possible = self._evidence.mechanics.step(doubt.step).is_believed
-            if doubt.confirmed > doubt.left_plan or not is_possible:
-                self.forget(doubt)
-        return doubt.step in self._doubts
+        is_settled = doubt.left_plan is not None and doubt.confirmed > doubt.left_plan
+        if is_settled or not trial.is_believed:
+            self.forget(doubt)
 
     def stands(self, doubt: Doubt, afresh: bool = False) -> bool:
         """Whether the step is still believed in, and has not been confirmed since it fell due."""
-        is_believed = self._evidence.mechanics.step(doubt.step).is_believed
-        return is_believed and self._evidence.last_taken(doubt.step, afresh) <= doubt.confirmed
-
-    def postpone(self, doubt: Doubt, tick: float) -> None:
-        doubt.since = tick
-        doubt.patience *= BACKOFF
-        doubt.searches += 1
+        trial = self.trial(doubt, afresh)
+        return trial.is_believed and trial.last_taken() <= doubt.confirmed
 
     def forget(self, doubt: Doubt) -> None:
-        self._doubts.pop(doubt.step, None)
+        del self._doubts[doubt.trial.step.name]

@@ -40,12 +40,12 @@ def _rivals(puzzle: Puzzle) -> dict[tuple[Literal, ...], Explanation]:
 
 
 def _plausibility(beliefs: Beliefs, facts: Sequence[Literal]) -> tuple[int, int, int]:
-    """Best are facts that are believed by now, then the user's own, then those that put each
-    object in a place that it already has in some fact."""
-    original = beliefs.original.init
-    roles = {role for atom in original for role in _roles(atom)}
+    """Best are facts that are believed by now, then those never retracted, then those that put
+    each object in a place that it already has in some fact."""
+    retracted = {change.atom for change in beliefs.changes if change.kind == "contract"}
+    roles = {role for atom in beliefs.original.init for role in _roles(atom)}
     novelties = sum(role not in roles for fact in facts for role in _roles(atom_of(fact)))
-    return sum(map(beliefs.holds, facts)), sum(fact in original for fact in facts), -novelties
+    return sum(map(beliefs.holds, facts)), -len(retracted.intersection(facts)), -novelties
 
 
 def _roles(atom: str) -> Iterator[tuple[str, int, str]]:
@@ -62,7 +62,7 @@ def _accept(
 ) -> None:
     moves = " then ".join(move.action.name for move in explanation.moves)
     evidence = f"at step {puzzle.step:,}, {puzzle.change}, as by {moves}"
-    for schema, binding, _ in explanation.moves:
+    for schema, binding, *_ in explanation.moves:
         perception.cast(schema.parameters, [binding[each.name] for each in schema.parameters])
     for predicate, *row in (words(atom_of(literal)) for literal in explanation.assumed):
         perception.cast(beliefs.original.predicates[predicate], row)

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
-from itertools import islice, product
+from itertools import filterfalse, islice, product
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
@@ -11,7 +11,7 @@ from planshape.planning.grounding import ground
 from planshape.planning.instances import Instances, bind
 from planshape.planning.joins import unify
 from planshape.planning.limits import Allowance
-from planshape.planning.literals import Literal, holds, predicate_of
+from planshape.planning.literals import Literal, holds, is_negative, predicate_of
 from planshape.planning.model import And, Binding, Exists, Formula, Model, Or, Schema
 from planshape.planning.space import StateSpace
 from planshape.planning.task import ALWAYS, NEVER, Action, Condition
@@ -28,6 +28,15 @@ class Move(NamedTuple):
     schema: Schema
     binding: Binding
     action: Action
+    needs: Label
+    """The atoms that its precondition asks for outright."""
+    rest: Condition
+    """The rest of its precondition."""
+    certain: "Change | None"
+    """Its effects, if they depend on nothing."""
+
+    def applies(self, state: Label) -> bool:
+        return self.needs <= state and (self.rest == ALWAYS or satisfies(state, self.rest))
 
     @property
     def is_believed(self) -> bool:
@@ -59,13 +68,19 @@ def satisfies(state: Container[Atom], condition: Condition) -> bool:
     )
 
 
+def _made_by(action: Action, state: Label) -> Change:
+    fired = [each for each in action.effects if satisfies(state, each.condition)]
+    added = frozenset(atom for each in fired for atom in each.adds)
+    return Change(added, frozenset(atom for each in fired for atom in each.deletes) - added)
+
+
 class Mechanics:
     """Labels show the `observed` predicates. The others are taken to stay as they start."""
 
     def __init__(self, model: Model, observed: frozenset[str]) -> None:
         self.model, self.observed = model, observed
         self.instances = Instances(model, Allowance(size=_UNLIMITED))
-        unseen = model.changeable - observed
+        self._unseen = unseen = model.changeable - observed
         self._assumed = frozenset(atom for atom in model.init if predicate_of(atom) in unseen)
         self.start = self._shown(frozenset(model.init))
         """The label that episodes should begin with."""
@@ -81,7 +96,12 @@ class Mechanics:
             condition = self.instances.condition(schema.precondition, binding)
             # The world charges nothing, so an action whose cost is undefined may still happen.
             action = self.instances.complete(schema, binding, condition)
-            self._moves[key] = Move(schema, binding, action._replace(precondition=condition))
+            action = action._replace(precondition=condition)
+            needs = frozenset(filterfalse(is_negative, condition.literals))
+            rest = Condition(tuple(filter(is_negative, condition.literals)), condition.choices)
+            is_certain = all(effect.condition is ALWAYS for effect in action.effects)
+            certain = _made_by(action, frozenset()) if is_certain else None
+            self._moves[key] = Move(schema, binding, action, needs, rest, certain)
         return self._moves[key]
 
     def step(self, name: str) -> Move:
@@ -90,7 +110,9 @@ class Mechanics:
 
     def state(self, label: Label) -> Label:
         """The label, with all else that conditions can ask about."""
-        state = label | self._assumed if self._assumed else label
+        return self.derived(label | self._assumed if self._assumed else label)
+
+    def derived(self, state: Label) -> Label:
         if self.model.strata:
             return state.union(self._space.derived(self._space.state(state)))
         return state
@@ -101,14 +123,13 @@ class Mechanics:
 
     def effects(self, move: Move, state: Label) -> Change:
         """All that the move sets, whether or not it is so already."""
-        fired = [each for each in move.action.effects if satisfies(state, each.condition)]
-        added = frozenset(atom for each in fired for atom in each.adds)
-        return Change(added, frozenset(atom for each in fired for atom in each.deletes) - added)
+        return move.certain or _made_by(move.action, state)
 
     def change(self, move: Move, state: Label) -> Change:
         """The difference that labels would show."""
         added, deleted = self.effects(move, state)
-        return Change(self._shown(added - state), self._shown(deleted & state))
+        change = Change(added - state, deleted & state)
+        return Change(*map(self._shown, change)) if self._unseen else change
 
     def resembles(self, move: Move, state: Label, after: Label) -> bool:
         """Whether `after` has what the move is for, though its side effects may differ."""
@@ -130,6 +151,23 @@ class Mechanics:
         can be. None if no initial facts would let it apply."""
         found = self._grounds(move.schema.precondition, move.binding, state, DEEPEST_DERIVATION)
         return None if found is None else list(dict.fromkeys(found))
+
+    def triggers(self, move: Move, state: Label, atom: Atom) -> list[Literal] | None:
+        """As `grounds`, for a conditional effect of the move to add the atom."""
+        predicate, *row = words(atom)
+        cases = []
+        for parameters, condition, literals in move.schema.effects:
+            for literal in literals:
+                if not literal.positive or literal.predicate != predicate:
+                    continue
+                found = unify(self.model, (*move.schema.parameters, *parameters), literal, row)
+                if (
+                    found is not None
+                    and (binding := {**found, **move.binding}).items() >= found.items()
+                ):
+                    free = tuple(each for each in parameters if each.name not in binding)
+                    cases.append((Exists(free, condition), binding))
+        return self._likeliest(self._grounds(*case, state, DEEPEST_DERIVATION) for case in cases)
 
     def unbelieved(self, literals: Sequence[Literal]) -> list[Literal]:
         return [literal for literal in literals if not holds(literal, self.model.init)]

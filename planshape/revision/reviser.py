@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from planshape.atoms import words
-from planshape.planning.literals import Literal, atom_of, is_negative, negate
+from planshape.planning.literals import atom_of, is_negative, negate
 from planshape.revision.beliefs import Beliefs
+from planshape.revision.confirmation import steps_of
 from planshape.revision.doubts import Doubt, Doubts
 from planshape.revision.evidence import Evidence
 from planshape.revision.expansion import declare, expand
@@ -42,7 +43,7 @@ class Reviser:
         self._goals = Goals(self.beliefs.original, self.perception)
         self._barred: list[str] = []
         self._planned_for = 0
-        self.doubts.follow((subgoal.action for subgoal in plan.subgoals), 0.0)
+        self._watch_plan()
 
     def see(self, experience: Experience, now: Moment) -> None:
         self.beliefs.now = now
@@ -78,25 +79,20 @@ class Reviser:
 
     def refute(self, doubt: Doubt, label: int, search: str) -> None:
         """Contraction: the step applies in `label`, and `search` has found no way to do it."""
-        mechanics = self.evidence.mechanics
-        state = mechanics.state(self.perception.label(label))
-        vouched = self.evidence.vouched_since(doubt.confirmed)
-        grounds = mechanics.grounds(mechanics.step(doubt.step), state) or []
-        suspects = sorted((each for each in grounds if each not in vouched), key=self._innocence)
-        failure = f"{doubt.step} could not be done in {search}"
+        trial = self.doubts.trial(doubt)
+        suspects = trial.suspects(self.perception.label(label), doubt.confirmed)
+        failure = f"{trial.step.name} could not be done in {search}"
         self.doubts.forget(doubt)
         if suspects:
             others = f"; it also rests on {' '.join(suspects[1:])}" if suspects[1:] else ""
             self.beliefs.accept(negate(suspects[0]), failure + others)
+            lookalikes = trial.lookalikes(doubt.confirmed)
+            self.evidence.believe(self.beliefs.model)
+            self.evidence.judge(lookalikes)
         else:
-            self._barred.append(doubt.step)
+            self._barred.append(trial.step.name)
             self.beliefs.note(f"{failure}, and no initial fact is to blame: check its action")
-        self._replan()
-
-    def _innocence(self, literal: Literal) -> tuple[bool, bool, int]:
-        """First in line is a stated fact that nothing else could supply, about the most objects."""
-        is_fixed = self.evidence.mechanics.is_fixed(atom_of(literal))
-        return not is_fixed, is_negative(literal), -len(words(atom_of(literal)))
+        self.review()
 
     def _replan(self) -> None:
         beliefs, old = self.beliefs, self.current
@@ -109,9 +105,12 @@ class Reviser:
             beliefs.note(f"{new.failure}, so training goes on without one")
         elif old.failure and not new.failure:
             beliefs.note("the revised problem has a plan again")
-        steps = (each.action for each in new.plan.subgoals if each.action not in self._barred)
-        self.doubts.follow(steps, beliefs.now.tick)
+        self._watch_plan()
         self._planned_for = len(beliefs.changes) + len(beliefs.notes)
+
+    def _watch_plan(self) -> None:
+        steps = steps_of(self.current.plan, self.evidence.mechanics)
+        self.doubts.follow((s for s in steps if s.name not in self._barred), self.beliefs.now.tick)
 
     def _log(self, section: Section, old: Sequence[str], new: Sequence[str], reason: str) -> None:
         for entry in new:

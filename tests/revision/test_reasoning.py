@@ -74,12 +74,10 @@ def test_a_gem_found_on_entering_a_room_is_in_that_room():
 
 
 def test_rival_explanations_wait_for_experience_to_tell_them_apart():
-    domain = """(define (domain locks) (:predicates (holding ?k) (fits ?k) (open) (spare))
+    domain = """(define (domain l) (:predicates (holding ?k) (fits ?k) (open))
       (:action take :parameters (?k) :effect (holding ?k))
-      (:action unlock :parameters (?k) :precondition (and (holding ?k) (fits ?k)) :effect (open)))"""
-    problem = (
-        "(define (problem p) (:domain locks) (:objects x y z) (:init (fits z)) (:goal (open)))"
-    )
+      (:action turn :parameters (?k) :precondition (and (holding ?k) (fits ?k)) :effect (open)))"""
+    problem = "(define (problem p) (:domain l) (:objects x y z) (:init (fits z)) (:goal (open)))"
     diary = Diary(domain, problem).live(
         "", "(holding x) (holding y)", "(holding x) (holding y) (open)"
     )
@@ -110,7 +108,7 @@ def test_a_predicate_that_labels_never_show_is_believed_and_can_be_inferred():
     }
 
 
-UNTYPED = """(define (domain u) (:predicates (at ?p) (place ?p) (road ?a ?b) (dry ?a ?b) (flooded ?p))
+UNTYPED = """(define (domain u) (:predicates (at ?p) (place ?p) (road ?a ?b) (flooded ?p))
   (:action go :parameters (?a ?b)
     :precondition (and (at ?a) (place ?a) (place ?b) (road ?a ?b) (not (flooded ?b)))
     :effect (and (at ?b) (not (at ?a)))))"""

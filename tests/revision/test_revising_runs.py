@@ -20,6 +20,10 @@ MISTAKES = {
         f"{MAP} (road b d) (key-at k b)",
         {("contract", "(key-at k b)"), ("expand", "(key-at k f)")},
     ),
+    "locked door": (
+        TRUE.replace("(gate d e k)", "(road d e)"),
+        {("contract", "(road d e)"), ("expand", "(gate d e k)")},
+    ),
     "false and missing": (
         f"{MAP} (road f d) (key-at k f)",
         {("contract", "(road f d)"), ("expand", "(road b d)")},
@@ -81,6 +85,21 @@ def test_a_run_does_not_depend_on_what_the_table_already_holds():
     alone = train(task, "q", 1, steps=40_000)
     assert alone.revisions and alone.revised == runs[1].revised != runs[0].revised
     assert np.array_equal(alone.history, runs[1].history)
+
+
+@pytest.mark.parametrize("agent", MAIN)
+def test_facts_behind_conditional_effects_are_revised(agent):
+    walk = "(and (at ?b) (not (at ?a)))"
+    domain = CASTLE.partition("(:action pass")[0].replace(
+        walk, f"(and {walk} (forall (?g - gem) (when (gem-in ?g ?b) (has ?g))))"
+    )
+    model, world = (
+        castle(f"{roads('ab', 'ac', 'ad', 'de')} (gem-in ruby {room})", "(and (has ruby) (at e))")
+        for room in "bc"
+    )
+    task = planshape.load_task(f"{domain})", model, world=(f"{domain})", world), episode_steps=50)
+    revised = train(task, agent, steps=10_000).revised
+    assert changes(revised) == {("contract", "(gem-in ruby b)"), ("expand", "(gem-in ruby c)")}
 
 
 class Mine(gym.Env):

@@ -76,13 +76,14 @@ class Explorer(Agent):
         self.arrays = knowledge_with_room(self.arrays, room)
         return self.arrays
 
-    def replanned(self, parameters: Mapping[str, float]) -> Agent:
+    def replanned(self) -> Agent:
         """Its model and values are of the world alone, so only the ranks are out of date."""
         known, simulation = self.arrays, self.simulation
         if known.learner["keyed_on_tracker"][0]:
-            return super().replanned(parameters)
+            return super().replanned()
+        simulation.tracking.ranked = True
         labels = simulation.table.states["label"][known.model.nodes.records["state"]]
-        ranks = plan_ranks(known.model, labels, simulation)
+        ranks = plan_ranks(known.model, labels, simulation.visits, simulation.tracking)
         self.arrays = reranked(known, ranks, simulation.tracking.ranks)
         known.schedule["best_rank"] = known.schedule["goal_rank"] = 0
         return self

@@ -11,19 +11,19 @@ from planshape.learning.explorer.routes import forget_distances
 from planshape.learning.explorer.state import Knowledge
 from planshape.learning.jit import Kernel
 from planshape.learning.nodes import END
-from planshape.learning.simulation import Simulation
 from planshape.learning.stepping import ORIGIN
+from planshape.learning.tracking import TrackerTable
 
 
-def plan_ranks(model: Model, labels: Array, simulation: Simulation) -> Array:
+def plan_ranks(model: Model, labels: Array, visits: Array, tracking: TrackerTable) -> Array:
     """Each node's rank by the way to it that makes most progress, of those found breadth first."""
     count = int(model.nodes.used["nodes"][0])
     edges = model.edges[1 : model.totals["edges"][0]]
     successors: list[list[int]] = [[] for _ in range(count)]
     for source, target in zip(edges["source"].tolist(), edges["target"].tolist(), strict=True):
         successors[source].append(target)
-    follow, label_of = cache(simulation.tracking.follow), labels[:count].tolist()
-    is_start = simulation.visits["started"][model.nodes.records["state"][:count]]
+    follow, label_of = cache(tracking.follow), labels[:count].tolist()
+    is_start = visits["started"][model.nodes.records["state"][:count]]
     queue = [(node, ORIGIN) for node in np.flatnonzero(is_start).tolist()]
     ranks = [-1] * count
     for node, before in queue:

@@ -48,8 +48,13 @@ class Verification:
     def is_moot(self) -> bool:
         return not self._reviser.doubts.stands(self._doubt)
 
+    @property
+    def is_closing(self) -> bool:
+        return self._exhausted > 0
+
     def meet(self, label: int) -> None:
-        if self._reviser.evidence.applies(self._doubt.step, label):
+        trial = self._reviser.doubts.trial(self._doubt)
+        if trial.applies(self._reviser.perception.label(label)):
             self.region.append(label)
             if self._exhausted or len(self.region) <= self._sample:
                 self.wanted.add(label)
@@ -90,6 +95,8 @@ class Survey:
     """Exhausts the first label that shows each atom, as a search of width 1 would (Lipovetzky and
     Geffner 2012), so its cost grows with the atoms and not with their combinations. While the
     model has no plan, it goes on through the whole world."""
+
+    is_closing = False
 
     def __init__(self, reviser: Reviser, slip: float) -> None:
         self._reviser, self._slip = reviser, slip

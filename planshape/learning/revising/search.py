@@ -31,6 +31,7 @@ from planshape.learning.stepping import (
     proceed,
     request,
 )
+from planshape.learning.tracking import TrackerTable
 
 UNMARKED, PLAIN, WANTED = 0, 1, 2
 NEEDS_MARK = -1
@@ -63,6 +64,10 @@ class Quest(Protocol):
 
     @property
     def is_moot(self) -> bool: ...
+
+    @property
+    def is_closing(self) -> bool:
+        """Whether it is sure to finish soon, and so may run over its allowance."""
 
     def meet(self, label: int) -> None:
         """Told of each label in the search's model, once."""
@@ -145,10 +150,10 @@ class Search:
     kernel = _seek
     stride = 1 << 11
 
-    def __init__(self, simulation: Simulation, born: float) -> None:
+    def __init__(self, simulation: Simulation, tracking: TrackerTable, born: float) -> None:
         self.born = born
         """The tick at which it knew nothing."""
-        self._simulation = simulation
+        self._simulation, self._tracking = simulation, tracking
         known = no_knowledge(simulation)
         # An explorer that never owes a step to exploiting, and never leaves its first arm.
         known.schedule["owed"], known.schedule["burst_end"] = -np.inf, np.inf
@@ -178,7 +183,7 @@ class Search:
             return
         self._focus, self._seeker["idle"] = focus, 0
         arrays.marks[self._labels], arrays.marks[wanted] = PLAIN, WANTED
-        self._seeker["top"] = top = self._simulation.tracking.ranks
+        self._seeker["top"] = top = self._tracking.ranks
         labels = self._nodes["memory"]
         ranks = np.where(arrays.marks[labels] == WANTED, top, arrays.ranks[: len(labels)])
         arrays.known.frontier.round["quota"] = quota
@@ -187,15 +192,20 @@ class Search:
     def advance(self, last_step: int, last_episode: int) -> None:
         simulation = self._simulation
         last_step = min(last_step, simulation.steps + self.stride)
+        learners, simulation.tracking = simulation.tracking, self._tracking
         while simulation.advance(self, last_step, last_episode) == NEEDS_MARK:
-            label = int(simulation.clock["label"])
-            self._labels.append(label)
-            self._quest.meet(label)
-            self._arrays = self._arrays._replace(marks=grown(self._arrays.marks, label + 1))
-            self._arrays.marks[label] = WANTED if label in self._quest.wanted else PLAIN
+            self._mark(int(simulation.clock["label"]))
+        simulation.tracking = learners
 
-    def replanned(self) -> None:
-        ranks = plan_ranks(self._arrays.known.model, self._nodes["memory"], self._simulation)
+    def _mark(self, label: int) -> None:
+        self._labels.append(label)
+        self._quest.meet(label)
+        self._arrays = self._arrays._replace(marks=grown(self._arrays.marks, label + 1))
+        self._arrays.marks[label] = WANTED if label in self._quest.wanted else PLAIN
+
+    def replanned(self, tracking: TrackerTable) -> None:
+        self._tracking, model = tracking, self._arrays.known.model
+        ranks = plan_ranks(model, self._nodes["memory"], self._simulation.visits, tracking)
         self._arrays.ranks[: len(ranks)] = ranks
         self._focus = None
 

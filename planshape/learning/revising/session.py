@@ -12,6 +12,7 @@ from planshape.learning.session import Session
 from planshape.learning.settings import Settings
 from planshape.learning.simulation import FOREVER
 from planshape.learning.table import Table
+from planshape.learning.tracking import TrackerTable
 from planshape.revision.doubts import Doubt
 from planshape.revision.record import STEPS_PER_TICK, Moment
 from planshape.revision.reviser import Reviser
@@ -29,7 +30,10 @@ OLDEST_PROOF = 2000
 """Ticks after which the world may have changed too much for old tries to count."""
 LONGEST_WAIT = 2000
 """Steps for which a search waits for the learner's episode to end."""
-FIRST_VERIFICATION = 20_000
+FIRST_VERIFICATION = 5000
+"""Steps. A verification that settles nothing gets twice as many the next time."""
+REST = 3
+"""After a search that refutes nothing, the learner gets this many times its steps."""
 FIRST_SURVEY_TICK, SHORTEST_SURVEY = 20, 2000
 SURVEY_GAP = 40
 """Once the world is surveyed, the learner gets this many times as long before it is again."""
@@ -48,13 +52,13 @@ class RevisingSession(Session):
 
     def __init__(self, task: Task, settings: Settings, seed: int, table: Table) -> None:
         super().__init__(task, settings, seed, table)
-        self.simulation.tracking.ranked = True
         self._journal = Journal(self.simulation)
         self._reviser = Reviser(task.plan, table.labels, settings.confidence)
         self._followed = task.plan
-        self._search = Search(self.simulation, 0.0)
+        self._ranking = self._ranked(task.plan)
+        self._search = Search(self.simulation, self._ranking, 0.0)
         self._search_steps = 0
-        self._next_verification = 0  # A step.
+        self._next_search = 0  # A step.
         self._next_survey, self._surveyed = float(FIRST_SURVEY_TICK), 0.0  # Ticks.
         self._leg = Leg(None, 0)
         self._legs = self._course()
@@ -66,6 +70,12 @@ class RevisingSession(Session):
     @property
     def _is_quiet(self) -> bool:
         return self.spent >= (1 - QUIET_SHARE) * self.budget
+
+    @property
+    def _may_search(self) -> bool:
+        step = self._now.step
+        has_begun = step >= FIRST_SEARCH or self.spent >= HURRY * self.budget
+        return has_begun and step >= self._next_search and not self._is_quiet
 
     def advance(self, last_step: int, last_episode: int) -> None:
         leg, now = self._leg, self._now
@@ -96,14 +106,16 @@ class RevisingSession(Session):
             self._review()
             if self._reviser.wants_starts and not self._is_quiet:
                 yield from self._sample_starts()
-            if self._now.step < FIRST_SEARCH and self.spent < HURRY * self.budget:
-                continue
-            while not self._is_quiet and self._now.step >= self._next_verification:
-                if not (doubts := self._reviser.doubts.due(self._now.tick)):
+            while self._may_search:
+                doubts = self._reviser.doubts.due(self._now.tick)
+                is_survey_due = self._now.tick >= self._next_survey
+                # New doubts come first, but old ones must not keep the survey waiting.
+                if doubts and not (is_survey_due and doubts[0].searches):
+                    yield from self._verify(doubts[0])
+                elif is_survey_due:
+                    yield from self._survey()
+                else:
                     break
-                yield from self._verify(doubts[0])
-            if self._now.tick >= self._next_survey and not self._is_quiet:
-                yield from self._survey()
 
     def _review(self) -> None:
         self._reviser.see(self._journal.read(), self._now)
@@ -118,18 +130,26 @@ class RevisingSession(Session):
         self._followed = plan
         reward = self.task.goal_reward * self._reviser.reward_scale()
         tracking = self.tracking_for(plan, reward)
-        tracking.ranked = True
         self.simulation.tracking = self.evaluator.simulation.tracking = tracking
         if tracking.guides:
-            self.agent = self.agent.replanned(self.settings.all_parameters())
-        self._search.replanned()
+            self.agent = self.agent.replanned()
+        self._ranking = self._ranked(plan)
+        self._search.replanned(self._ranking)
+
+    def _ranked(self, plan: CompiledPlan) -> TrackerTable:
+        """The search needs ranks, which a learner that does not should not wait for."""
+        tracking = self.simulation.tracking
+        if not tracking.ranked:
+            tracking = self.tracking_for(plan, self.task.goal_reward)
+            tracking.ranked = True
+        return tracking
 
     def _take_over(self, newer_than: float) -> Iterator[Leg]:
         """Let the learner finish its episode, and forget what the search knew before a tick."""
         if self._leg.search is None and self.simulation.clock["length"]:
             yield Leg(None, self._now.step + LONGEST_WAIT, self._now.episode + 1)
         if self._search.born < newer_than:
-            self._search = Search(self.simulation, self._now.tick)
+            self._search = Search(self.simulation, self._ranking, self._now.tick)
 
     def _sample_starts(self) -> Iterator[Leg]:
         """Episodes of one step, which is the quickest way to see many starts."""
@@ -154,19 +174,20 @@ class RevisingSession(Session):
             self._next_survey = self._now.tick
             self._surveyed = doubt.confirmed
         else:
-            reviser.doubts.postpone(doubt, self._now.tick)
-            self._next_verification = 2 * self._now.step - began
+            doubt.postpone(self._now.tick)
+            self._rest_after(began)
 
     def _survey(self) -> Iterator[Leg]:
         yield from self._take_over(self._surveyed)
         began, quest = self._now, Survey(self._reviser, self.task.slip)
-        finished = yield from self._pursue(quest, max(SHORTEST_SURVEY, began.step // 2))
-        now = self._now.tick
+        finished = yield from self._pursue(quest, max(SHORTEST_SURVEY, began.step // 4))
+        self._rest_after(began.step)
         if finished:
-            self._surveyed = now
+            self._surveyed = now = self._now.tick
             self._next_survey = now + max(SURVEY_GAP * (now - began.tick), now / 4)
-        else:
-            self._next_survey = now + 2 * (now - began.tick)
+
+    def _rest_after(self, began: int) -> None:
+        self._next_search = self._now.step + max(1, REST * (self._now.step - began))
 
     def _pursue(self, quest: Quest, allowance: int) -> Generator[Leg, None, bool]:
         """Says whether the quest was finished."""
@@ -176,7 +197,7 @@ class RevisingSession(Session):
             spent = self._now.step - began
             if quest.steer(search, spent, hurry=self.spent > deadline or self._is_quiet):
                 return True
-            if search.is_over or spent >= allowance or self._is_quiet:
+            if search.is_over or self._is_quiet or (spent >= allowance and not quest.is_closing):
                 break
             yield Leg(search, self._now.step + max(SHORTEST_LEG, spent // 4))
             self._review()
