@@ -28,8 +28,9 @@ def _text(given: Any) -> StrPath:
     if not _comes_from("pddl", given):
         path: StrPath = given
         return path
-    # That library holds an empty `()` as a disjunction of nothing.
-    return re.sub(r"(:precondition|:effect|:goal) \(or\s*\)", r"\1 (and)", str(given))
+    # That library holds an empty `()` as a disjunction of nothing, and drops the word `either`.
+    text = re.sub(r"(:precondition|:effect|:goal) \(or\s*\)", r"\1 (and)", str(given))
+    return re.sub(r"(\?[^\s()]+ - )([^\s()?]+( [^\s()?]+)+)", r"\1(either \2)", text)
 
 
 def plan_steps(given: Any) -> Any:
@@ -42,14 +43,17 @@ def plan_steps(given: Any) -> Any:
 
 
 def _from_unified_planning(problem: Any) -> tuple[Source, Source]:
+    from unified_planning.engines.compilers.usertype_fluents_remover import UsertypeFluentsRemover
     from unified_planning.io import PDDLWriter
 
     try:
+        if problem.kind.has_object_fluents():  # `at(robot) = hall` becomes `(at robot hall)`.
+            problem = UsertypeFluentsRemover().compile(problem).problem
         writer = PDDLWriter(problem)
         texts = writer.get_domain(), writer.get_problem()
     except Exception as error:
         kind = type(problem).__name__
-        raise InputError(f"unified-planning cannot write this {kind} as PDDL: {error}") from error
+        raise InputError(f"unified-planning cannot write this {kind} as PDDL: {error!r}") from error
     originals = _original_names(writer)
     domain, task = (_NAME.sub(lambda word: originals.get(word[0], word[0]), text) for text in texts)
     return open_source(domain, "domain"), open_source(task, "problem")

@@ -24,8 +24,6 @@ class Found(NamedTuple):
     """One of them is true at some time in every plan, and none is at the start."""
     before: int
     """A bit for each landmark, earlier in the list, that is always reached sooner."""
-    needs: tuple[int, ...]
-    """Those of them that must still hold just before it is first reached."""
 
 
 def find_landmarks(graph: Relaxation, deadline: Deadline) -> list[Found] | None:
@@ -51,7 +49,6 @@ class _Finder:
         self.labels = graph.unavoidable(self.bits, {}, deadline)
         self.single = self.labels[graph.GOAL]
         self.earlier: dict[Nodes, set[Nodes]] = {}
-        self.needs: defaultdict[Nodes, set[Nodes]] = defaultdict(set)
         self._chain_back(deadline)
 
     def _chain_back(self, deadline: Deadline) -> None:
@@ -68,7 +65,6 @@ class _Finder:
                     waiting.append(options)
                 if owners.get(min(options)) == options:
                     self.earlier[landmark].add(options)
-                    self.needs[landmark].add(options)
         del self.earlier[waiting[0]]
 
     def _singles_just_before(self, landmark: Nodes) -> Iterator[Nodes]:
@@ -94,10 +90,8 @@ class _Finder:
     def _needed_first(self, landmark: Nodes, depth: int = 0) -> Iterator[Nodes]:
         ways = self._ways(landmark)
         shared = set.intersection(*ways) if ways else set()
-        for node in sorted(shared):
-            if self.bits.get(node, 0) & self.single:
-                yield frozenset([node])
-            elif depth < 8 and not self._is_observable(node):  # A choice, or a derived atom.
+        for node in sorted(shared) if depth < 8 else ():
+            if not self._is_observable(node):  # A disjunction, or a derived atom: look behind it.
                 yield from self._needed_first(frozenset([node]), depth + 1)
         groups = [self._by_predicate(way - shared) for way in ways]
         if len(groups) > 1 and all(groups):
@@ -131,10 +125,6 @@ class _Finder:
             sorter.done(*layer)
         places = {landmark: place for place, landmark in enumerate(order)}
         return [
-            Found(
-                names[each],
-                mask_of(places[other] for other in self.earlier[each]),
-                tuple(sorted(places[other] for other in self.needs[each])),
-            )
+            Found(names[each], mask_of(map(places.__getitem__, self.earlier[each])))
             for each in order
         ]

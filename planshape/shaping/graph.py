@@ -62,16 +62,14 @@ def landmark_graph(graph: Relaxation, deadline: Deadline) -> tuple[Landmark, ...
         tuple((literal,) for literal in landmark.options) for landmark in found
     ]
     before = [landmark.before for landmark in found]
-    needs = [landmark.needs for landmark in found]
     undoable = (graph.nodes.get(negate(literal)) for literal in goal)
     is_whole = len(goal) > 1 and set(goal) == set(task.goal.literals) and not task.goal.choices
     if found and is_whole and any(node and graph.achievers[node] for node in undoable):
         options.append((goal,))
-        needs.append(())
         before.append((1 << len(found)) - 1)
     _, parents = close_and_reduce(before)
     goals = {((literal,),) for literal in goal}
     return tuple(
-        Landmark(number, each, parents[number], needs[number], each in goals)
+        Landmark(number, each, parents[number], each in goals)
         for number, each in enumerate(options)
     )

@@ -17,13 +17,10 @@ class LandmarkProgress:
         self.size = len(landmarks)
         self.names = tuple(landmark.name for landmark in landmarks)
         self._ancestors, _ = close_and_reduce([mask_of(each.after) for each in landmarks])
-        # The goal has the bit past the last landmark's, which is never reached.
-        self._needed_by = [each.in_goal << self.size for each in landmarks]
+        self._in_goal = mask_of(each.id for each in landmarks if each.in_goal)
         self._watching: defaultdict[Atom, int] = defaultdict(int)
         self._unwatched = 0
         for landmark in landmarks:
-            for number in landmark.needs:
-                self._needed_by[number] |= 1 << landmark.id
             for option in landmark.options:
                 if atom := next((each for each in option if not is_negative(each)), None):
                     self._watching[atom] |= 1 << landmark.id
@@ -53,15 +50,8 @@ class LandmarkProgress:
         return frozenset(members(state))
 
     def undone(self, state: int, label: Label) -> int:
-        """One that is gone is required again by the goal, by a landmark not yet reached, or by
-        one that is itself required again."""
-        again: set[int] = set()
-        needed = [n for n in members(state) if self._needed_by[n] & ~state]
-        for number in needed:
-            if number not in again and not self.landmarks[number].holds(label):
-                again.add(number)
-                needed += self.landmarks[number].needs
-        return len(again)
+        """Of the landmarks, only the goal's own literals are known to be needed again."""
+        return sum(not self.landmarks[each].holds(label) for each in members(state & self._in_goal))
 
     def explain(self, state: int, label: Label) -> list[str]:
         return [

@@ -56,7 +56,6 @@ def _encode_landmark(landmark: Landmark) -> dict[str, Any]:
         "id": landmark.id,
         "options": [list(option) for option in landmark.options],
         "after": list(landmark.after),
-        "needs": list(landmark.needs),
         "in_goal": landmark.in_goal,
     }
 
@@ -186,6 +185,5 @@ def _landmark(data: object, number: int) -> Landmark:
         id=record.take("id", str(number), _within(number, number + 1)),
         options=tuple(map(tuple, options)),
         after=record.take_all("after", "earlier ids", _within(0, number)),
-        needs=record.take_all("needs", "earlier ids", _within(0, number)),
         in_goal=record.take("in_goal", "true or false", _is(bool)),
     )

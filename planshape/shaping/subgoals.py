@@ -37,8 +37,6 @@ class Landmark:
     options: tuple[tuple[Literal, ...], ...]
     """It holds when all the literals of any one option do."""
     after: tuple[int, ...]
-    needs: tuple[int, ...] = ()
-    """The earlier landmarks that must still hold just before it is first reached."""
     in_goal: bool = False
 
     @property

@@ -159,10 +159,11 @@ def test_a_unified_planning_problem_keeps_its_own_names():
     assert planshape.compile(problem, plan=SequentialPlan([move(hall, loft)])).plan == plan.plan
 
 
-def test_pddl_objects_are_accepted_even_with_an_empty_precondition(tmp_path):
+def test_pddl_objects_are_accepted_even_with_either_and_an_empty_precondition(tmp_path):
     import pddl
 
-    texts = edited(("(and (at ?r) (lies ?k ?r))", "()"))
+    either = ("(?from ?to - room)", "(?from - (either room key) ?to - room)")
+    texts = edited(("(and (at ?r) (lies ?k ?r))", "()"), either)
     domain, problem = written(tmp_path, texts)
     assert planshape.compile(pddl.parse_domain(domain), pddl.parse_problem(problem)).cost == 3
 

@@ -82,8 +82,6 @@ def test_no_plan_avoids_a_landmark_or_reverses_two(seed):
         states = task.states_of(plan.plan)
         first = [[each.holds(state) for state in states].index(True) for each in plan.landmarks]
         assert all(first[n] <= first[each.id] for each in plan.landmarks for n in each.after)
-        for each in plan.landmarks:
-            assert all(plan.landmarks[n].holds(states[first[each.id] - 1]) for n in each.needs)
         assert steps_along(plan, states) == [
             sum(time <= now for time in first) for now in range(len(states))
         ]

@@ -120,13 +120,12 @@ def test_explain_says_what_each_subgoal_waits_for():
     ]
 
 
-@pytest.mark.parametrize("progress", ["plan", "landmarks"])
-def test_undone_counts_the_subgoals_that_must_be_done_again(progress):
-    measure = planshape.compile(DOMAIN, PROBLEM, progress=progress).measure
+def test_undone_counts_the_subgoals_that_must_be_done_again():
+    measure = planshape.compile(DOMAIN, PROBLEM).measure
     labels = [["at shed", "holding brass"], ["at shed"], []]
     state = measure.start(to_label(labels[0]))
     assert [measure.undone(state, to_label(label)) for label in labels] == [0, 1, 2]
-    measure = bundled("minecraft", progress=progress).measure
+    measure = bundled("minecraft").measure
     state = measure.start(to_label(["has shears"]))
     lost = [to_label(["has ingot"]), to_label(["has ore", "has wood-1"]), to_label(["has ore"])]
     assert [measure.undone(state, label) for label in lost] == [1, 2, 3]
@@ -204,3 +203,10 @@ def test_changing_the_measure_equals_compiling_with_it():
         assert plan.with_progress(name) == planshape.compile(*TWO_KEYS, progress=name)
     with pytest.raises(planshape.InputError, match="did you mean 'landmarks'"):
         plan.with_progress("landmark")
+
+
+def test_a_landmark_is_undone_only_if_the_goal_needs_it():
+    measure = bundled("flags", progress="landmarks").measure
+    state = measure.start(to_label(["at room-d", "taken flag-a"]))
+    labels = [["at room-d", "taken flag-a"], ["at hall-a", "taken flag-a"], ["at hall-a"]]
+    assert [measure.undone(state, to_label(label)) for label in labels] == [0, 1, 2]
