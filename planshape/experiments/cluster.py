@@ -88,8 +88,8 @@ def _outcome(future: Any) -> Outcome:
         result: tuple[Outcome, list[str]] = future.result()
     except KilledWorker:
         return Outcome(error=InputError("every worker that took this run died"))
-    except (ImportError, InputError) as error:
-        raise InputError(f"a worker of the cluster cannot be used: {error}") from error
+    except Exception as error:  # A run's own errors come back as outcomes.
+        raise InputError(f"the cluster cannot do the runs: {error}") from error
     outcome, notes = result
     for note in notes:
         warnings.warn(note, stacklevel=1)
@@ -99,7 +99,7 @@ def _outcome(future: Any) -> Outcome:
 def _perform(task: bytes, order: Order) -> tuple[Outcome, list[str]]:
     """In a worker's thread."""
     if order.description and order.description["code"] != code_digest():
-        raise InputError("its planshape is not the same as this one; install one version on both")
+        raise InputError("a worker has other planshape code; install one version everywhere")
     if not hasattr(_THREAD, "bench"):
         _THREAD.bench = Bench()
     with warnings.catch_warnings(record=True) as caught:

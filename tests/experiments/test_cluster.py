@@ -1,6 +1,7 @@
 """A real Dask scheduler and two worker processes, on loopback only."""
 
 import json
+import logging
 import socket
 import subprocess
 import sys
@@ -93,3 +94,20 @@ def test_without_dask_the_extra_is_named(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     done = cli("run", experiment(tmp_path, 'task = "mario"'), "--cluster", "tcp://127.0.0.1:1")
     assert done.status == 2 and "planshape[dask]" in done.err
+
+
+def test_losing_the_scheduler_is_a_plain_error(node, cli, tmp_path):
+    scheduler = node()
+    address = scheduler.stdout.readline().strip()
+
+    class Saboteur(logging.Handler):
+        def emit(self, record):  # Told that the experiment is waiting for workers.
+            threading.Timer(0.2, scheduler.kill).start()
+
+    logger = logging.getLogger("planshape.experiments.cluster")
+    logger.addHandler(saboteur := Saboteur())
+    try:
+        done = cli("run", experiment(tmp_path, 'task = "mario"'), "--cluster", address)
+    finally:
+        logger.removeHandler(saboteur)
+    assert done.status == 2 and "run again to resume" in done.err

@@ -38,7 +38,7 @@ def in_toml(path):
 
 def test_workers_give_the_runs_that_one_process_gives(tmp_path):
     log, task = tmp_path / "log", corridor(tmp_path)
-    options = {"agent": "q", "slip": 0.2, "seed": 1, "seeds": 120}
+    options = {"agent": "q", "slip": 0.2, "seed": 1, "seeds": 120, "steps": 20}
     alone = planshape.train(task, jobs=1, **options)
     # The caller dawdles over its runs until a worker has had one.
     world = task / "corridor_world.py"

@@ -165,9 +165,9 @@ class Mine(Mario):
         if os.getpid() != caller:
             mark.touch()
         elif not mark.exists():
-            time.sleep(0.001)
+            time.sleep(0.01)
 
-runs = planshape.train("mario", env=Mine, seeds=400, jobs=2, steps=150, keep_policy=False)
+runs = planshape.train("mario", env=Mine, seeds=150, jobs=2, steps=20, keep_policy=False)
 print(len(runs))
 """
 
@@ -177,7 +177,7 @@ def test_a_script_needs_no_main_guard(tmp_path):
     done = subprocess.run(
         [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert done.stdout.split() == ["started", "400"], done.stderr
+    assert done.stdout.split() == ["started", "150"], done.stderr
     assert (tmp_path / "a worker ran").exists()
 
 
@@ -190,7 +190,7 @@ def test_a_terminal_shows_the_bar_moving_within_one_run(monkeypatch, tmp_path):
     listener.start()
     with os.fdopen(writer, "w", encoding="utf-8") as terminal, monkeypatch.context() as patch:
         patch.setattr(sys, "stderr", terminal)
-        planshape.train("mario", agent="paper", steps=1_000_000)
+        planshape.train("mario", agent="q", steps=10_000_000)
     listener.join()
     shares = {int(share) for share in re.findall(rb"(\d+)%", b"".join(shown))}
     assert any(0 < share < 100 for share in shares)

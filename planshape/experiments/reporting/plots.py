@@ -50,6 +50,8 @@ def _curves(comparison: Comparison, band_of: Callable[[Plotted], Band], suffix: 
         first, last = (x[x > 0].min(), x.max()) if np.any(x > 0) else (1, 1)
         if figure.x_scale == "auto":  # Leave out the decades in which nothing happens.
             first = max(first, min(_first_change(each) for each, _ in lines) / 4)
+        if marks := [place for each, _ in lines for place in each.revisions]:
+            first = min(first, max(1, min(marks)))
         limits = (min(first, last / 10), last) if comparison.logarithmic else (0, last)
         style.count_axis(axes, f"Training {figure.x}", limits, comparison.logarithmic)
         if figure.measure.column == "success" and figure.scale == 1:
@@ -63,12 +65,14 @@ def _curves(comparison: Comparison, band_of: Callable[[Plotted], Band], suffix: 
 
 def _first_change(plotted: Plotted) -> float:
     x, mean = (values[plotted.runs > 0] for values in (plotted.x, plotted.mean.centre))
-    return float(min([*x[mean != mean[:1]][:1], *plotted.revisions], default=np.inf))
+    return float(x[mean != mean[:1]].min(initial=np.inf))
 
 
 def _mark_revisions(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
     """A row of marks for each line, along the x axis."""
-    revising = [(np.unique(each.revisions), pen) for each, pen in lines if each.revisions]
+    revising = [
+        (np.unique(np.maximum(1, each.revisions)), pen) for each, pen in lines if each.revisions
+    ]
     for row, (places, pen) in enumerate(revising):
         places = places[:: len(places) // _MOST_MARKS + 1]
         axes.plot(
@@ -77,6 +81,7 @@ def _mark_revisions(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
             **_MARK,
             color=pen["color"],
             clip_on=False,
+            in_layout=False,
             transform=axes.get_xaxis_transform(),
             scaley=False,
         )
