@@ -1,11 +1,15 @@
 """How often revision finds exactly the mistakes in a model, how soon, and what it costs.
 
-python benchmarks/revision.py [flags] [slip] [domains] [speed]
+python benchmarks/revision.py [flags] [slip] [domains] [returns] [speed]
 """
 
 import statistics
 import sys
 import time
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache
+from itertools import product
 
 from revision_cases import DAMAGES, castle, damaged, delivery, flag_case
 
@@ -20,14 +24,17 @@ from planshape.planning.reader import read_model
 CASES = range(100)
 """Revision's constants were chosen on cases and seeds from 1,000 up."""
 AGENTS = {"sarsa": "linear", "q": "exponential", "explorer": "exponential"}
-FLAG_EPISODES, DOMAIN_STEPS = 1000, 50_000
+FLAG_EPISODES, DOMAIN_STEPS = 1000, 20_000
+RETURN_CASES, RETURN_STEPS = 20, 100_000
 
 _tables = TableCache()
 
 
-def run(task, agent, seed, revise=True, steps=None, episodes=None):
+def run(task, agent, seed, revise=True, steps=None, episodes=None, shaping=None):
     """As `train` would make it, but evaluated only at the end, which is most of its time."""
-    settings = Settings(agent, AGENTS[agent], None, steps, episodes, revise, regret=False)
+    settings = Settings(
+        agent, shaping or AGENTS[agent], None, steps, episodes, revise, regret=False
+    )
     table = _tables.open(task, seed, regret=False)
     session = (RevisingSession if revise else Session)(task, settings, seed, table)
     while session.spent < session.budget:
@@ -71,54 +78,73 @@ def flags():
 def slip():
     table("A correct model, `--slip 0.1`", *(f"Runs that revise: `{agent}`" for agent in AGENTS))
     tasks = {
-        "flags": [planshape.load_task("flags", slip=0.1)] * len(CASES),
-        "delivery": [damaged(delivery, "none", seed, 0.1)[0] for seed in CASES],
-        "castle": [damaged(castle, "none", seed, 0.1)[0] for seed in CASES],
+        "flags": [planshape.load_task("flags")] * len(CASES),
+        "delivery": (damaged(delivery, "none", seed).task for seed in CASES),
+        "castle": (damaged(castle, "none", seed).task for seed in CASES),
     }
     for name, own in tasks.items():
         budget = {"episodes": FLAG_EPISODES} if name == "flags" else {"steps": DOMAIN_STEPS}
         counts = dict.fromkeys(AGENTS, 0)
         for seed, task in zip(CASES, own, strict=True):
             for agent in AGENTS:
-                counts[agent] += bool(run(task, agent, seed, **budget).revised.lines())
+                result = run(replace(task, slip=0.1), agent, seed, **budget)
+                counts[agent] += bool(result.revised.lines())
         row(name, *(f"{count} of {len(CASES)}" for count in counts.values()))
 
 
-def domains():
+@cache
+def case(make, seed):
     """Cases take the kinds of damage in turn."""
+    damages = [damage for damage in DAMAGES if DAMAGES[damage]]
+    return damaged(make, damages[seed % len(damages)], seed)
+
+
+def domains():
     table(
         *("Domain", "Slip", "Agent", "Exactly the mistakes", "A true fact retracted"),
-        *("Step of the last revision", "Success", "Success without revision"),
+        "Step of the last revision: median (most)",
     )
-    damages = [damage for damage in DAMAGES if DAMAGES[damage]]
     for make in (delivery, castle):
-        for chance in (0.0, 0.1):
-            found = {agent: [] for agent in AGENTS}
-            for seed in CASES:
-                task, false, missing = damaged(make, damages[seed % len(damages)], seed, chance)
-                for agent in AGENTS:
-                    pair = (run(task, agent, seed, each, DOMAIN_STEPS) for each in (True, False))
-                    found[agent].append((false, missing, *pair))
-            for agent, cases in found.items():
-                row(make.__name__, chance, f"`{agent}`", *_scores(cases))
+        found = defaultdict(list)
+        for seed, chance, agent in product(CASES, (0.0, 0.1), AGENTS):
+            task, false, missing, _ = case(make, seed)
+            result = run(replace(task, slip=chance), agent, seed, steps=DOMAIN_STEPS)
+            retracted, added = atoms(result, "contract"), atoms(result, "expand")
+            is_exact = (retracted, added) == (false, missing)
+            found[chance, f"`{agent}`"].append((is_exact, not retracted <= false, result))
+        for arm, scores in found.items():
+            exact, wrong, results = zip(*scores, strict=True)
+            counts = f"{sum(exact)} of {len(CASES)}", sum(wrong)
+            row(make.__name__, *arm, *counts, last_revision(results, "step"))
 
 
-def _scores(cases):
-    _, _, revising, plain = zip(*cases, strict=True)
-    exact = sum((atoms(r, "contract"), atoms(r, "expand")) == (f, m) for f, m, r, _ in cases)
-    wrong = sum(not atoms(result, "contract") <= false for false, _, result, _ in cases)
-    successes = (statistics.mean(each.success for each in arm) for arm in (revising, plain))
-    counts = f"{exact} of {len(cases)}", wrong, last_revision(revising, "step")
-    return *counts, *(f"{success:.2f}" for success in successes)
+def returns():
+    """The final policy's discounted return, as a share of the optimal one."""
+    table("Domain", "Agent", "Correct model", "Wrong model", "Wrong model, revised", "No plan")
+    for make in (delivery, castle):
+        shares = defaultdict(list)
+        for seed, agent in product(CASES[:RETURN_CASES], AGENTS):
+            task, _, _, true_plan = case(make, seed)
+            best = task.gamma ** (len(true_plan.plan) - 1)
+            arms = (
+                run(replace(task, plan=true_plan), agent, seed, False, RETURN_STEPS),
+                run(task, agent, seed, False, RETURN_STEPS),
+                run(task, agent, seed, True, RETURN_STEPS),
+                run(task, agent, seed, False, RETURN_STEPS, shaping="none"),
+            )
+            shares[agent].append([result.discounted_return / best for result in arms])
+        for agent, rows in shares.items():
+            means = (f"{statistics.mean(arm):.3f}" for arm in zip(*rows, strict=True))
+            row(make.__name__, f"`{agent}`", *means)
 
 
 def speed():
     table("A correct model", "Time with revision ÷ time without", "Share of steps searching")
-    tasks = {"flags": planshape.load_task("flags"), "castle": damaged(castle, "none", 0)[0]}
+    tasks = {"flags": planshape.load_task("flags"), "castle": damaged(castle, "none", 0).task}
     for name, task in tasks.items():
         for agent in AGENTS:
-            seconds, steps = {True: [], False: []}, 1_000_000 if agent == "explorer" else 5_000_000
-            for revise in (False, True) * 4:
+            seconds, steps = {True: [], False: []}, 300_000 if agent == "explorer" else 5_000_000
+            for revise in (False, True) * 3:
                 started = time.process_time()
                 result = run(task, agent, 0, revise, steps)
                 seconds[revise].append(time.process_time() - started)
@@ -130,7 +156,7 @@ def speed():
 
 
 def main():
-    parts = {part.__name__: part for part in (flags, slip, domains, speed)}
+    parts = {part.__name__: part for part in (flags, slip, domains, returns, speed)}
     for name in sys.argv[1:] or parts:
         parts[name]()
 

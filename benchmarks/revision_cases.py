@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 import planshape
 from planshape.errors import NoPlanError
+from planshape.shaping.plan import CompiledPlan
 from planshape.tasks import bundled_tasks
+from planshape.tasks.task import Task
 from planshape.worlds.flags import FLAGS, ROOM_OF
+
+ATTEMPTS_PER_SETTING = 20
 
 DELIVERY = """(define (domain delivery) (:types town parcel)
   (:predicates (at ?t - town) (road ?a ?b - town) (lies ?p - parcel ?t - town) (aboard ?p - parcel))
@@ -110,27 +114,34 @@ def steps_need(steps, fact):
     return any(fact.partition(" ")[2] in step for step in steps)
 
 
-def damaged(make, damage, seed, slip=0.0):
-    """The task, and its false and missing facts. Each matters to the model's plan or the true."""
+class Case(NamedTuple):
+    task: Task
+    false: set[str]
+    missing: set[str]
+    true_plan: CompiledPlan
+
+
+def damaged(make, damage, seed):
+    """Each false fact is part of the model's plan, and each missing one of the true plan."""
     rng = random.Random(seed)
     while True:
         setting = make(rng)
-        harms = [harm(setting, rng) for harm in DAMAGES[damage]]
-        false, missing = (set().union(*(harm[side] for harm in harms)) for side in (0, 1))
         world = setting.domain, setting.problem(setting.facts)
-        with suppress(NoPlanError):
-            plan = planshape.compile(
-                setting.domain, setting.problem(setting.facts - missing | false)
-            )
-            best = planshape.compile(*world).plan
+        best = planshape.compile(*world)
+        for _ in range(ATTEMPTS_PER_SETTING):
+            harms = [harm(setting, rng) for harm in DAMAGES[damage]]
+            false, missing = (set().union(*(harm[side] for harm in harms)) for side in (0, 1))
             is_whole = len(false | missing) == len(harms) + (_moved in DAMAGES[damage])
-            matter = [steps_need(plan.plan, fact) for fact in false]
-            if is_whole and all(matter) and all(steps_need(best, fact) for fact in missing):
-                return planshape.load_task(plan, world=world, slip=slip), false, missing
+            if not is_whole or not all(steps_need(best.plan, fact) for fact in missing):
+                continue
+            with suppress(NoPlanError):
+                plan = planshape.compile(world[0], setting.problem(setting.facts - missing | false))
+                if all(steps_need(plan.plan, fact) for fact in false):
+                    return Case(planshape.load_task(plan, world=world), false, missing, best)
 
 
 def flag_case(seed):
-    """Each flag is known, false, missing or in neither, with at least one in each of the two."""
+    """Each flag is known, false, missing or in neither, and some flag is false or missing."""
     rng = random.Random(seed)
     while True:
         believed, real = ({flag for flag in FLAGS if rng.random() < 2 / 3} for _ in range(2))

@@ -85,7 +85,8 @@ class Beliefs:
                 yield name
 
     def log(self, kind: Kind, entry: str, evidence: str, section: Section) -> None:
-        self.changes.append(Revision(*self.now, kind, entry, evidence, section))
+        step, episode = self.now
+        self.changes.append(Revision(step, max(1, episode), kind, entry, evidence, section))
 
     def note(self, text: str) -> None:
         self.notes.append(Note(self.now.step, text))

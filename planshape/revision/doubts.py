@@ -9,7 +9,9 @@ from planshape.revision.evidence import NEVER, Evidence
 PATIENCE = 10
 """Ticks for which a new step may stay unconfirmed."""
 BACKOFF = 4
-"""Patience grows by this factor with each search that does not refute the step."""
+"""Patience grows by this factor with each search that does not refute the step,"""
+LONGEST_PATIENCE = 0.1
+"""up to this share of the time so far."""
 
 
 @dataclass
@@ -24,7 +26,8 @@ class Doubt:
     def is_due(self, tick: float) -> bool:
         # A step that has worked before is less suspect: the learner may just go another way.
         excuses = self.searches + (self.confirmed != NEVER)
-        return bool(tick >= self.since + PATIENCE * BACKOFF**excuses)
+        longest = max(PATIENCE * BACKOFF, self.since * LONGEST_PATIENCE)
+        return bool(tick >= self.since + min(PATIENCE * BACKOFF**excuses, longest))
 
     def postpone(self, tick: float) -> None:
         self.since = tick
@@ -49,6 +52,8 @@ class Doubts:
             planned[step.name].trial = trial
         for name, doubt in self._doubts.items():
             doubt.left_plan = None if name in planned else doubt.left_plan or tick
+            if doubt.confirmed != NEVER:  # Beliefs have changed, so the world may have.
+                doubt.searches = 0
         self._doubts = planned | self._doubts
 
     def trial(self, doubt: Doubt, afresh: bool = False) -> Trial:

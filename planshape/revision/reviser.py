@@ -121,13 +121,12 @@ class Reviser:
                 self.beliefs.log("expand", entry, "it is in reach again", section)
 
     def reward_scale(self) -> float:
-        """The goal reward keeps its worth per step, ω = R / |P|, but grows only with the goal: a
-        longer way to the same goal earns no more, and a potential above the reward would repel."""
-        first, plan = self._first_plan, self.current.plan
-        if not (first.size and plan.size):
-            return 1.0
-        own = len(self._goals.own) or 1
-        return min(plan.size / first.size, 1 + len(self.beliefs.goals) / own)
+        """The top potential should be what the goal pays, so it follows the goals of the kind that
+        has changed: four flags of six earn two thirds. A longer way to one goal earns no more."""
+        dropped, added = self.current.dropped, self.beliefs.goals
+        kinds = {words(part)[0] for part in (*dropped, *added)}
+        own = sum(words(part)[0] in kinds for part in goal_parts(self.beliefs.original))
+        return max(own + len(added) - len(dropped), 1) / own if own else 1.0
 
     def result(self, search_steps: int) -> Revised:
         beliefs, current = self.beliefs, self.current

@@ -35,8 +35,10 @@ FIRST_VERIFICATION = 5000
 REST = 3
 """After a search that refutes nothing, the learner gets this many times its steps."""
 FIRST_SURVEY_TICK, SHORTEST_SURVEY = 20, 2000
-SURVEY_GAP = 40
-"""Once the world is surveyed, the learner gets this many times as long before it is again."""
+PATROL_REST = 50
+"""As `REST`, once the world has been surveyed."""
+PAUSE_BETWEEN_SURVEYS = 0.25
+"""A share of the time so far."""
 
 
 class Leg(NamedTuple):
@@ -60,6 +62,7 @@ class RevisingSession(Session):
         self._search_steps = 0
         self._next_search = 0  # A step.
         self._next_survey, self._surveyed = float(FIRST_SURVEY_TICK), 0.0  # Ticks.
+        self._is_patrolling = False
         self._leg = Leg(None, 0)
         self._legs = self._course()
 
@@ -166,30 +169,40 @@ class RevisingSession(Session):
         yield from self._take_over(max(doubt.confirmed, self._now.tick - OLDEST_PROOF))
         began = self._now.step
         quest = Verification(doubt, reviser, self.task.slip, self.settings.confidence)
-        refuted = yield from self._pursue(quest, FIRST_VERIFICATION << doubt.searches)
+        refuted = yield from self._pursue(quest, FIRST_VERIFICATION * 2**doubt.searches)
         if refuted and reviser.doubts.stands(doubt, afresh=True):
             reviser.refute(doubt, quest.region[0], quest.summary())
             self._follow_plan()
             # Where one belief was false another may be missing, or the world may have changed.
-            self._next_survey = self._now.tick
+            self._next_survey, self._is_patrolling = self._now.tick, False
             self._surveyed = doubt.confirmed
         else:
             doubt.postpone(self._now.tick)
             self._rest_after(began)
 
     def _survey(self) -> Iterator[Leg]:
+        """The first is made in haste. Later ones only watch for change, a few episodes at a time."""
         yield from self._take_over(self._surveyed)
         began, quest = self._now, Survey(self._reviser, self.task.slip)
-        finished = yield from self._pursue(quest, max(SHORTEST_SURVEY, began.step // 4))
+        episodes = 1 + int(began.tick - self._next_survey) // PATROL_REST
+        last_episode = began.episode + episodes if self._is_patrolling else FOREVER
+        finished = yield from self._pursue(
+            quest, max(SHORTEST_SURVEY, began.step // 4), last_episode
+        )
         self._rest_after(began.step)
+        now = self._now.tick
+        if self._is_patrolling:
+            self._next_survey = now + PATROL_REST * (now - began.tick)
         if finished:
-            self._surveyed = now = self._now.tick
-            self._next_survey = now + max(SURVEY_GAP * (now - began.tick), now / 4)
+            self._surveyed, self._is_patrolling = now, True
+            self._next_survey = max(self._next_survey, now * (1 + PAUSE_BETWEEN_SURVEYS))
 
     def _rest_after(self, began: int) -> None:
         self._next_search = self._now.step + max(1, REST * (self._now.step - began))
 
-    def _pursue(self, quest: Quest, allowance: int) -> Generator[Leg, None, bool]:
+    def _pursue(
+        self, quest: Quest, allowance: int, last_episode: int = FOREVER
+    ) -> Generator[Leg, None, bool]:
         """Says whether the quest was finished."""
         search, began, deadline = self._search, self._now.step, self.spent + HURRY * self.budget
         search.begin(quest)
@@ -197,9 +210,10 @@ class RevisingSession(Session):
             spent = self._now.step - began
             if quest.steer(search, spent, hurry=self.spent > deadline or self._is_quiet):
                 return True
-            if search.is_over or self._is_quiet or (spent >= allowance and not quest.is_closing):
+            is_spent = spent >= allowance or self._now.episode >= last_episode
+            if search.is_over or self._is_quiet or (is_spent and not quest.is_closing):
                 break
-            yield Leg(search, self._now.step + max(SHORTEST_LEG, spent // 4))
+            yield Leg(search, self._now.step + max(SHORTEST_LEG, spent // 4), last_episode)
             self._review()
         return False
 
