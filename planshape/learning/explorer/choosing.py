@@ -14,14 +14,15 @@ from planshape.learning.explorer.routes import (
     aim_at,
     find_route,
     forget_distances,
+    learn_for_aim,
     onward_choice,
 )
 from planshape.learning.explorer.schedule import (
     BLIND,
-    EXPANSIONS_PER_STEP,
     RANDOM_RANK,
     change_arm,
     spend_exploring,
+    spend_searching,
 )
 from planshape.learning.explorer.state import Knowledge
 from planshape.learning.explorer.values import most_promising
@@ -48,11 +49,13 @@ def _exploit(sim: Sim, known: Knowledge, node: int) -> int:
 @inline
 def _take_aim(sim: Sim, known: Knowledge) -> int:
     """An episode starts at its arm's aim, which falls as each score runs out."""
-    clock, arm, ceiling = sim.clock[0], known.schedule[0].arm, known.routes.router[0].aim
-    if arm == BLIND:
+    clock, schedule, ceiling = sim.clock[0], known.schedule[0], known.routes.router[0].aim
+    if schedule.arm == BLIND:
         return ANY_OPEN
     if clock.length == 0 or ceiling == ANY_OPEN:
-        ceiling = random_score(known.frontier, clock) if arm == RANDOM_RANK else FOREVER
+        if schedule.arm == RANDOM_RANK and schedule.effort >= schedule.next_draw:
+            schedule.drawn = random_score(known.frontier, clock)
+        ceiling = schedule.drawn if schedule.arm == RANDOM_RANK else FOREVER
     return highest_score(known.frontier, ceiling)
 
 
@@ -62,10 +65,12 @@ def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
     clock, learner, router = sim.clock[0], known.learner[0], known.routes.router[0]
     steps_left = (learner.longest_cut or clock.episode_limit) - clock.length
     while True:
+        if clock.length == 0:
+            learn_for_aim(known.routes)
         from_memory = router.trusted <= router.search
         found = find_route(known.model, known.frontier, known.routes, node, steps_left)
         learner.work += router.expanded
-        known.schedule[0].effort += router.expanded / EXPANSIONS_PER_STEP
+        spend_searching(known.schedule[0], router.expanded, clock.length == 0 and not from_memory)
         if found or clock.length or not (from_memory or router.next_best):
             return found
         if not from_memory:

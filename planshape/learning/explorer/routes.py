@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planshape.learning.arrays import Array, grown, record_type, single
+from planshape.learning.arrays import Array, Record, grown, record_type, single
+from planshape.learning.explorer.buckets import Buckets, clear, empty_buckets, pop, push
 from planshape.learning.explorer.frontier import Frontier, is_target
-from planshape.learning.explorer.heap import ENTRY, pop, push
 from planshape.learning.explorer.model import Model
 from planshape.learning.jit import inline, routine
 from planshape.learning.nodes import END
@@ -18,8 +18,8 @@ from planshape.learning.nodes import END
 COST_OF_TERMINATION = 20.0
 """In steps. It steers routes clear of choices that may end the episode."""
 
-TIE_BREAK = 1.001
-"""Among equally promising nodes, the one further along goes first."""
+GREED = 1.5
+"""The weight of the estimate. Routes are about as short as at 1, for a tenth of the search."""
 
 NO_ROUTE = -1
 
@@ -27,6 +27,7 @@ ROUTER = record_type(
     search="i8",  # Counts searches.
     trusted="i8",  # The first search whose distances still apply.
     aim="i8",
+    learned_for="i8",  # The aim that the distances are to.
     target="i8",
     expanded="i8",
     next_best="i8",  # The highest score below the aim that the last search met.
@@ -35,6 +36,7 @@ ROUTER = record_type(
 WAYPOINT = record_type(
     reached="u4",  # The last search to reach this node,
     expanded="u4",  # the last to expand it,
+    learned="u4",  # the last to set its distance,
     routed="u4",  # and the last whose route leads through it.
     cost="f4",
     distance="f4",
@@ -46,22 +48,22 @@ WAYPOINT = record_type(
 class Routes(NamedTuple):
     router: Array
     nodes: Array
-    heap: Array
+    waiting: Buckets
     expanded: Array
 
 
 def no_routes() -> Routes:
     router = single(ROUTER, search=1, trusted=2)
-    return Routes(router, np.zeros(1, WAYPOINT), np.zeros(0, ENTRY), np.zeros(0, np.int32))
+    return Routes(router, np.zeros(1, WAYPOINT), empty_buckets(0), np.zeros(0, np.int32))
 
 
 def routes_with_room(routes: Routes, model: Model) -> Routes:
     nodes = len(model.incoming)
     # These two hold nothing between searches, so there is nothing to copy.
-    heap, expanded = routes.heap, routes.expanded
-    if len(heap) < len(model.edges) or len(expanded) < nodes:
-        heap, expanded = np.empty(len(model.edges), ENTRY), np.empty(nodes, np.int32)
-    return Routes(routes.router, grown(routes.nodes, nodes), heap, expanded)
+    waiting, expanded = routes.waiting, routes.expanded
+    if len(waiting.entries) <= len(model.edges) or len(expanded) < nodes:
+        waiting, expanded = empty_buckets(len(model.edges)), np.empty(nodes, np.int32)
+    return Routes(routes.router, grown(routes.nodes, nodes), waiting, expanded)
 
 
 @inline
@@ -73,7 +75,15 @@ def forget_distances(routes: Routes) -> None:
 @inline
 def aim_at(routes: Routes, aim: int) -> None:
     if aim != routes.router[0].aim:
-        routes.router[0].aim = aim
+        routes.router[0].aim, routes.router[0].target = aim, END
+
+
+@inline
+def learn_for_aim(routes: Routes) -> None:
+    """Keep distances for the present aim. Searches for any other leave them as they are."""
+    router = routes.router[0]
+    if router.learned_for != router.aim:
+        router.learned_for = router.aim
         forget_distances(routes)
 
 
@@ -89,40 +99,39 @@ def onward_choice(frontier: Frontier, routes: Routes, node: int) -> int:
 @inline
 def _estimate(frontier: Frontier, routes: Routes, node: int) -> float:
     router, waypoint = routes.router[0], routes.nodes[node]
-    if waypoint.expanded < router.trusted or is_target(frontier, node, router.aim):
+    applies = router.aim == router.learned_for and waypoint.learned >= router.trusted
+    if not applies or is_target(frontier, node, router.aim):
         return 0.0
     return float(waypoint.distance)
 
 
 @inline
-def _effort(model: Model, slot: int) -> float:
-    """Divided by an edge's count, this is the cost of trying until that edge is taken."""
+def _cost(model: Model, slot: int, wanted: Record) -> float:
+    """Of making a choice until it leads along the `wanted` edge."""
     effort, index = 0.0, model.slots[slot].edge
     while index:
         edge = model.edges[index]
         effort += edge.count * (COST_OF_TERMINATION if edge.target == END else 1.0)
         index = edge.sibling
-    return effort
+    return float(effort / wanted.count)
 
 
 @inline
-def _expand(model: Model, frontier: Frontier, routes: Routes, node: int, waiting: int) -> int:
+def _expand(model: Model, frontier: Frontier, routes: Routes, node: int) -> None:
     search, record = routes.router[0].search, model.nodes.records[node]
     for choice in range(record.width):
         index = model.slots[record.row + choice].edge
-        effort = _effort(model, record.row + choice)
         while index:
             edge = model.edges[index]
             index, waypoint = edge.sibling, routes.nodes[edge.target]
-            cost = np.float32(routes.nodes[node].cost + effort / edge.count)
             if edge.target == END or waypoint.expanded == search:
                 continue
+            cost = np.float32(routes.nodes[node].cost + _cost(model, record.row + choice, edge))
             estimate = _estimate(frontier, routes, edge.target)
             if estimate < np.inf and (waypoint.reached != search or cost < waypoint.cost):
                 waypoint.reached, waypoint.cost = search, cost
                 waypoint.link, waypoint.choice = node, choice
-                waiting = push(routes.heap, waiting, cost + TIE_BREAK * estimate, edge.target)
-    return waiting
+                push(routes.waiting, cost + GREED * estimate, edge.target)
 
 
 @inline
@@ -131,20 +140,18 @@ def _search(model: Model, frontier: Frontier, routes: Routes, start: int) -> int
     router.search += 1
     router.expanded = router.next_best = 0
     routes.nodes[start].cost = 0.0
-    waiting = push(routes.heap, 0, 0.0, start)
-    while waiting:
-        node, waiting = pop(routes.heap, waiting)
-        if routes.nodes[node].expanded == router.search:
-            continue
-        if is_target(frontier, node, router.aim):
-            return node
-        if frontier.nodes[node].score < router.aim:
-            router.next_best = max(router.next_best, frontier.nodes[node].score)
-        routes.nodes[node].expanded = router.search
-        routes.expanded[router.expanded] = node
-        router.expanded += 1
-        waiting = _expand(model, frontier, routes, node, waiting)
-    return END
+    clear(routes.waiting)
+    node = start
+    while node != END and not is_target(frontier, node, router.aim):
+        if routes.nodes[node].expanded != router.search:
+            if frontier.nodes[node].score < router.aim:
+                router.next_best = max(router.next_best, frontier.nodes[node].score)
+            routes.nodes[node].expanded = router.search
+            routes.expanded[router.expanded] = node
+            router.expanded += 1
+            _expand(model, frontier, routes, node)
+        node = pop(routes.waiting)
+    return node
 
 
 @inline
@@ -167,8 +174,10 @@ def find_route(model: Model, frontier: Frontier, routes: Routes, start: int, ste
     router = routes.router[0]
     target = _search(model, frontier, routes, start)
     total = np.inf if target == END else routes.nodes[target].cost
-    for node in routes.expanded[: router.expanded]:
-        routes.nodes[node].distance = total - routes.nodes[node].cost
+    if router.aim == router.learned_for:
+        for node in routes.expanded[: router.expanded]:
+            waypoint = routes.nodes[node]
+            waypoint.distance, waypoint.learned = total - waypoint.cost, router.search
     in_reach = target != END and _mark_route(routes, start, target) < steps
     router.target = target if in_reach else END
     return in_reach

@@ -15,19 +15,23 @@ SHORTEST_BURST, BURSTS_PER_DOUBLING = 200, 16
 EXPANSIONS_PER_STEP = 32
 """Searching counts as effort too, so that an arm that is slow to plan cannot slow the run much."""
 
+STEPS_PER_EXPANSION = 0.2
+
 WORST_EFFICIENCY = 20
 """Steps for each wanted try, past which a round is taken to be chasing what it cannot reach."""
 
 SCHEDULE = record_type(
-    effort="f8",  # Spent exploring. The next four are moments on this scale.
+    effort="f8",  # Spent exploring. The next five are moments on this scale.
     last_gain="f8",
     last_novelty="f8",
     burst_end="f8",
     round_start="f8",
+    next_draw="f8",
     round_tries="i8",
     best_rank="i8",
     goal_rank="i8",  # The highest from which a goal has been reached.
     arm="i8",
+    drawn="i8",  # The score that RANDOM_RANK aims at.
     bursts="i8",
     owed="f8",  # Steps of exploiting.
 )
@@ -38,6 +42,14 @@ def spend_exploring(schedule: Record, quota: int, random: bool) -> None:
     """Each round has less to teach than the last, above all where nothing has varied."""
     schedule.effort += 1
     schedule.owed += 0.5 + quota / 64 if random else quota * quota / 4
+
+
+@inline
+def spend_searching(schedule: Record, expansions: int, is_new_aim: bool) -> None:
+    """The first search for an aim is the long one, so the aim is kept until that has paid off."""
+    schedule.effort += expansions / EXPANSIONS_PER_STEP
+    if is_new_aim:
+        schedule.next_draw = schedule.effort + STEPS_PER_EXPANSION * expansions
 
 
 @inline
