@@ -60,9 +60,8 @@ class Abducer:
             for rest in self._sequences(reached, after, most - 1):
                 assumed = tuple(dict.fromkeys(first.assumed + rest.assumed))
                 if len(assumed) <= MOST_ASSUMPTIONS:
-                    yield Explanation(
-                        first.moves + rest.moves, first.grounds + rest.grounds, assumed
-                    )
+                    grounds = first.grounds + rest.grounds
+                    yield Explanation(first.moves + rest.moves, grounds, assumed)
 
     def _single_moves(
         self, label: Label, after: Label, believed: bool
@@ -92,9 +91,8 @@ class Abducer:
         assumed = tuple(dict.fromkeys(mechanics.unbelieved(grounds)))
         if not (added or change.deleted) or len(assumed) > MOST_ASSUMPTIONS:
             return None
-        return Explanation((move,), tuple(grounds), assumed), Change(
-            frozenset(added), change.deleted
-        )
+        made = Change(frozenset(added), change.deleted)
+        return Explanation((move,), tuple(grounds), assumed), made
 
     def rivals(self, move: Move, state: Label, seen: Iterable[Atom]) -> list[Label]:
         """For each other action that might look just like the move, the atoms that it would need
@@ -113,10 +111,8 @@ class Abducer:
         richer = state.union(atom for atom in seen if predicate_of(atom) not in changing)
         found = []
         for rival in self._candidates(schemas, richer, change, believed=False):
-            extra = (
-                frozenset(each.atom(rival.binding) for each in self._needs(rival.schema))
-                & richer - state
-            )
+            needs = (each.atom(rival.binding) for each in self._needs(rival.schema))
+            extra = richer.intersection(needs) - state
             there = mechanics.derived(state | extra)
             if extra and mechanics.change(rival, there) == change:
                 grounds = mechanics.grounds(rival, there)

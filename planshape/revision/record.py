@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from io import StringIO
 from typing import Any, Literal, NamedTuple, Self
 
 Kind = Literal["contract", "expand"]
@@ -67,13 +68,10 @@ class Revised:
 
     @property
     def diff(self) -> str:
-        before, after = (text.removesuffix("\n").split("\n") for text in self._texts)
-        lines = difflib.unified_diff(before, after, "a/problem.pddl", "b/problem.pddl", lineterm="")
-        return "".join(f"{line}\n" for line in lines)
-
-    @property
-    def _texts(self) -> tuple[str, str]:
-        return self.original, self.problem
+        texts = (StringIO(text).readlines() for text in (self.original, self.problem))
+        lines = difflib.unified_diff(next(texts), next(texts), "a/problem.pddl", "b/problem.pddl")
+        unended = "\n\\ No newline at end of file\n"
+        return "".join(line if line.endswith("\n") else line + unended for line in lines)
 
     def lines(self) -> list[str]:
         events: list[Revision | Note] = [*self.changes, *self.notes]

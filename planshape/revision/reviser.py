@@ -35,13 +35,14 @@ class Reviser:
         self.perception = Perception(self.beliefs.original, labels)
         self.evidence = Evidence(self.perception, self.beliefs.original)
         self.doubts = Doubts(self.evidence)
-        self.current = Replanned(plan.problem, plan)
+        self.current = Replanned(plan.problem, plan, failure=None if plan.plan else plan.flaw)
         self.wants_starts = False
         """Whether a few more episodes' first labels would settle something."""
         self._first_plan = plan
         self._starts = Starts(self.perception, confidence)
         self._goals = Goals(self.beliefs.original, self.perception)
-        self._barred: list[str] = []
+        self._barred: dict[str, Doubt] = {}
+        """Steps that cannot be done, though no fact is to blame."""
         self._planned_for = 0
         self._watch_plan()
 
@@ -54,6 +55,10 @@ class Reviser:
     def review(self) -> None:
         """Draw every conclusion that needs no search, and replan if beliefs have changed."""
         self._review_start()
+        for name, doubt in list(self._barred.items()):
+            if self.doubts.trial(doubt).last_taken() > doubt.confirmed:
+                del self._barred[name]
+                self.beliefs.note(f"{name} has been done after all")
         self.evidence.puzzles = expand(self.beliefs, self.perception, self.evidence.puzzles)
         if self.beliefs.changes:
             self._review_goal()
@@ -90,7 +95,7 @@ class Reviser:
             self.evidence.believe(self.beliefs.model)
             self.evidence.judge(lookalikes)
         else:
-            self._barred.append(trial.step.name)
+            self._barred[trial.step.name] = doubt
             self.beliefs.note(f"{failure}, and no initial fact is to blame: check its action")
         self.review()
 
@@ -104,7 +109,7 @@ class Reviser:
         if new.failure and not old.failure:
             beliefs.note(f"{new.failure}, so training goes on without one")
         elif old.failure and not new.failure:
-            beliefs.note("the revised problem has a plan again")
+            beliefs.note("the revised problem has a plan")
         self._watch_plan()
         self._planned_for = len(beliefs.changes) + len(beliefs.notes)
 

@@ -160,6 +160,7 @@ def test_a_step_that_rests_on_no_fact_is_avoided_and_named():
     diary = Diary(domain, "(define (problem p) (:domain d) (:goal (done)))").refute("(leap)", "")
     assert diary.revised.plan == ("(climb)", "(finish)") and not diary.revised.changes
     assert "(leap) could not be done" in diary.revised.lines()[0]
+    assert diary.live("", "(done)").revised.plan == ("(leap)",)
 
 
 def test_a_new_road_gets_a_cost_so_that_it_can_be_planned_with():
@@ -194,6 +195,11 @@ def test_facts_are_found_behind_a_derived_predicate(mistake):
 def test_an_irrelevant_discovery_keeps_a_plan_that_is_as_good():
     diary = Diary(CASTLE, castle(roads("ac", "ce", "ab")))
     assert diary.live("(at a)", "(at b)", "(at e)").revised.plan == ("(walk a c)", "(walk c e)")
+
+
+def test_the_diff_marks_a_last_line_that_has_no_end():
+    diff = gems().refute("(mine ruby a)", "(at a)").revised.diff
+    assert diff.endswith("+(:goal (and (at e))))\n\\ No newline at end of file\n")
 
 
 def test_the_record_survives_json():

@@ -57,6 +57,15 @@ def test_every_learner_can_change_plan_or_lose_it(options):
     assert "training goes on without one" in lost.revised.notes[-1].text
 
 
+def test_a_model_with_no_plan_can_start_from_an_empty_one():
+    model, world = (
+        castle(init, objects=OBJECTS) for init in (TRUE.replace("(road a f)", ""), TRUE)
+    )
+    task = planshape.load_task(planshape.compile(CASTLE, model, plan=[]), world=(CASTLE, world))
+    revised = train(task, steps=3000).revised
+    assert changes(revised) == {("expand", "(road a f)")} and len(revised.plan) == 6
+
+
 def test_asgrl_is_refused_as_it_cannot_do_without_a_plan():
     with pytest.raises(planshape.PlanshapeError, match="asgrl cannot revise"):
         train(task_for(TRUE), "asgrl")

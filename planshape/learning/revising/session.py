@@ -127,10 +127,12 @@ class RevisingSession(Session):
 
     def _follow_plan(self) -> None:
         plan = self._reviser.current.plan
-        if self._is_quiet or self.stopped or _is_same(plan, self._followed):
+        if self._is_quiet or self.stopped or plan is self._followed:
+            return
+        old, self._followed = self._followed, plan
+        if _guidance(plan) == _guidance(old):
             return
         abandon_episode(self.simulation)
-        self._followed = plan
         reward = self.task.goal_reward * self._reviser.reward_scale()
         tracking = self.tracking_for(plan, reward)
         self.simulation.tracking = self.evaluator.simulation.tracking = tracking
@@ -151,6 +153,7 @@ class RevisingSession(Session):
         """Let the learner finish its episode, and forget what the search knew before a tick."""
         if self._leg.search is None and self.simulation.clock["length"]:
             yield Leg(None, self._now.step + LONGEST_WAIT, self._now.episode + 1)
+            self._review()
         if self._search.born < newer_than:
             self._search = Search(self.simulation, self._ranking, self._now.tick)
 
@@ -181,14 +184,13 @@ class RevisingSession(Session):
             self._rest_after(began)
 
     def _survey(self) -> Iterator[Leg]:
-        """The first is made in haste. Later ones only watch for change, a few episodes at a time."""
+        """The first is made in haste. Later ones watch for change, a few episodes at a time."""
         yield from self._take_over(self._surveyed)
         began, quest = self._now, Survey(self._reviser, self.task.slip)
         episodes = 1 + int(began.tick - self._next_survey) // PATROL_REST
         last_episode = began.episode + episodes if self._is_patrolling else FOREVER
-        finished = yield from self._pursue(
-            quest, max(SHORTEST_SURVEY, began.step // 4), last_episode
-        )
+        allowance = max(SHORTEST_SURVEY, began.step // 4)
+        finished = yield from self._pursue(quest, allowance, last_episode)
         self._rest_after(began.step)
         now = self._now.tick
         if self._is_patrolling:
@@ -218,9 +220,8 @@ class RevisingSession(Session):
         return False
 
 
-def _is_same(plan: CompiledPlan, other: CompiledPlan) -> bool:
-    """Whether a learner can go on as it was. Distances change with any fact."""
+def _guidance(plan: CompiledPlan) -> object:
+    """While this stays the same, a learner can go on as it was. Distances change with any fact."""
     if plan.progress == "distance":
-        return plan.problem == other.problem
-    steps = ([(s.action, s.condition, s.after) for s in each.subgoals] for each in (plan, other))
-    return plan is other or (next(steps) == next(steps) and plan.landmarks == other.landmarks)
+        return plan.problem
+    return [(each.action, each.condition, each.after) for each in plan.subgoals], plan.landmarks
