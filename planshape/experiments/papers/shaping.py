@@ -106,10 +106,13 @@ class Figure4:
     def overplanned(self) -> Iterator[Claim]:
         claim, of = partial(judged, "7.3"), partial(self.of, OVERPLANNED)
         yield claim(
-            "ASGRL converges more slowly with the over-planned model",
-            "lower mean success over training",
-            {task: self.scores(task, ASGRL).area for task in (OVERPLANNED, HOUSEHOLD)},
-            lambda overplanned, household: overplanned < household,
+            "ASGRL still solves the over-planned Household, only more slowly",
+            "share of seeds solved > 0.5, and lower mean success over training",
+            {
+                "share": self.scores(OVERPLANNED, ASGRL).solved,
+                **{task: self.scores(task, ASGRL).area for task in (OVERPLANNED, HOUSEHOLD)},
+            },
+            lambda share, overplanned, household: share > 0.5 and overplanned < household,
         )
         yield claim(
             "Linear fails the over-planned Household",

@@ -128,7 +128,9 @@ def visit_maps(found: Sequence[Explored], drawing: Record | None) -> Picture | N
         share[*(np.array(list(each.visits)) - corner).T] = list(each.visits.values())
         share /= share.sum()
     top = shares.max()
-    norm = LogNorm(np.clip(shares[shares > 0].min() / 2, top / 1e5, top / 100), top, clip=True)
+    norm = LogNorm(
+        np.clip(np.quantile(shares[shares > 0], 0.03), top / 1e5, top / 100), top, clip=True
+    )
     columns = min(len(found), 3 if len(found) in (5, 6, 9) else 4)
     side = min(2.6, (style.PAGE_WIDTH - 0.7) / columns)
     size = side + 0.7 / columns, side * np.clip((height + 2) / (width + 2), 0.5, 1.6) + 0.35

@@ -21,7 +21,8 @@ COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"),
     *("#333333", "#8c6d31", "#7b3294", "#999999"),
 )
-DASHES = ("-", "--", ":", "-.")
+DASHES = ("-", (0, (7, 1.2)), (0, (2.2, 1.2)), (0, (7, 1, 1, 1)))
+"""So that lines can be told apart in grey, and where they lie on one another."""
 MARKERS = "os^Dv"
 PAGE_WIDTH = 7.0
 """In inches: the text width of a two-column paper."""
@@ -39,6 +40,7 @@ _SETTINGS: Any = {
     "grid.linewidth": 0.5,
     "lines.linewidth": 1.3,
     "legend.frameon": False,
+    "legend.handlelength": 2.8,
     "svg.fonttype": "none",
     "svg.hashsalt": "planshape",
     "text.parse_math": False,
@@ -58,7 +60,7 @@ def house_style() -> Iterator[None]:
 
 
 def pen(number: int) -> dict[str, Any]:
-    dash = DASHES[number // len(COLOURS) % len(DASHES)]
+    dash = DASHES[number % len(DASHES)]
     return {"color": COLOURS[number % len(COLOURS)], "linestyle": dash}
 
 
@@ -78,7 +80,7 @@ def legend_below(figure: Figure, entries: Mapping[str, Artist]) -> None:
     width, height = figure.get_size_inches()
     labels = [fitted(label, int(width * 14)) for label in entries]
     widest = max(len(line) for label in labels for line in label.split("\n") or [""])
-    columns = max(1, int(width / (0.55 + 0.062 * widest)))
+    columns = max(1, int(width / (0.65 + 0.062 * widest)))
     rows = math.ceil(len(labels) / columns)
     columns = math.ceil(len(labels) / rows)
     figure.set_size_inches(width, height + 0.1 + 0.18 * (rows + "".join(labels).count("\n")))
