@@ -1,10 +1,9 @@
 """What revision leaves with the user: their problem, corrected, and the reason for each change."""
 
 import difflib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from io import StringIO
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["contract", "expand"]
 Section = Literal["init", "goal", "objects"]
@@ -87,27 +86,12 @@ class Revised:
 
     def summary(self) -> dict[str, Any]:
         """What `train --json` adds to a run."""
-        revised = self.to_dict() | {"diff": self.diff}
-        del revised["original"]
-        return {"revisions": [change._asdict() for change in self.revisions], "revised": revised}
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "original": self.original,
+        revised = {
             "problem": self.problem,
+            "diff": self.diff,
+            "plan": None if self.plan is None else list(self.plan),
             "changes": [change._asdict() for change in self.changes],
             "notes": [note._asdict() for note in self.notes],
-            "plan": None if self.plan is None else list(self.plan),
             "search_steps": self.search_steps,
         }
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        return cls(
-            data["original"],
-            data["problem"],
-            tuple(Revision(**change) for change in data["changes"]),
-            tuple(Note(**note) for note in data["notes"]),
-            None if data["plan"] is None else tuple(data["plan"]),
-            data["search_steps"],
-        )
+        return {"revisions": [change._asdict() for change in self.revisions], "revised": revised}

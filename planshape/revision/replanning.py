@@ -1,6 +1,6 @@
 """Plan for revised beliefs, without whatever part of the goal they put out of reach."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,7 +11,16 @@ from planshape.planning.grounding import ground
 from planshape.planning.instances import Instances
 from planshape.planning.limits import Deadline
 from planshape.planning.literals import atom_of, is_negative
-from planshape.planning.model import And, Formula, Literal, Model, Or, conjuncts, literals_in
+from planshape.planning.model import (
+    And,
+    Forall,
+    Formula,
+    Literal,
+    Model,
+    Or,
+    conjuncts,
+    literals_in,
+)
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import solve
 from planshape.planning.task import Condition
@@ -54,7 +63,7 @@ class Replanned(NamedTuple):
 
 def goal_parts(model: Model) -> dict[str, Formula]:
     """Each part of the goal, by its text."""
-    parts = {}
+    parts: dict[str, Formula] = {}
     for node in entries(document(model).entries(":goal")):
         inside = [
             part
@@ -90,19 +99,10 @@ class _Effort(NamedTuple):
 
 
 def _best_effort(beliefs: Beliefs, barred: Collection[str], proven: Collection[str]) -> _Effort:
-    model, absent = _barring(beliefs.model, barred), []
+    absent = _absent(beliefs)
+    model = _barring(beliefs.read(beliefs.text(absent=absent)) if absent else beliefs.model, barred)
     parts = goal_parts(model)
-    kept = _in_reach(model, parts)
-    if any(part.startswith("(forall") for part in parts.keys() - kept):
-        with suppress(InputError):  # The domain or the goal may name one of them.
-            smaller = _barring(beliefs.read(beliefs.text(absent=[*beliefs.orphans()])), barred)
-            if len(more := _in_reach(smaller, goal_parts(smaller))) > len(kept):
-                model, parts, kept, absent = (
-                    smaller,
-                    goal_parts(smaller),
-                    more,
-                    [*beliefs.orphans()],
-                )
+    kept = _in_reach(model)
     steps = _steps(model, [parts[part] for part in kept])
     if steps is None:
         candidates, kept, steps = sorted(kept, key=lambda part: part not in proven), [], []
@@ -114,9 +114,20 @@ def _best_effort(beliefs: Beliefs, barred: Collection[str], proven: Collection[s
     return _Effort(beliefs.text(dropped, absent), steps, dropped, absent, failure)
 
 
-def _in_reach(model: Model, parts: Mapping[str, Formula]) -> list[str]:
+def _absent(beliefs: Beliefs) -> list[str]:
+    """The objects that seem not to exist, if a goal about all of their kind needs them gone."""
+    is_universal = any(isinstance(part, Forall) for part in conjuncts(beliefs.model.goal))
+    if is_universal and (orphans := [*beliefs.orphans()]):
+        with suppress(InputError):  # The domain or the goal may name one of them.
+            smaller = beliefs.read(beliefs.text(absent=orphans))
+            if len(_in_reach(smaller)) > len(_in_reach(beliefs.model)):
+                return orphans
+    return []
+
+
+def _in_reach(model: Model) -> list[str]:
     reach = Reach(model)
-    return [text for text, formula in parts.items() if reach.allows(formula)]
+    return [text for text, formula in goal_parts(model).items() if reach.allows(formula)]
 
 
 def _steps(model: Model, goals: Sequence[Formula]) -> list[str] | None:

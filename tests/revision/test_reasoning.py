@@ -4,7 +4,6 @@ import pytest
 from revision_helpers import CASTLE, Diary, castle, changes, roads
 
 import planshape
-from planshape.revision.record import Revised
 
 LINE = roads("ab", "bc", "cd", "de")
 
@@ -202,6 +201,16 @@ def test_the_diff_marks_a_last_line_that_has_no_end():
     assert diff.endswith("+(:goal (and (at e))))\n\\ No newline at end of file\n")
 
 
-def test_the_record_survives_json():
+def test_a_problem_left_with_no_plan_says_so_and_still_compiles():
     revised = gems().refute("(walk d e)", "(at d)").refute("(mine ruby a)", "(at a)").revised
-    assert revised.plan is None and Revised.from_dict(revised.to_dict()) == revised
+    assert revised.plan is None and "has no plan" in revised.lines()[-1]
+    assert planshape.compile(CASTLE, revised.problem).plan == ()
+
+
+def test_a_goal_that_can_be_undone_joins_once_every_success_has_shown_it():
+    problem = castle(f"{LINE} (key-at k b)", "(and (key-at k b) (at e))")
+    diary = Diary(CASTLE, problem).live("(at a) (key-at k b) (key-at spare c)", times=30)
+    ending = "(at e) (key-at k b) (key-at spare d)"
+    assert "(key-at spare d)" not in diary.end(ending, pay=1.0, times=9).reviser.beliefs.goals
+    assert diary.end(ending, pay=1.0).reviser.beliefs.goals == ["(key-at spare d)"]
+    assert diary.end("(at e) (key-at k b) (key-at spare a)", pay=1.0).reviser.beliefs.goals == []

@@ -22,7 +22,7 @@ def _condense(journal: Array, length: int, recent: Array) -> int:
     for index in range(length):
         entry = journal[index]
         if not entry.is_start:
-            key = move_key(np.int64(entry.before), entry.after)
+            key = move_key(entry.before, entry.after)
             place = top_bits(scramble(np.uint64(key)), _CACHE_BITS)
             if recent[place] == key:
                 continue
