@@ -43,9 +43,9 @@ def bundled(name):
 
 
 def race(name, texts, peer_name, peer, rounds):
-    """Whole commands, in turn."""
+    """Whole commands, in turn. With no time limit, both must prove their plan optimal."""
     paths = ["domain.pddl", "problem.pddl"]
-    commands = [["-m", "planshape", "compile", *paths], peer(paths)]
+    commands = [["-m", "planshape", "compile", *paths, "--time-limit", "inf"], peer(paths)]
     with TemporaryDirectory() as folder:
         for path, text in zip(paths, texts, strict=True):
             Path(folder, path).write_text(text)
@@ -73,6 +73,7 @@ def commands():
     race("flags", bundled("flags"), "Fast Downward's driver", driver, rounds=5)
     race("gripper, 12 balls", gripper(12), "Fast Downward's driver", driver, rounds=3)
     race("Hanoi, 7 discs, 5 pegs", hanoi(7, 5), "Fast Downward's driver", driver, rounds=3)
+    race("Hanoi, 9 discs, 4 pegs", hanoi(9, 4), "Fast Downward's driver", driver, rounds=1)
 
 
 def in_process(name, texts):

@@ -93,6 +93,13 @@ Cost = Number | Literal | Arithmetic
 """A `Literal` here is a function's term, whose value is in `Model.values`."""
 
 
+def terms_in(cost: Cost) -> Iterator[Literal]:
+    if isinstance(cost, Literal):
+        yield cost
+    for operand in cost.operands if isinstance(cost, Arithmetic) else ():
+        yield from terms_in(operand)
+
+
 class Schema(NamedTuple):
     name: str
     parameters: tuple[Parameter, ...]

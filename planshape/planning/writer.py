@@ -10,8 +10,6 @@ from planshape.planning.instances import Instances
 from planshape.planning.joins import Facts, Join
 from planshape.planning.model import (
     And,
-    Arithmetic,
-    Cost,
     Exists,
     Formula,
     Literal,
@@ -20,6 +18,7 @@ from planshape.planning.model import (
     Or,
     Parameter,
     Schema,
+    terms_in,
 )
 
 _PLAIN = re.compile("[a-z][a-z0-9_-]*")
@@ -35,13 +34,6 @@ CostTable = tuple[list[Parameter], dict[tuple[str, ...], Number]]
 
 def _form(*parts: str) -> str:
     return f"({' '.join(filter(None, parts))})"
-
-
-def _terms(cost: Cost) -> Iterator[Literal]:
-    if isinstance(cost, Literal):
-        yield cost
-    for operand in cost.operands if isinstance(cost, Arithmetic) else ():
-        yield from _terms(operand)
 
 
 class PlainPddl:
@@ -155,7 +147,7 @@ class PlainPddl:
 
     def _tabulate(self, schema: Schema, instances: Instances) -> CostTable:
         """The parameters that the cost depends on, and its value wherever that is defined."""
-        terms = list(_terms(schema.cost))
+        terms = list(terms_in(schema.cost))
         used = [each for each in schema.parameters if any(each.name in t.arguments for t in terms)]
         table = {}
         join = Join(self._model, Facts(self._model.values), used, terms)

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from planshape.atoms import words
 from planshape.planning.literals import Literal, atom_of
-from planshape.planning.model import Arithmetic, Cost
-from planshape.planning.model import Literal as Term
+from planshape.planning.model import terms_in
 from planshape.revision.abduction import Explanation
 from planshape.revision.beliefs import Beliefs
 from planshape.revision.evidence import Puzzle
@@ -74,7 +73,7 @@ def _accept(
     for literal in explanation.assumed:
         beliefs.accept(literal, evidence)
     for move in explanation.moves if beliefs.original.has_costs else ():
-        for term in _terms(move.schema.cost):
+        for term in terms_in(move.schema.cost):
             beliefs.price(term.atom(move.binding))
 
 
@@ -82,10 +81,3 @@ def declare(beliefs: Beliefs, perception: Perception, names: Iterable[str], evid
     for name in names:
         if name in perception.strangers:
             beliefs.declare(name, perception.strangers[name][0], evidence)
-
-
-def _terms(cost: Cost) -> Iterator[Term]:
-    if isinstance(cost, Term):
-        yield cost
-    for operand in cost.operands if isinstance(cost, Arithmetic) else ():
-        yield from _terms(operand)
