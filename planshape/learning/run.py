@@ -16,7 +16,7 @@ SAMPLED_TOLERANCE = 0.01
 
 
 class Checkpoint(NamedTuple):
-    """The frozen greedy policy after `step` steps of training: means over `evaluations` episodes."""
+    """The greedy policy after `step` steps of training: means over `evaluations` episodes."""
 
     step: int
     episode: int

@@ -40,7 +40,7 @@ _SECONDS_BETWEEN_MEMORY_CHECKS = 0.05
 
 
 def checkpoints(budget: int) -> Iterator[int]:
-    """A hundredth of the budget apart, and early on 4% apart, so that fast learners show as fast."""
+    """A hundredth of the budget apart, and early on 4% apart, to date a fast learner finely."""
     widest = max(1, budget // 100)
     spent = 0
     while spent < budget:

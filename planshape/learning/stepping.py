@@ -229,6 +229,7 @@ def close_episode(sim: Sim) -> None:
     episode.reward, episode.discounted = clock.total, clock.discounted
     episode.success = clock.flags & SUCCESS
     clock.episodes += 1
+    clock.reset_cost = clock.length == 0  # No episode is free, so that every budget runs out.
     clock.state = clock.tracker = ORIGIN
     clock.length = clock.performed = clock.outcome = 0
     clock.total = clock.discounted = 0.0

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from planshape.errors import InputError
 from planshape.learning.arrays import grown
 from planshape.learning.interning import Interner, Labels
 from planshape.learning.regret import Yardstick
@@ -111,6 +112,8 @@ class WorldTable(Table):
         if state == ORIGIN:
             starts = self.world.starts().items()
             transitions = [(chance, start, 0.0, False) for start, chance in starts]
+            if not any(self.world.actions(start) for start, _ in starts):
+                raise InputError(f"{self.world.name} has no action in any of its start states")
         else:
             transitions = self.world.outcomes(self.keys[state], action)
         if len(transitions) == 1:

@@ -33,7 +33,6 @@ from planshape.learning.stepping import (
     Sim,
     close_episode,
     episode_over,
-    give_up,
     proceed,
     request,
 )
@@ -113,10 +112,7 @@ def _learn(sim: Sim, asgrl: AsgrlArrays) -> tuple[int, int, int]:
                 control.learn_from_skill(meta, succeeded, following, clock)
             if following == END:
                 control.learn_from_episode(meta, clock.flags & SUCCESS != 0)
-                if clock.length:
-                    close_episode(sim)
-                else:  # The whole plan holds at once. Only the cost of resets can end the run.
-                    give_up(sim)
+                close_episode(sim)
                 continue
             skill.begin_attempt(skills, control.choose_skill(meta, following, clock))
             asgrl.learner[0].tracker = clock.tracker

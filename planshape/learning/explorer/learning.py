@@ -64,7 +64,7 @@ def learn_from_step(sim: Sim, known: Knowledge, node: int) -> bool:
         count_repeat(known.repeats[0], model, slot, node)
     varied = observe(model, learner.node, slot, node, clock.reward)
     if varied and not model.totals[0].random:
-        model.totals[0].random = True
+        model.totals[0].random, schedule.owed = True, 0.0  # What was known may not hold.
         begin_round(known, known.frontier.round[0].quota)
         start_afresh(model, known.values)
     if known.frontier.nodes[learner.node].score:

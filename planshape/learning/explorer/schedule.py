@@ -1,5 +1,7 @@
 """How the explorer shares its steps: between exploring and exploiting, and plan and hedge."""
 
+import math
+
 from planshape.learning.arrays import Record, record_type
 from planshape.learning.jit import inline
 from planshape.learning.tracking import RANKS_PER_STEP
@@ -10,7 +12,7 @@ TOP, BLIND, RANDOM_RANK = 0, 1, 2
 HEDGED_CYCLE = (BLIND, TOP, BLIND, RANDOM_RANK)
 """Half is blind, so the worst plan costs about twice the steps of none."""
 
-PATIENCE = 1000
+PATIENCE = 500
 SHORTEST_BURST, BURSTS_PER_DOUBLING = 200, 16
 EXPANSIONS_PER_STEP = 32
 """Searching counts as effort too, so that an arm that is slow to plan cannot slow the run much."""
@@ -41,7 +43,7 @@ SCHEDULE = record_type(
 def spend_exploring(schedule: Record, quota: int, random: bool) -> None:
     """Each round has less to teach than the last, above all where nothing has varied."""
     schedule.effort += 1
-    schedule.owed += 0.5 + quota / 64 if random else quota * quota / 4
+    schedule.owed += 0.5 + math.sqrt(quota) / 8 if random else quota * quota / 4
 
 
 @inline
