@@ -1,22 +1,27 @@
-"""Replay buffers. Any number share one pool of pages, so each takes only the memory it uses."""
+"""Replay buffers. Any number share one pool of pages, so each takes only the memory it uses.
+
+A buffer holds the numbers of its transitions. Few are distinct, so replay stays in the CPU's cache.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from planshape.learning.arrays import Array, Record, grown, record_type
+from planshape.learning.arrays import Array, Record, grown, record_type, single
 from planshape.learning.jit import inline, routine
 from planshape.learning.nodes import best_value
-from planshape.learning.rng import below
+from planshape.learning.rng import below, scramble, top_bits
 
 PAGE_BITS = 8
 PAGE = 1 << PAGE_BITS
+RECENT_BITS = 16
 
 TRANSITION = record_type(reward="f8", slot="u4", next_row="u4", next_width="u4", bonus="u4")
 """`bonus` indexes a reward that is looked up when the transition is replayed."""
 
 BUFFER = record_type(written="i8", capacity="i8")
+USED = record_type(pages="i8", transitions="i8")
 
 
 class Buffers(NamedTuple):
@@ -24,22 +29,33 @@ class Buffers(NamedTuple):
     pages: Array
     """For each page number and buffer, where in the pool the page starts."""
     pool: Array
-    pages_used: Array
+    transitions: Array
+    recent: Array
+    """By a hash, the latest transition to have it, which an equal one shares."""
+    used: Array
     batch: Array
 
 
 def no_buffers(capacities: Sequence[int], largest_batch: int) -> Buffers:
-    records = np.array([(0, capacity) for capacity in capacities], BUFFER)
-    pages = np.zeros((1, len(records)), np.int64)
-    pool, batch = np.zeros(0, TRANSITION), np.zeros(largest_batch, TRANSITION)
-    return Buffers(records, pages, pool, np.zeros(1, np.int64), batch)
+    return Buffers(
+        records=np.array([(0, capacity) for capacity in capacities], BUFFER),
+        pages=np.zeros((1, len(capacities)), np.int64),
+        pool=np.zeros(0, np.uint32),
+        transitions=np.zeros(1, TRANSITION),
+        recent=np.zeros(1 << RECENT_BITS, np.uint32),
+        used=single(USED, transitions=1),
+        batch=np.zeros(largest_batch, np.uint64),
+    )
 
 
 def buffers_with_room(buffers: Buffers, transitions: int) -> Buffers:
-    records, pages, pool, pages_used, batch = buffers
+    records, used = buffers.records, buffers.used[0]
     longest = int(np.minimum(records["written"], records["capacity"]).max()) + transitions
-    pool = grown(pool, (int(pages_used[0]) + len(records)) * PAGE + transitions)
-    return Buffers(records, grown(pages, longest // PAGE + 1), pool, pages_used, batch)
+    return buffers._replace(
+        pages=grown(buffers.pages, longest // PAGE + 1),
+        pool=grown(buffers.pool, (int(used["pages"]) + len(records)) * PAGE + transitions),
+        transitions=grown(buffers.transitions, int(used["transitions"]) + transitions + 1),
+    )
 
 
 @inline
@@ -54,26 +70,32 @@ def _address(buffers: Buffers, buffer: int, position: int) -> np.uint64:
 
 
 @inline
-def append(buffers: Buffers, buffer: int) -> Record:
-    """A transition to fill in. In a full buffer it takes the place of the oldest."""
+def number_of(buffers: Buffers, slot: int, reward: float, after: Record, bonus: int) -> int:
+    """The number of this transition, which is a new one unless it was met lately."""
+    mixed = (
+        np.uint64(slot) << np.uint64(32) ^ np.uint64(after.row) ^ np.uint64(bonus) << np.uint64(16)
+    )
+    place = top_bits(scramble(mixed), RECENT_BITS)
+    old = buffers.transitions[buffers.recent[place]]
+    same = old.slot == slot and old.reward == reward and old.bonus == bonus
+    if not (same and old.next_row == after.row and old.next_width == after.width):
+        buffers.recent[place] = buffers.used[0].transitions
+        buffers.used[0].transitions += 1
+        new = buffers.transitions[buffers.recent[place]]
+        new.slot, new.reward, new.bonus = slot, reward, bonus
+        new.next_row, new.next_width = after.row, after.width
+    return int(buffers.recent[place])
+
+
+@inline
+def append(buffers: Buffers, buffer: int, transition: int) -> None:
+    """In a full buffer it takes the place of the oldest."""
     record = buffers.records[buffer]
     if record.written < record.capacity and record.written % PAGE == 0:
-        buffers.pages[record.written // PAGE, buffer] = buffers.pages_used[0] * PAGE
-        buffers.pages_used[0] += 1
+        buffers.pages[record.written // PAGE, buffer] = buffers.used[0].pages * PAGE
+        buffers.used[0].pages += 1
+    buffers.pool[_address(buffers, buffer, record.written % record.capacity)] = transition
     record.written += 1
-    return buffers.pool[_address(buffers, buffer, (record.written - 1) % record.capacity)]
-
-
-@inline
-def describe(transition: Record, slot: int, reward: float, after: Record, bonus: int) -> None:
-    transition.slot, transition.reward, transition.bonus = slot, reward, bonus
-    transition.next_row, transition.next_width = after.row, after.width
-
-
-@inline
-def _copy(old: Record, new: Record) -> None:
-    new.slot, new.reward, new.bonus = old.slot, old.reward, old.bonus
-    new.next_row, new.next_width = old.next_row, old.next_width
 
 
 @routine
@@ -82,7 +104,7 @@ def copy_latest(buffers: Buffers, source: int, count: int, destination: int) -> 
     count = min(count, record.capacity, buffers.records[destination].capacity)
     for position in range(record.written - count, record.written):
         old = buffers.pool[_address(buffers, source, position % record.capacity)]
-        _copy(old, append(buffers, destination))
+        append(buffers, destination, old)
 
 
 class Learning(NamedTuple):
@@ -107,8 +129,10 @@ def replay(buffers: Buffers, buffer: int, updates: int, learning: Learning, cloc
     """Update on transitions drawn uniformly, with replacement."""
     held = size(buffers, buffer)
     batch = buffers.batch[: updates if held else 0]
-    # Fetched first, so that the cache misses overlap.
-    for transition in batch:
-        _copy(buffers.pool[_address(buffers, buffer, below(clock, held))], transition)
-    for transition in batch:
-        back_up(learning, transition)
+    # In three passes, so that the cache misses overlap.
+    for draw in range(len(batch)):
+        batch[draw] = _address(buffers, buffer, below(clock, held))
+    for draw in range(len(batch)):
+        batch[draw] = buffers.pool[batch[draw]]
+    for number in batch:
+        back_up(learning, buffers.transitions[number])

@@ -11,8 +11,8 @@ from planshape.learning.agents.buffers import (
     back_up,
     buffers_with_room,
     copy_latest,
-    describe,
     no_buffers,
+    number_of,
     replay,
     size,
 )
@@ -77,7 +77,7 @@ def meta_with_room(meta: Meta, room: Room) -> Meta:
         nodes=nodes,
         values=grown(meta.values, slots),
         turns=grown(meta.turns, len(nodes.records)),
-        buffers=buffers_with_room(meta.buffers, 0),
+        buffers=buffers_with_room(meta.buffers, room.steps + 1),
     )
 
 
@@ -126,9 +126,10 @@ def learn_from_skill(meta: Meta, succeeded: bool, following: int, clock: Record)
     controller.choices += 1
     controller.score += succeeded
     learning = Learning(meta.values, meta.no_bonus, LEARNING_RATE, GAMMA)
-    transition = append(meta.buffers, RECENT)
-    describe(transition, controller.history, 1.0 * succeeded, meta.nodes.records[following], 0)
-    back_up(learning, transition)
+    after = meta.nodes.records[following]
+    transition = number_of(meta.buffers, controller.history, 1.0 * succeeded, after, 0)
+    append(meta.buffers, RECENT, transition)
+    back_up(learning, meta.buffers.transitions[transition])
     for _ in range(BATCHES):
         for buffer in range(RECENT, BEST + 1):
             replay(meta.buffers, buffer, min(BATCH, size(meta.buffers, buffer)), learning, clock)

@@ -14,8 +14,8 @@ from planshape.learning.agents.buffers import (
     append,
     buffers_with_room,
     copy_latest,
-    describe,
     no_buffers,
+    number_of,
     replay,
 )
 from planshape.learning.arrays import Array, Record, grown, record_type, single
@@ -106,7 +106,8 @@ def choose_action(sim: Sim, skills: Skills, node: Record) -> None:
 @inline
 def remember(skills: Skills, reward: float, after: Record, bonus: int) -> None:
     attempt = skills.attempt[0]
-    describe(append(skills.buffers, 2 * attempt.skill), attempt.slot, reward, after, bonus)
+    transition = number_of(skills.buffers, attempt.slot, reward, after, bonus)
+    append(skills.buffers, 2 * attempt.skill, transition)
     attempt.steps += 1
 
 
