@@ -52,7 +52,7 @@ def corridor(folder):
     (task / "problem.pddl").write_text(PROBLEM)
     (task / "corridor_world.py").write_text(WORLD)
     (task / "task.toml").write_text(
-        'world = "corridor_world:Corridor"\nvaries_with_seed = true\nsteps = 400\n'
+        'world = "corridor_world:Corridor"\nvaries_with_seed = true\nsteps = 400\nepisode_steps = 40\n'
     )
     return task
 

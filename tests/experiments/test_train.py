@@ -165,7 +165,7 @@ class Mine(Mario):
         if os.getpid() != caller:
             mark.touch()
         elif not mark.exists():
-            time.sleep(0.01)
+            time.sleep(0.1)
 
 runs = planshape.train("mario", env=Mine, seeds=150, jobs=2, steps=20, keep_policy=False)
 print(len(runs))
