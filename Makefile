@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: install test lint demo
+.PHONY: install test lint demo bench
 
 install: .venv/.dev
 
@@ -28,3 +28,9 @@ demo: .venv/.base
 	$(BIN)/planshape compile domains/household/domain.pddl domains/household/problem.pddl \
 		--output out/demo/household.json --graph out/demo/subgoals.png
 	$(BIN)/planshape run examples/demo.toml --out out/demo --report
+
+bench: .venv/.dev
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
+	for topic in commands learners compile worlds wrapper harness; do \
+		$(BIN)/python benchmarks/$$topic.py || exit; echo; \
+	done
