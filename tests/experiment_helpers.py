@@ -51,9 +51,8 @@ def corridor(folder):
     (task / "domain.pddl").write_text(DOMAIN)
     (task / "problem.pddl").write_text(PROBLEM)
     (task / "corridor_world.py").write_text(WORLD)
-    (task / "task.toml").write_text(
-        'world = "corridor_world:Corridor"\nvaries_with_seed = true\nsteps = 400\nepisode_steps = 40\n'
-    )
+    settings = 'world = "corridor_world:Corridor"', "varies_with_seed = true", "steps = 400"
+    (task / "task.toml").write_text("\n".join([*settings, "episode_steps = 40"]))
     return task
 
 

@@ -44,7 +44,7 @@ def edges_of(symbols: Array, start: Sequence[int]) -> tuple[Array, Array] | None
         return np.arange(symbols.shape[0] + 1) - 0.5, np.arange(symbols.shape[1] + 1) - 0.5
     if len(agents) != 1:
         return None
-    is_cell = ~np.isin(symbols, _BETWEEN_CELLS)
+    is_cell: Array = ~np.isin(symbols, _BETWEEN_CELLS)
     rows, columns = is_cell.any(axis=1), is_cell.any(axis=0)
     if [rows[: agents[0][0]].sum(), columns[: agents[0][1]].sum()] != list(start):
         return None
