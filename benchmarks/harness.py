@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -29,7 +30,8 @@ def measure(*arguments):
     started, peak = time.perf_counter(), 0
     with psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, process.memory_info().rss)
             time.sleep(0.01)
     assert process.returncode == 0
     return time.perf_counter() - started, peak / 1e6
