@@ -22,7 +22,7 @@ from planshape.learning.table import TableCache
 from planshape.planning.reader import read_model
 
 CASES = range(100)
-"""Revision's constants were chosen on cases and seeds from 1,000 up."""
+"""Revision's constants were chosen on cases from 1,000 up, and on the bundled flag tasks."""
 AGENTS = {"sarsa": "linear", "q": "exponential", "explorer": "exponential"}
 FLAG_EPISODES, DOMAIN_STEPS = 1000, 20_000
 RETURN_CASES, RETURN_STEPS = 20, 100_000

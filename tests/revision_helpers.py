@@ -1,5 +1,7 @@
 """Small domains for revision's tests, and a way to tell a reviser what happened."""
 
+from itertools import pairwise
+
 import planshape
 from planshape.learning.session import train_one
 from planshape.learning.settings import Settings
@@ -25,7 +27,8 @@ def roads(*pairs):
 
 
 def castle(init, goal="(at e)", objects="a b c d e - room k - key ruby opal - gem"):
-    return f"(define (problem p) (:domain castle) (:objects {objects})\n(:init (at a) {init})\n(:goal {goal}))"
+    sections = f"(:objects {objects})\n(:init (at a) {init})\n(:goal {goal})"
+    return f"(define (problem p) (:domain castle) {sections})"
 
 
 def train(task, agent="explorer", seed=0, tables=None, **settings):
@@ -52,7 +55,7 @@ class Diary:
 
     def live(self, *labels, times=1, wait=0):
         numbers = [self.number(label) for label in labels]
-        moves = [(before, after, 1) for before, after in zip(numbers, numbers[1:], strict=False)]
+        moves = [(before, after, 1) for before, after in pairwise(numbers)]
         self.episodes += times
         self.reviser.see(Experience(moves, [(numbers[0], times)]), Moment(0, self.episodes))
         self.reviser.review()
