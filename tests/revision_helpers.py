@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 import planshape
-from planshape.learning.session import train_one
 from planshape.learning.settings import Settings
+from planshape.learning.training import train_one
 from planshape.revision.confirmation import Step
 from planshape.revision.record import Moment
 from planshape.revision.reviser import Experience, Reviser

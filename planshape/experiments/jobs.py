@@ -9,9 +9,10 @@ from typing import NamedTuple
 from planshape.errors import InputError, PlanshapeError
 from planshape.experiments.packing import Files, Record, pack
 from planshape.learning.run import Run
-from planshape.learning.session import OnProgress, train_one, warm_up
+from planshape.learning.session import OnProgress
 from planshape.learning.settings import Settings
 from planshape.learning.table import TableCache
+from planshape.learning.training import train_one, warm_up
 from planshape.tasks.loading import load_task
 from planshape.tasks.task import Task
 

@@ -12,6 +12,8 @@ Array = Any
 Record = Any
 """One entry of an array. Kernels read its fields as attributes, Python as items."""
 
+_LEAPING_SIZES = range(1 << 25, 1 << 28)
+
 
 def record_type(**fields: str) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()))
@@ -29,7 +31,9 @@ def grown(array: Array, length: int) -> Array:
     """`array`, or if it is shorter than `length`, a longer copy."""
     if len(array) >= length:
         return array
-    longer = np.zeros((max(length, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
+    # A copy needs the memory twice over, and room that is never touched needs none.
+    roomy = len(array) * (8 if array.nbytes in _LEAPING_SIZES else 2)
+    longer = np.zeros((max(length, roomy), *array.shape[1:]), array.dtype)
     # As bytes: numpy copies records field by field.
     longer[: len(array)].view(np.uint8)[...] = array.view(np.uint8)
     return longer

@@ -19,9 +19,8 @@ def greedy_policy(agent: Agent) -> Policy:
     moves = tracking.known_moves()
     labels, label_numbers = _renumbered(np.append(moves[:, 1], table.states["label"][states]))
     moves[:, 1] = label_numbers[: len(moves)]
-    actions, rows = table.outcomes["action"], table.states["row"]
     is_start = simulation.visits["started"][states]
-    chosen = actions[rows[records["state"]] + records["best"]]
+    chosen = records["best"] + table.shifts[table.states["row"][records["state"]] + records["best"]]
     return Policy(
         observations=[table.observation(state) for state in states.tolist()],
         labels=[sorted(table.labels[label]) for label in labels.tolist()],

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,17 +16,17 @@ from numba.core import event
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than a step.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_njit: Any = partial(numba.njit, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
 
 
 def inline(function: F) -> F:
     """Compile a small function into each of its callers."""
-    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, _njit(function, forceinline=True, no_cpython_wrapper=True))
 
 
 def routine(function: F) -> F:
     """Compile a large function once for all its callers."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, _njit(function, no_cpython_wrapper=True))
 
 
 @inline
@@ -41,7 +41,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         # Numba names a cache file after its function, and overlooks callees in other files.
         function.__qualname__ += f"_{_digest_of_sources()}"
-        self._dispatcher: Any = numba.njit(**_OPTIONS)(function)
+        self._dispatcher = _njit(function)
         with suppress(RuntimeError):  # No folder is writable: compile in each process.
             self._dispatcher.enable_caching()
         self._entry: Callable[..., Any] | None = None

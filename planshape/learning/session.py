@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -19,7 +18,7 @@ from planshape.learning.jit import seconds_compiling
 from planshape.learning.run import Checkpoint, Run
 from planshape.learning.settings import Settings
 from planshape.learning.simulation import FOREVER, Simulation
-from planshape.learning.table import Table, TableCache
+from planshape.learning.table import Table
 from planshape.learning.tracking import TrackerTable
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.potential import potentials
@@ -118,35 +117,3 @@ class Session:
             policy=greedy_policy(self.agent) if keep_policy else None,
             stopped=self.stopped,
         )
-
-
-def train_one(
-    task: Task,
-    settings: Settings,
-    seed: int,
-    *,
-    tables: TableCache | None = None,
-    on_progress: OnProgress | None = None,
-    keep_policy: bool = True,
-) -> Run:
-    """The run depends on the task, the settings and the seed, and on nothing else."""
-    from planshape.learning.revising.session import RevisingSession  # Which extends `Session`.
-
-    tables = tables or TableCache()
-    table = tables.open(task, seed, settings.regret)
-    try:
-        session = (RevisingSession if settings.revise else Session)(task, settings, seed, table)
-        session.train(on_progress)
-        if session.stopped:
-            tables.clear()
-        return session.result(keep_policy)
-    except BaseException:
-        tables.clear()  # An entry may be half filled.
-        raise
-    finally:
-        table.close()
-
-
-def warm_up(task: Task, settings: Settings) -> None:
-    """Compile the learner's kernels, so that workers started afterwards find them on disk."""
-    train_one(task, replace(settings, steps=2, episodes=None, regret=False), 0, keep_policy=False)

@@ -25,7 +25,7 @@ PAUSED, NEEDS_OUTCOME, NEEDS_TRACKER = 0, 1, 2
 STATE = record_type(row="i4", width="i4", label="i4")
 """A state's outcomes are `row` to `row + width`, one for each choice: its own actions, in order."""
 
-OUTCOME = record_type(reward="f8", target="i4", flags="u1", action="i4")
+OUTCOME = record_type(reward="f8", target="i4", flags="u1")
 """`target` is the next state, or for a lottery the first of its tickets."""
 
 TICKET = record_type(threshold="f8", outcome="i4", last="i4")

@@ -43,12 +43,14 @@ class Table(ABC):
         self.labels = Labels()
         self.states = np.zeros(256, STATE)
         self.outcomes = np.zeros(1024, OUTCOME)
+        self.shifts = np.zeros(len(self.outcomes), np.int32)
+        """Beside each choice's outcome, its action less the choice."""
         self.tickets = np.zeros(1, TICKET)
         self.widest = 1
         self.revision = 0
         """Rises when kernels and learners must look at this table afresh."""
         self._outcomes_used = 1
-        self.states[ORIGIN] = (self._add_row([0]), 1, 0)
+        self.states[ORIGIN] = (self._add_row(range(1)), 1, 0)
 
     @abstractmethod
     def filler(self, seed: int) -> Filler:
@@ -64,6 +66,9 @@ class Table(ABC):
     def close(self) -> None:  # noqa: B027
         """Release the envs that fillers opened."""
 
+    def _action(self, row: int, choice: int) -> int:
+        return choice + self.shifts.item(row + choice)
+
     def _number(self, key: Hashable) -> int:
         state = self.keys.number(key)
         if state == len(self.states):
@@ -76,12 +81,14 @@ class Table(ABC):
         self._outcomes_used += count
         if self._outcomes_used > len(self.outcomes):
             self.outcomes = grown(self.outcomes, self._outcomes_used)
+            self.shifts = grown(self.shifts, len(self.outcomes))
             self.revision += 1
         return first
 
     def _add_row(self, actions: Sequence[int]) -> int:
         row = self._allocate(len(actions))
-        self.outcomes["action"][row : row + len(actions)] = actions
+        if actions != range(len(actions)):
+            self.shifts[row : row + len(actions)] = np.subtract(actions, range(len(actions)))
         if len(actions) > self.widest:
             self.widest = len(actions)
             self.revision += 1
@@ -108,22 +115,21 @@ class WorldTable(Table):
 
     def fill(self, state: int, choice: int) -> int:
         row = self.states.item(state)[0]
-        action = self.outcomes.item(row + choice)[-1]
         if state == ORIGIN:
             starts = self.world.starts().items()
             transitions = [(chance, start, 0.0, False) for start, chance in starts]
             if not any(self.world.actions(start) for start, _ in starts):
                 raise InputError(f"{self.world.name} has no action in any of its start states")
         else:
-            transitions = self.world.outcomes(self.keys[state], action)
+            transitions = self.world.outcomes(self.keys[state], self._action(row, choice))
         if len(transitions) == 1:
-            entry = self._outcome(transitions[0], action)
+            entry = self._outcome(transitions[0])
         else:
-            entry = (0.0, self._add_lottery(transitions, action), LOTTERY, action)
+            entry = (0.0, self._add_lottery(transitions), LOTTERY)
         self.outcomes[row + choice] = entry
         return 0
 
-    def _outcome(self, transition: Transition, action: int) -> tuple[float, int, int, int]:
+    def _outcome(self, transition: Transition) -> tuple[float, int, int]:
         _, key, reward, terminated = transition
         state = self._number(key)
         row, width, label = self.states.item(state)
@@ -136,11 +142,11 @@ class WorldTable(Table):
                     self.yardstick.lay_out(key, row, width, len(self.outcomes))
             self.states[state] = (row, width, label)
         if terminated or not row:
-            return reward, state, KNOWN | TERMINAL | (SUCCESS if reward > 0 else 0), action
-        return reward, state, KNOWN, action
+            return reward, state, KNOWN | TERMINAL | (SUCCESS if reward > 0 else 0)
+        return reward, state, KNOWN
 
-    def _add_lottery(self, transitions: list[Transition], action: int) -> int:
-        entries = [self._outcome(transition, action) for transition in transitions]
+    def _add_lottery(self, transitions: list[Transition]) -> int:
+        entries = [self._outcome(transition) for transition in transitions]
         first_outcome, first = self._allocate(len(entries)), self._tickets_used
         self.outcomes[first_outcome : first_outcome + len(entries)] = entries
         self._tickets_used += len(entries)
@@ -182,7 +188,7 @@ class BlackBoxTable(Table):
         if state == ORIGIN:
             key, label, actions = box.reset(next(first_seed, None))
         else:
-            action = self.outcomes.item(self.states.item(state)[0] + choice)[-1] - box.first_action
+            action = self._action(self.states.item(state)[0], choice) - box.first_action
             (key, label, actions), reward, terminated, truncated, success = box.step(action)
             flags |= TERMINAL * terminated | CUT * truncated | SUCCESS * success
         row = self._rows.get(actions)
@@ -191,7 +197,7 @@ class BlackBoxTable(Table):
         state = self._number((key, row))
         # The atoms may depend on more than the observation, so they are those of this visit.
         self.states[state] = (row, len(actions), self.labels.number(label))
-        self.outcomes[self._spare] = (reward, state, flags, 0)
+        self.outcomes[self._spare] = (reward, state, flags)
         return self._spare
 
 

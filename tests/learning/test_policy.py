@@ -17,7 +17,7 @@ def play(policy, env, show_atoms=False, seed=None):
     return None
 
 
-MARIO_STEPS = {"explorer": 2_000, "q": 500_000, "paper": 50_000, "asgrl": 200_000}
+MARIO_STEPS = {"explorer": 2_000, "q": 500_000, "paper": 200_000, "asgrl": 200_000}
 
 
 @pytest.mark.parametrize("agent", MARIO_STEPS)

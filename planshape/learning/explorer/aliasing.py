@@ -21,7 +21,7 @@ REPEATS = record_type(steps="i8", excess="f8", variance="f8")
 def count_repeat(repeats: Record, model: Model, slot: int, target: int) -> None:
     """Call before the model learns this outcome."""
     repeats.steps += 1
-    latest = model.slots[slot].edge
+    latest = model.slots[slot]
     if latest:
         chance = times_led_to(model, slot, target) / tries(model, slot)
         repeats.excess += (model.edges[latest].target == target) - chance

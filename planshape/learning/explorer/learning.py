@@ -75,6 +75,8 @@ def learn_from_step(sim: Sim, known: Knowledge, node: int) -> bool:
         learner.longest_cut = max(learner.longest_cut, clock.length)
     if clock.flags & SUCCESS:
         schedule.goal_rank = max(schedule.goal_rank, known.frontier.nodes[learner.node].rank)
-    other_history = model.slots[slot].tracker != learner.tracker
-    model.slots[slot].tracker = learner.tracker
+    if not learner.may_hide_state:
+        return False
+    other_history = known.tried_under[slot] != learner.tracker
+    known.tried_under[slot] = learner.tracker
     return bool(varied and other_history)

@@ -11,9 +11,6 @@ from planshape.learning.nodes import Nodes, Room, no_nodes, nodes_with_room, slo
 IMPLAUSIBLE = 1e-9
 """A run of one outcome that is less likely than this shows that the world has changed."""
 
-SLOT = record_type(edge="i4", likelihood="f4", tracker="u2")
-"""The latest outcome, the chance of its present run, and the tracker's state at the latest try."""
-
 EDGE = record_type(source="i4", target="i4", count="u4", reward="f4", sibling="i4", incoming="i4")
 """`sibling` is the slot's next edge, and `incoming` the next edge with the same target."""
 
@@ -25,6 +22,9 @@ class Model(NamedTuple):
     totals: Array
     nodes: Nodes
     slots: Array
+    """For each slot, the edge of its latest outcome."""
+    likelihoods: Array
+    """For each slot with several outcomes, the chance of the latest one's present run."""
     edges: Array
     incoming: Array
     """For each node, the first edge that leads to it."""
@@ -32,15 +32,17 @@ class Model(NamedTuple):
 
 def empty_model() -> Model:
     totals = single(TOTALS, edges=1, oldest=1)
-    return Model(totals, no_nodes(), np.zeros(1, SLOT), np.zeros(1, EDGE), np.zeros(1, np.int32))
+    slots, likelihoods, incoming = (np.zeros(1, kind) for kind in ("i4", "f4", "i4"))
+    return Model(totals, no_nodes(), slots, likelihoods, np.zeros(1, EDGE), incoming)
 
 
 def model_with_room(model: Model, room: Room) -> Model:
-    nodes = nodes_with_room(model.nodes, room)
+    nodes, slots = nodes_with_room(model.nodes, room), slots_needed(model.nodes, room)
     return Model(
         model.totals,
         nodes,
-        grown(model.slots, slots_needed(model.nodes, room)),
+        grown(model.slots, slots),
+        grown(model.likelihoods, slots),
         grown(model.edges, int(model.totals["edges"][0]) + room.arrivals),
         grown(model.incoming, len(nodes.records)),
     )
@@ -48,7 +50,7 @@ def model_with_room(model: Model, room: Room) -> Model:
 
 @inline
 def tries(model: Model, slot: int) -> int:
-    total, edge = 0, model.slots[slot].edge
+    total, edge = 0, model.slots[slot]
     while edge:
         total += int(model.edges[edge].count)
         edge = model.edges[edge].sibling
@@ -57,7 +59,7 @@ def tries(model: Model, slot: int) -> int:
 
 @inline
 def times_led_to(model: Model, slot: int, target: int) -> int:
-    edge = model.slots[slot].edge
+    edge = model.slots[slot]
     while edge and model.edges[edge].target != target:
         edge = model.edges[edge].sibling
     return int(model.edges[edge].count)
@@ -65,7 +67,7 @@ def times_led_to(model: Model, slot: int, target: int) -> int:
 
 @inline
 def _bring_to_front(model: Model, source: int, slot: int, target: int) -> int:
-    edges, first = model.edges, model.slots[slot].edge
+    edges, first = model.edges, model.slots[slot]
     before, edge = 0, first
     while edge and edges[edge].target != target:
         before, edge = edge, edges[edge].sibling
@@ -77,25 +79,25 @@ def _bring_to_front(model: Model, source: int, slot: int, target: int) -> int:
     elif before:
         edges[before].sibling = edges[edge].sibling
     if edge != first:
-        edges[edge].sibling, model.slots[slot].edge = first, edge
-        model.slots[slot].likelihood = 1.0
+        edges[edge].sibling, model.slots[slot] = first, edge
+        if first:
+            model.likelihoods[slot] = 1.0
     return int(edge)
 
 
 @inline
 def _watch_for_change(model: Model, slot: int) -> None:
     """Drop a slot's other outcomes once its latest has come too often in a row for chance."""
-    record = model.slots[slot]
-    latest = model.edges[record.edge]
-    record.likelihood *= (latest.count + 1) / (tries(model, slot) + 2)
-    if record.likelihood < IMPLAUSIBLE:
+    latest = model.edges[model.slots[slot]]
+    model.likelihoods[slot] *= (latest.count + 1) / (tries(model, slot) + 2)
+    if model.likelihoods[slot] < IMPLAUSIBLE:
         latest.sibling = 0
 
 
 @inline
 def observe(model: Model, source: int, slot: int, target: int, reward: float) -> bool:
     """Count an outcome, and say whether it is unlike the last one."""
-    last = model.slots[slot].edge
+    last = model.slots[slot]
     index = _bring_to_front(model, source, slot, target)
     edge = model.edges[index]
     differs = last != 0 and (index != last or edge.reward != np.float32(reward))

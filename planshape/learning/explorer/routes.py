@@ -108,7 +108,7 @@ def _estimate(frontier: Frontier, routes: Routes, node: int) -> float:
 @inline
 def _cost(model: Model, slot: int, wanted: Record) -> float:
     """Of making a choice until it leads along the `wanted` edge."""
-    effort, index = 0.0, model.slots[slot].edge
+    effort, index = 0.0, model.slots[slot]
     while index:
         edge = model.edges[index]
         effort += edge.count * (COST_OF_TERMINATION if edge.target == END else 1.0)
@@ -120,13 +120,14 @@ def _cost(model: Model, slot: int, wanted: Record) -> float:
 def _expand(model: Model, frontier: Frontier, routes: Routes, node: int) -> None:
     search, record = routes.router[0].search, model.nodes.records[node]
     for choice in range(record.width):
-        index = model.slots[record.row + choice].edge
+        index = model.slots[record.row + choice]
         while index:
             edge = model.edges[index]
             index, waypoint = edge.sibling, routes.nodes[edge.target]
             if edge.target == END or waypoint.expanded == search:
                 continue
-            cost = np.float32(routes.nodes[node].cost + _cost(model, record.row + choice, edge))
+            cost = routes.nodes[node].cost + _cost(model, record.row + choice, edge)
+            cost = float(np.float32(cost))  # As it is stored, so that equal costs compare equal.
             estimate = _estimate(frontier, routes, edge.target)
             if estimate < np.inf and (waypoint.reached != search or cost < waypoint.cost):
                 waypoint.reached, waypoint.cost = search, cost

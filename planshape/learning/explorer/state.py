@@ -17,7 +17,7 @@ from planshape.learning.table import BlackBoxTable
 
 LEARNER = record_type(
     node="i8",  # Where the last choice was made,
-    tracker="u2",  # and in which state of the tracker.
+    tracker="i4",  # and in which state of the tracker.
     exploiting="?",
     longest_cut="i8",  # An env may have a time limit of its own.
     black_box="?",
@@ -38,6 +38,8 @@ class Knowledge(NamedTuple):
     routes: Routes
     exploited_in: Array
     """For each node, the last episode that exploited it."""
+    tried_under: Array
+    """For each slot, the tracker's state at its latest try, while state may be hidden."""
 
 
 def no_knowledge(simulation: Simulation) -> Knowledge:
@@ -53,6 +55,7 @@ def no_knowledge(simulation: Simulation) -> Knowledge:
         empty_frontier(tracking.ranks),
         no_routes(),
         np.zeros(1, np.uint32),
+        np.zeros(1, np.int32),
     )
 
 
@@ -67,4 +70,5 @@ def knowledge_with_room(known: Knowledge, room: Room) -> Knowledge:
         frontier_with_room(known.frontier, model),
         routes_with_room(known.routes, model),
         grown(known.exploited_in, len(model.incoming)),
+        grown(known.tried_under, len(model.slots)),
     )

@@ -69,7 +69,7 @@ def _action_values(model: Model, values: Values, node: int, slot: int) -> tuple[
     """The expected and the assured value of repeating a choice until it leads elsewhere."""
     gamma = values.sweeper[0].gamma
     expected = assured = weight = count = 0.0
-    index = model.slots[slot].edge
+    index = model.slots[slot]
     if index == 0:
         return -np.inf, -np.inf
     while index:
@@ -127,7 +127,7 @@ def sweep(model: Model, values: Values, changed: int) -> int:
 def _moments(model: Model, values: Values, node: int, slot: int) -> tuple[float, float, float]:
     """A choice's tries, and the sum and the sum of squares of their advantages."""
     count = total = squares = 0.0
-    index = model.slots[slot].edge
+    index = model.slots[slot]
     while index:
         edge = model.edges[index]
         onward = values.sweeper[0].gamma * values.nodes[edge.target].expected
