@@ -21,6 +21,7 @@ import planshape
 from planshape.worlds.enumeration import enumerate_world
 
 TASKS = ("household", "minecraft", "taxi")
+PEERS = ("Python", "JAX", "JAX, drawn")
 ROUNDS = 3
 EPSILON, RATE = 0.1, 0.5
 STEPS = {"q": 5_000_000, "sarsa": 5_000_000, "paper": 500_000, "explorer": 500_000}
@@ -63,8 +64,8 @@ def python_loop(task, table, steps=300_000):
     return steps / (time.perf_counter() - started)
 
 
-def jax_learner(task, table, steps=2_000_000):
-    """Neither compiling nor drawing the random numbers is timed."""
+def jax_learners(task, table, steps=2_000_000):
+    """One that draws its random numbers, and one that has been given them."""
     after, rewards, ends = map(jnp.asarray, table[:3])
     starts, actions = table[3], after.shape[1]
 
@@ -79,18 +80,24 @@ def jax_learner(task, table, steps=2_000_000):
         state = jnp.where(over, start, following)
         return (values, values[state], state, jnp.where(over, 0, length + 1)), None
 
-    dice = np.random.default_rng(0)
-    luck = dice.random(steps) < EPSILON, dice.random((steps, actions)), dice.choice(starts, steps)
-    luck = jax.block_until_ready(tuple(map(jnp.asarray, luck)))
-    first = jnp.zeros(after.shape), jnp.zeros(actions), jnp.int32(0), jnp.int32(0)
-    train = jax.jit(lambda luck: jax.lax.scan(step, first, luck)[0][0]).lower(luck).compile()
+    @jax.jit
+    def draw():
+        explores, ties, start = jax.random.split(jax.random.key(0), 3)
+        return (
+            jax.random.bernoulli(explores, EPSILON, (steps,)),
+            jax.random.uniform(ties, (steps, actions)),
+            jax.random.randint(start, (steps,), 0, starts),
+        )
 
-    def speed():
+    first = jnp.zeros(after.shape), jnp.zeros(actions), jnp.int32(0), jnp.int32(0)
+    train = jax.jit(lambda luck: jax.lax.scan(step, first, luck)[0][0])
+
+    def speed(luck=None):
         started = time.perf_counter()
-        train(luck).block_until_ready()
+        train(luck or draw()).block_until_ready()
         return steps / (time.perf_counter() - started)
 
-    return speed
+    return {"JAX": speed, "JAX, drawn": partial(speed, draw())}
 
 
 def ours(task, agent):
@@ -99,17 +106,18 @@ def ours(task, agent):
 
 
 def main():
-    print("| Task | Learner | Million steps/s | ÷ Python | ÷ JAX |\n|---|---|---|---|---|")
+    print("| Task | Learner | Million steps/s | ÷ Python | ÷ JAX | ÷ JAX, drawn |")
+    print("|---|---|--:|--:|--:|--:|")
     for name in TASKS:
         task = planshape.load_task(name)
         table = dense_table(task)
-        learners = {"Python": partial(python_loop, task, table), "JAX": jax_learner(task, table)}
+        learners = {"Python": partial(python_loop, task, table), **jax_learners(task, table)}
         learners |= {f"`{agent}`": partial(ours, task, agent) for agent in STEPS}
-        # The first round fills the table.
+        # The first round compiles, and fills the table.
         rounds = [{who: speed() for who, speed in learners.items()} for _ in range(ROUNDS + 1)][1:]
         speeds = {who: statistics.median(each[who] for each in rounds) for who in learners}
         for who, speed in speeds.items():
-            ratios = f"{speed / speeds['Python']:.1f} | {speed / speeds['JAX']:.2f}"
+            ratios = " | ".join(f"{speed / speeds[peer]:.2f}" for peer in PEERS)
             print(f"| `{name}` | {who} | {speed / 1e6:.2f} | {ratios} |", flush=True)
 
 

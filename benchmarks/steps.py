@@ -64,7 +64,7 @@ def main():
         cells = [
             *map(summary, (paper, optimistic, blind, guided)),
             f"{'over ' * (slowest > BUDGET)}{gains[name]:.1f}×",
-            f"{middle / fastest:.1f}×",
+            f"{'over ' * (middle == math.inf)}{min(middle, longer['steps']) / fastest:.1f}×",
             *(summary(each, "optimal_at") if budget["regret"] else "" for each in (blind, guided)),
         ]
         print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
