@@ -12,7 +12,7 @@ Array = Any
 Record = Any
 """One entry of an array. Kernels read its fields as attributes, Python as items."""
 
-_LEAPING_SIZES = range(1 << 25, 1 << 28)
+_LEAPING_SIZES = range(1 << 25, 1 << 29)
 
 
 def record_type(**fields: str) -> np.dtype[np.void]:
@@ -34,6 +34,7 @@ def grown(array: Array, length: int) -> Array:
     # A copy needs the memory twice over, and room that is never touched needs none.
     roomy = len(array) * (8 if array.nbytes in _LEAPING_SIZES else 2)
     longer = np.zeros((max(length, roomy), *array.shape[1:]), array.dtype)
-    # As bytes: numpy copies records field by field.
-    longer[: len(array)].view(np.uint8)[...] = array.view(np.uint8)
+    content = array.view(np.uint8)  # As records, numpy would copy it field by field.
+    if content.any():
+        longer[: len(array)].view(np.uint8)[...] = content
     return longer

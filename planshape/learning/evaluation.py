@@ -1,5 +1,6 @@
 """Evaluation: the greedy policy, frozen, on the true reward and off the budget."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from planshape.tasks.task import Task
 EPISODES_WHEN_RANDOM = 100
 BLACK_BOX_SHARE = 0.5
 """Of the steps spent training, how many may go to evaluation before the last checkpoint."""
+BLACK_BOX_LOAN = 0.25
+"""Of the budget, how much more may go to single episodes after the first goal, to date success."""
 
 
 class Frozen(NamedTuple):
@@ -60,11 +63,11 @@ class Evaluator:
     kernel = _follow
     stride = 1 << 16
 
-    def __init__(self, task: Task, training: Simulation, seed: int) -> None:
+    def __init__(self, task: Task, training: Simulation, seed: int, budget_steps: int) -> None:
         self._training, self._yardstick = training, training.table.yardstick
         self.simulation = Simulation(task, training.table, training.tracking, seed, frozen=True)
         self._regret = np.zeros(1)
-        self._longest = 0
+        self._longest, self._loan = 0, BLACK_BOX_LOAN * budget_steps
 
     def arrays_with(self, room: Room) -> Frozen:
         nodes = self._nodes._replace(heads=grown(self._nodes.heads, room.states))
@@ -77,7 +80,8 @@ class Evaluator:
         self._agent, self._nodes = agent, agent.freeze()
         simulation.clock["episodes"] = self._regret[0] = 0
         if isinstance(simulation.table, BlackBoxTable):
-            self._run_within(training.steps * (1 if last else BLACK_BOX_SHARE), at_least=last)
+            loan = math.inf if last else self._loan * bool(training.clock["first_goal"])
+            self._run_within(training.steps * (1 if last else BLACK_BOX_SHARE), loan)
         else:
             simulation.clock["gambled"] = False
             while simulation.episodes < (EPISODES_WHEN_RANDOM if self.random else 1):
@@ -95,13 +99,13 @@ class Evaluator:
     def random(self) -> bool:
         return bool(self.simulation.clock["gambled"])
 
-    def _run_within(self, allowance: float, at_least: int) -> None:
-        """Episodes for as long as even the longest so far would stay within all the allowance."""
+    def _run_within(self, allowance: float, loan: float) -> None:
+        """Episodes for as long as even the longest so far would fit. The first may use `loan`."""
         simulation, training = self.simulation, self._training
         lengths = training.log["length"][max(0, training.episodes - 100) : training.episodes]
         self._longest = max(self._longest, int(lengths.max(initial=training.clock["length"])))
         while (done := simulation.episodes) < EPISODES_WHEN_RANDOM and (
-            done < at_least or simulation.steps + self._longest <= allowance
+            simulation.steps + self._longest <= allowance + (0 if done else loan)
         ):
             while simulation.episodes == done:
                 simulation.advance(self, last_episode=done + 1)

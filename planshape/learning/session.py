@@ -54,8 +54,9 @@ class Session:
         tracking = self.tracking_for(task.plan, task.goal_reward)
         self.simulation = Simulation(task, table, tracking, seed)
         self.agent = self.learner(self.simulation, settings.all_parameters())
-        self.evaluator = Evaluator(task, self.simulation, seed)
         self.budget = settings.episodes or settings.steps or task.steps
+        budget_steps = 0 if settings.episodes else self.budget
+        self.evaluator = Evaluator(task, self.simulation, seed, budget_steps)
         self.curve: list[Checkpoint] = []
         self.seconds = 0.0
         self.stopped: str | None = None
