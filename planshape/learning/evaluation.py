@@ -91,7 +91,7 @@ class Evaluator:
         success, reward, discounted, length = _means(simulation.log[:count])
         regret = np.nan
         if self._yardstick:
-            regret = self._yardstick.regret(float(self._regret[0]) / count, discounted)
+            regret = self._yardstick.regret(float(self._regret[0]), simulation.log[:count])
         progress = training.steps, training.episodes
         return Checkpoint(*progress, count, success, reward, discounted, length, regret)
 

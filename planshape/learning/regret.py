@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from planshape.errors import LimitError
-from planshape.learning.arrays import grown
+from planshape.learning.arrays import Array, grown
 from planshape.tasks.task import Task
 from planshape.worlds.enumeration import Enumeration, enumerate_world
 from planshape.worlds.optimal import solve
@@ -25,7 +25,7 @@ class Yardstick:
         self.optimal_value = solution.start_value
         self.losses = np.zeros(1)
         """V*(s) − Q*(s, a), laid out like the table's outcomes."""
-        self._undiscounted = task.gamma == 1
+        self._undiscounted, self._episode_steps = task.gamma == 1, task.episode_steps
         self._regrets = solution.regrets
         owners, firsts = np.unique(listed.choice_state, return_index=True)
         self._firsts = dict(zip(map(listed.states.__getitem__, owners), firsts, strict=True))
@@ -42,8 +42,9 @@ class Yardstick:
         self.losses = grown(self.losses, capacity)
         self.losses[row : row + width] = self._regrets[first : first + width]
 
-    def regret(self, summed_losses: float, discounted_return: float) -> float:
+    def regret(self, summed_losses: float, episodes: Array) -> float:
+        """The mean over these episodes."""
         # Without a discount, walking in circles loses nothing at any one step.
-        if self._undiscounted:
-            return max(0.0, self.optimal_value - discounted_return)
-        return summed_losses
+        if self._undiscounted and episodes["length"].max() == self._episode_steps:
+            return max(0.0, self.optimal_value - float(episodes["reward"].mean()))
+        return summed_losses / len(episodes)

@@ -76,6 +76,13 @@ def test_a_slip_is_any_of_the_state_s_own_actions():
     assert (found.optimal_value, found.regret) == (pytest.approx(0.8), 0)
 
 
+def test_regret_is_exact_without_a_discount_too():
+    found = run(planshape.load_task("taxi", gamma=1), steps=10_000)
+    assert {point.regret for point in found.curve[-30:]} == {0}
+    circling = run(task_of(corridor(30), gamma=1, episode_steps=50), steps=5)
+    assert (circling.optimal_value, circling.regret) == (1, 1)
+
+
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_state_with_no_action_is_terminal(agent):
     found = run(task_of(Tabled({0: [[(1.0, 1, 1.0, False)]]})), agent, steps=50)
