@@ -39,18 +39,18 @@ __all__ = [
 
 # Imported on first use, so that `import planshape` loads neither numpy nor Gymnasium.
 _HOMES = {
-    "report": "experiments.reporting.report",
-    "run": "experiments.running",
-    "load_results": "experiments.study",
-    "train": "experiments.training",
-    "load_policy": "learning.policy",
-    "PlanShaping": "envs.shaping",
-    "ready_made": "envs.ready",
     "CompiledPlan": "shaping.plan",
+    "PlanShaping": "envs.shaping",
+    "World": "worlds.world",
     "compile": "shaping.compiler",
     "load": "shaping.plan",
-    "World": "worlds.world",
+    "load_policy": "learning.policy",
+    "load_results": "experiments.study",
     "load_task": "tasks.loading",
+    "ready_made": "envs.ready",
+    "report": "experiments.reporting.report",
+    "run": "experiments.running",
+    "train": "experiments.training",
 }
 
 

@@ -13,11 +13,16 @@ HEDGED_CYCLE = (BLIND, TOP, BLIND, RANDOM_RANK)
 """Half is blind, so the worst plan costs about twice the steps of none."""
 
 PATIENCE = 500
+"""Steps for which the top rank may stall in any case."""
+
 SHORTEST_BURST, BURSTS_PER_DOUBLING = 200, 16
+"""An arm keeps its turn for a burst, since changing arms costs a reset and the walk back."""
+
 EXPANSIONS_PER_STEP = 32
 """Searching counts as effort too, so that an arm that is slow to plan cannot slow the run much."""
 
 STEPS_PER_EXPANSION = 0.2
+"""For how long a drawn aim is kept, against the size of its first search."""
 
 WORST_EFFICIENCY = 20
 """Steps for each wanted try, past which a round is taken to be chasing what it cannot reach."""
