@@ -8,7 +8,8 @@ import click
 from planshape.cli.running import Answer, answering, jobs_option
 from planshape.cli.task_options import name_values, task_options
 from planshape.errors import LimitError
-from planshape.learning.settings import AGENTS, SHAPINGS, Settings
+from planshape.learning.settings import AGENTS, Settings
+from planshape.shaping.potential import KINDS
 
 if TYPE_CHECKING:
     from planshape.tasks import Task
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--shaping",
-    type=click.Choice(SHAPINGS, case_sensitive=False),
+    type=click.Choice(KINDS, case_sensitive=False),
     default=Settings.shaping,
     show_default=True,
     help="The potential. With none, the plan is not used at all.",

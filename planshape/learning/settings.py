@@ -7,8 +7,8 @@ from numbers import Integral, Real
 from typing import NamedTuple
 
 from planshape.errors import InputError, did_you_mean
+from planshape.shaping.potential import KINDS
 
-SHAPINGS = ("exponential", "linear", "none")
 MOST_STEPS = 10**15
 
 
@@ -71,7 +71,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_choice("agent", self.agent, AGENTS)
-        check_choice("shaping", self.shaping, SHAPINGS)
+        check_choice("shaping", self.shaping, KINDS)
         if self.steps is not None and self.episodes is not None:
             raise InputError("give a budget in steps or in episodes, not both")
         if self.revise and self.agent == "asgrl":

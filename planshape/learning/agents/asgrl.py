@@ -21,7 +21,6 @@ from planshape.learning.nodes import (
     Room,
     current_node,
     find_or_add,
-    freeze_greedy,
     no_nodes,
     nodes_with_room,
     slots_needed,
@@ -170,10 +169,8 @@ class Asgrl(Agent):
         return achieved
 
     def freeze(self) -> Nodes:
-        skills: skill.Skills = self.arrays.skills
-        freeze_greedy(skills.nodes, skills.values)
         self._greedy_skills = control.greedy_skills(self.arrays.meta)
-        return skills.nodes
+        return skill.frozen_nodes(self.arrays.skills)
 
     def memories(self) -> Array:
         """The greedy skill for the first subgoal of the best order that is not achieved."""

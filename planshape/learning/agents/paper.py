@@ -11,6 +11,7 @@ from planshape.learning.agents.skills import (
     begin_attempt,
     begin_episode,
     choose_action,
+    frozen_nodes,
     new_skills,
     rehearse,
     remember,
@@ -19,7 +20,7 @@ from planshape.learning.agents.skills import (
 )
 from planshape.learning.arrays import Array
 from planshape.learning.jit import Kernel
-from planshape.learning.nodes import Nodes, Room, current_node, freeze_greedy
+from planshape.learning.nodes import Nodes, Room, current_node
 from planshape.learning.simulation import Simulation
 from planshape.learning.stepping import SUCCESS, Sim, close_episode, episode_over, proceed, request
 
@@ -63,9 +64,7 @@ class Paper(Agent):
         return arrays
 
     def freeze(self) -> Nodes:
-        skills: Skills = self.arrays.skills
-        freeze_greedy(skills.nodes, skills.values)
-        return skills.nodes
+        return frozen_nodes(self.arrays.skills)
 
     def memories(self) -> Array:
         return np.zeros_like(super().memories())

@@ -24,6 +24,7 @@ from planshape.learning.nodes import (
     Nodes,
     Room,
     first_best,
+    freeze_greedy,
     no_nodes,
     nodes_with_room,
     slots_needed,
@@ -77,6 +78,11 @@ def skills_with_room(skills: Skills, room: Room) -> Skills:
         values=grown(skills.values, slots_needed(skills.nodes, room)),
         buffers=buffers_with_room(skills.buffers, transitions),
     )
+
+
+def frozen_nodes(skills: Skills) -> Nodes:
+    freeze_greedy(skills.nodes, skills.values)
+    return skills.nodes
 
 
 @inline

@@ -1,5 +1,6 @@
 """What the explorer learns from a step: its model, its ranks and its values."""
 
+from planshape.learning.arrays import Record
 from planshape.learning.explorer.aliasing import count_repeat
 from planshape.learning.explorer.frontier import rescore, rescore_all
 from planshape.learning.explorer.model import observe, tries
@@ -54,6 +55,12 @@ def arrive(sim: Sim, known: Knowledge) -> int:
 
 
 @inline
+def note_time_limit(clock: Record, learner: Record) -> None:
+    if clock.flags & CUT:
+        learner.longest_cut = max(learner.longest_cut, clock.length)
+
+
+@inline
 def learn_from_step(sim: Sim, known: Knowledge, node: int) -> bool:
     """Says whether the outcome seems to depend on the tracker's state."""
     clock, learner, schedule, model = sim.clock[0], known.learner[0], known.schedule[0], known.model
@@ -71,8 +78,7 @@ def learn_from_step(sim: Sim, known: Knowledge, node: int) -> bool:
         rescore(model, known.frontier, learner.node)
     allow_for(model, known.values, clock.reward)
     learner.work += sweep(model, known.values, learner.node)
-    if clock.flags & CUT:
-        learner.longest_cut = max(learner.longest_cut, clock.length)
+    note_time_limit(clock, learner)
     if clock.flags & SUCCESS:
         schedule.goal_rank = max(schedule.goal_rank, known.frontier.nodes[learner.node].rank)
     if not learner.may_hide_state:

@@ -12,6 +12,7 @@ import numpy as np
 from planshape.learning.arrays import Array, grown, record_type, single
 from planshape.learning.explorer.choosing import GIVE_UP, choose
 from planshape.learning.explorer.frontier import rescore
+from planshape.learning.explorer.learning import note_time_limit
 from planshape.learning.explorer.model import observe, tries
 from planshape.learning.explorer.ranks import plan_ranks, reranked
 from planshape.learning.explorer.routes import aim_at
@@ -20,7 +21,6 @@ from planshape.learning.jit import Kernel, inline
 from planshape.learning.nodes import END, Room, current_node
 from planshape.learning.simulation import Simulation
 from planshape.learning.stepping import (
-    CUT,
     ORIGIN,
     TERMINAL,
     Sim,
@@ -104,8 +104,7 @@ def _learn_from_step(sim: Sim, search: SearchArrays, node: int) -> bool:
     seeker.repeats += earlier > 0
     seeker.surprises += observe(model, learner.node, slot, node, 0.0)
     rescore(model, known.frontier, learner.node)
-    if clock.flags & CUT:
-        learner.longest_cut = max(learner.longest_cut, clock.length)
+    note_time_limit(clock, learner)
     stayed = node == learner.node and search.marks[clock.label] == WANTED
     return bool(stayed and earlier + 1 < seeker.persistence)
 
