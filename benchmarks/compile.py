@@ -12,11 +12,11 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import planshape
+from planshape.pddl.reader import read_model
 from planshape.planning.deorder import deorder
-from planshape.planning.grounding import ground
-from planshape.planning.outside import fast_downward_binary
-from planshape.planning.reader import read_model
-from planshape.planning.space import StateSpace
+from planshape.planning.grounding.grounder import ground
+from planshape.planning.outside.process import fast_downward_binary
+from planshape.planning.search.space import StateSpace
 from planshape.planning.trace import run
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -19,8 +19,8 @@ SHORT = 'task = "mario"\nagent = "q"\nsteps = 200\nregret = false\nseeds = {runs
 BARE = """
 from planshape import load_task
 from planshape.learning.settings import Settings
-from planshape.learning.table import TableCache
-from planshape.learning.training import train_one
+from planshape.learning.engine.table import TableCache
+from planshape.experiments.execution.one_run import train_one
 task, tables, settings = load_task("mario"), TableCache(), Settings("q", steps=200, regret=False)
 for seed in range({runs}):
     train_one(task, settings, seed, tables=tables)

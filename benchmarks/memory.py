@@ -9,10 +9,10 @@ import time
 from damaged_plans import chain
 
 import planshape
-from planshape.learning.session import Session
+from planshape.learning.engine.simulation import FOREVER
+from planshape.learning.engine.table import TableCache
 from planshape.learning.settings import Settings
-from planshape.learning.simulation import FOREVER
-from planshape.learning.table import TableCache
+from planshape.learning.trainer import Trainer
 
 STATES = 10_000_000
 MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))
@@ -36,7 +36,7 @@ class Plain(planshape.World):
 
 def main():
     task = planshape.load_task(chain(1), env=Plain(), episode_steps=10**9)
-    session = Session(task, Settings(), 0, TableCache().open(task, 0, regret=False))
+    session = Trainer(task, Settings(), 0, TableCache().open(task, 0, regret=False))
     started = time.process_time()
     while len(session.table.keys) < STATES:
         session.advance(FOREVER, FOREVER)

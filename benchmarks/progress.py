@@ -9,7 +9,7 @@ from pathlib import Path
 from steps import median_of, runs, summary
 
 import planshape
-from planshape.shaping.storage import MEASURES
+from planshape.shaping.plan_file import MEASURES
 
 SEEDS = range(5)
 BUDGETS = {"explorer": 60_000, "q": 200_000}

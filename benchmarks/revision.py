@@ -14,12 +14,12 @@ from itertools import product
 from revision_cases import DAMAGES, castle, damaged, delivery, flag_case
 
 import planshape
-from planshape.learning.revising.session import RevisingSession
-from planshape.learning.session import Session
+from planshape.learning.engine.simulation import FOREVER
+from planshape.learning.engine.table import TableCache
 from planshape.learning.settings import Settings
-from planshape.learning.simulation import FOREVER
-from planshape.learning.table import TableCache
-from planshape.planning.reader import read_model
+from planshape.learning.trainer import Trainer
+from planshape.pddl.reader import read_model
+from planshape.revision.training.revising_trainer import RevisingTrainer
 
 CASES = range(100)
 """Revision's constants were chosen on cases from 1,000 up, and on the bundled flag tasks."""
@@ -36,7 +36,7 @@ def run(task, agent, seed, revise=True, steps=None, episodes=None, shaping=None)
         agent, shaping or AGENTS[agent], None, steps, episodes, revise, regret=False
     )
     table = _tables.open(task, seed, regret=False)
-    session = (RevisingSession if revise else Session)(task, settings, seed, table)
+    session = (RevisingTrainer if revise else Trainer)(task, settings, seed, table)
     while session.spent < session.budget:
         session.advance(steps or FOREVER, episodes or FOREVER)
     session.curve.append(session.evaluator.evaluate(session.agent, last=True))

@@ -10,7 +10,7 @@ from planshape.errors import NoPlanError
 from planshape.shaping.plan import CompiledPlan
 from planshape.tasks import bundled_tasks
 from planshape.tasks.task import Task
-from planshape.worlds.flags import FLAGS, ROOM_OF
+from planshape.worlds.bundled.flags import FLAGS, ROOM_OF
 
 ATTEMPTS_PER_SETTING = 20
 
@@ -162,7 +162,7 @@ def flag_task(believed, real):
     return planshape.load_task(
         folder / "domain.pddl",
         problem,
-        world="planshape.worlds.flags:FlagMaze",
+        world="planshape.worlds.bundled.flags:FlagMaze",
         parameters={"flags": {flag: FLAGS[flag] for flag in sorted(real)}},
         goal_reward=100 * len(believed),
     )

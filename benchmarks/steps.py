@@ -7,9 +7,9 @@ import math
 import statistics
 
 import planshape
+from planshape.experiments.execution.one_run import train_one
+from planshape.learning.engine.table import TableCache
 from planshape.learning.settings import Settings
-from planshape.learning.table import TableCache
-from planshape.learning.training import train_one
 from planshape.tasks import bundled_tasks
 
 SEEDS = range(10)

@@ -7,11 +7,11 @@ from planshape.errors import InputError, LimitError, NoPlanError, PlanshapeError
 
 if TYPE_CHECKING:
     from planshape.envs.ready import ready_made
-    from planshape.envs.shaping import PlanShaping
+    from planshape.envs.wrappers.plan_shaping import PlanShaping
+    from planshape.experiments.execution.run_experiment import run
+    from planshape.experiments.execution.train_seeds import train
     from planshape.experiments.reporting.report import report
-    from planshape.experiments.running import run
-    from planshape.experiments.study import load_results
-    from planshape.experiments.training import train
+    from planshape.experiments.storage.study import load_results
     from planshape.learning.policy import load_policy
     from planshape.shaping.compiler import compile
     from planshape.shaping.plan import CompiledPlan, load
@@ -40,17 +40,17 @@ __all__ = [
 # Imported on first use, so that `import planshape` loads neither numpy nor Gymnasium.
 _HOMES = {
     "CompiledPlan": "shaping.plan",
-    "PlanShaping": "envs.shaping",
+    "PlanShaping": "envs.wrappers.plan_shaping",
     "World": "worlds.world",
     "compile": "shaping.compiler",
     "load": "shaping.plan",
     "load_policy": "learning.policy",
-    "load_results": "experiments.study",
+    "load_results": "experiments.storage.study",
     "load_task": "tasks.loading",
     "ready_made": "envs.ready",
     "report": "experiments.reporting.report",
-    "run": "experiments.running",
-    "train": "experiments.training",
+    "run": "experiments.execution.run_experiment",
+    "train": "experiments.execution.train_seeds",
 }
 
 

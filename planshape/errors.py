@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class PlanshapeError(Exception):
@@ -38,3 +40,14 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """The tail of a message about an unknown name; empty when nothing is close."""
     matches = get_close_matches(name, sorted(known), n=1)
     return f"; did you mean '{matches[0]}'?" if matches else ""
+
+
+def require(module: str, needed_for: str, package: str | None = None) -> Any:
+    """Import an optional dependency, or say which `package` to install for it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        package = package or module.partition(".")[0]
+        raise InputError(
+            f"{needed_for} needs the package {package}: pip install {package}"
+        ) from error

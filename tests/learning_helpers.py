@@ -5,8 +5,8 @@ from itertools import pairwise
 import gymnasium as gym
 
 import planshape
+from planshape.experiments.execution.one_run import train_one
 from planshape.learning.settings import Settings
-from planshape.learning.training import train_one
 
 LEFT, RIGHT = 0, 1
 MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))

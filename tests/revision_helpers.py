@@ -3,10 +3,10 @@
 from itertools import pairwise
 
 import planshape
+from planshape.experiments.execution.one_run import train_one
 from planshape.learning.settings import Settings
-from planshape.learning.training import train_one
-from planshape.revision.confirmation import Step
-from planshape.revision.record import Moment
+from planshape.revision.confirmation import ExpectedAction
+from planshape.revision.record import TrainingTime
 from planshape.revision.reviser import Experience, Reviser
 
 CASTLE = """(define (domain castle) (:types room key gem)
@@ -57,7 +57,7 @@ class Diary:
         numbers = [self.number(label) for label in labels]
         moves = [(before, after, 1) for before, after in pairwise(numbers)]
         self.episodes += times
-        self.reviser.see(Experience(moves, [(numbers[0], times)]), Moment(0, self.episodes))
+        self.reviser.see(Experience(moves, [(numbers[0], times)]), TrainingTime(0, self.episodes))
         self.reviser.review()
         if wait:
             self.live(labels[0], times=wait)
@@ -65,7 +65,7 @@ class Diary:
 
     def end(self, label, pay, times=1):
         endings = [(self.number(label), pay, times)]
-        self.reviser.see(Experience(endings=endings), Moment(0, self.episodes))
+        self.reviser.see(Experience(endings=endings), TrainingTime(0, self.episodes))
         self.reviser.review()
         return self
 
@@ -76,7 +76,9 @@ class Diary:
         """Of a step of the plan, or else of one that the plan might take first."""
         doubts = self.reviser.doubts
         if step not in self.reviser.current.plan.plan:
-            doubts.follow([Step(step, self.reviser.evidence.mechanics.start, frozenset())], 0.0)
+            doubts.follow(
+                [ExpectedAction(step, self.reviser.evidence.mechanics.start, frozenset())], 0.0
+            )
         doubts.trial(doubts[step])
         return doubts[step]
 

@@ -18,5 +18,5 @@ for _name, _world in _WORLDS.items():
         f"planshape/{_name}-v0",
         entry_point="planshape.envs.world_env:WorldEnv",
         max_episode_steps=2000,
-        kwargs={"world": f"planshape.worlds.{_world}"},
+        kwargs={"world": f"planshape.worlds.bundled.{_world}"},
     )

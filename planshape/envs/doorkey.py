@@ -11,7 +11,7 @@ SMALLEST = 5
 HEADINGS = ">v<^"
 
 
-class State(NamedTuple):
+class DoorKeyState(NamedTuple):
     x: int
     y: int
     heading: int
@@ -24,19 +24,19 @@ def _find(core: Any, kind: str) -> Any:
     return next((thing for thing in core.grid.grid if thing and thing.type == kind), None)
 
 
-def full_state(env: Any) -> State:
+def full_state(env: Any) -> DoorKeyState:
     """The state of a DoorKey env, which is what this world's policies observe."""
     core = env.unwrapped
     return _read(core, core.carrying or _find(core, "key"), _find(core, "door"))
 
 
-def _read(core: Any, key: Any, door: Any) -> State:
+def _read(core: Any, key: Any, door: Any) -> DoorKeyState:
     (x, y), (key_x, key_y) = core.agent_pos, IN_HAND if core.carrying else key.cur_pos
     place = int(key_x), int(key_y)
-    return State(int(x), int(y), int(core.agent_dir), place, door.is_open, door.is_locked)
+    return DoorKeyState(int(x), int(y), int(core.agent_dir), place, door.is_open, door.is_locked)
 
 
-class DoorKey(World[State]):
+class DoorKey(World[DoorKeyState]):
     """The layout of `reset(seed=seed)`. The goal pays 1, without MiniGrid's charge for time."""
 
     colours: ClassVar = {
@@ -60,7 +60,7 @@ class DoorKey(World[State]):
         self.key, self.door = _find(self.core, "key"), _find(self.core, "door")
         self.start = _read(self.core, self.key, self.door)
 
-    def _place(self, state: State) -> None:
+    def _place(self, state: DoorKeyState) -> None:
         core = self.core
         if not core.carrying:
             core.grid.set(*self.key.cur_pos, None)
@@ -70,25 +70,27 @@ class DoorKey(World[State]):
         core.agent_pos, core.agent_dir, core.step_count = (state.x, state.y), state.heading, 0
         self.door.is_open, self.door.is_locked = state.door_open, state.door_locked
 
-    def starts(self) -> list[State]:
+    def starts(self) -> list[DoorKeyState]:
         return [self.start]
 
-    def outcomes(self, state: State, action: int) -> list[tuple[float, State, float, bool]]:
+    def outcomes(
+        self, state: DoorKeyState, action: int
+    ) -> list[tuple[float, DoorKeyState, float, bool]]:
         self._place(state)
         _, reward, terminated, _, _ = self.core.step(action)
         return [(1.0, _read(self.core, self.key, self.door), float(reward > 0), terminated)]
 
-    def atoms(self, state: State) -> list[str]:
+    def atoms(self, state: DoorKeyState) -> list[str]:
         self._place(state)
         return doorkey(self.core, None, {})
 
-    def cell(self, state: State) -> tuple[int, int]:
+    def cell(self, state: DoorKeyState) -> tuple[int, int]:
         return state.y, state.x
 
     def action_name(self, action: int) -> str:
         return str(self.core.actions(action).name)
 
-    def render(self, state: State) -> str:
+    def render(self, state: DoorKeyState) -> str:
         self._place(state)
         symbols = {"wall": "#", "key": "k", "goal": "*", "door": "d" if state.door_open else "D"}
         cells = [symbols[thing.type] if thing else "." for thing in self.core.grid.grid]

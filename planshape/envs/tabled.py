@@ -10,7 +10,7 @@ from planshape.atoms import Label
 from planshape.envs.blackbox import BlackBox, Env, is_toy_text
 from planshape.envs.labelling import Labelling
 from planshape.envs.world_env import WorldEnv
-from planshape.worlds.checked import Checked, Transition
+from planshape.worlds.checked import CheckedOutcome, CheckedWorld
 from planshape.worlds.walk import pick
 from planshape.worlds.world import World
 
@@ -47,7 +47,7 @@ class ToyText(World[int]):
     def starts(self) -> dict[int, float]:
         return dict(enumerate(self.core.initial_state_distrib.tolist()))
 
-    def outcomes(self, state: int, action: int) -> list[Transition]:
+    def outcomes(self, state: int, action: int) -> list[CheckedOutcome]:
         row = self.core.P[state][action]
         return [(chance, int(after), reward, ends) for chance, after, reward, ends in row]
 
@@ -100,7 +100,7 @@ class Unwrapped(World[Any]):
     def actions(self, state: Hashable) -> Sequence[int]:
         return self.core.world.actions(state)
 
-    def outcomes(self, state: Hashable, action: int) -> list[Transition]:
+    def outcomes(self, state: Hashable, action: int) -> list[CheckedOutcome]:
         world, slip = self.core.world, self.core.slip
         if not slip:
             return world.outcomes(state, action)
@@ -155,11 +155,11 @@ def _labels_by_state(box: BlackBox, world: World[Any], state_attribute: str) -> 
         if terminated or truncated:
             percept = box.reset()
     box.reset()
-    seen += [(state, world.atoms(state)) for state in _nearest_states(Checked(world))]
+    seen += [(state, world.atoms(state)) for state in _nearest_states(CheckedWorld(world))]
     return all(world.atoms(state) == label for state, label in reversed(seen))
 
 
-def _nearest_states(world: Checked) -> list[Hashable]:
+def _nearest_states(world: CheckedWorld) -> list[Hashable]:
     states = list(world.starts())
     found = set(states)
     for state in states:

@@ -9,8 +9,9 @@ from gymnasium.envs.registration import load_env_creator
 from numpy.typing import NDArray
 
 from planshape.errors import InputError
-from planshape.worlds.checked import Checked
-from planshape.worlds.walk import checked_slip, sample_start, sample_step, slipped
+from planshape.options import checked
+from planshape.worlds.checked import CheckedWorld
+from planshape.worlds.walk import sample_start, sample_step, slipped
 from planshape.worlds.world import World
 
 Observation = NDArray[np.int64]
@@ -31,7 +32,7 @@ class WorldEnv(gym.Env[Observation, int]):
         self, world: Any, slip: float = 0.0, render_mode: str | None = None, **parameters: Any
     ) -> None:
         world = load_env_creator(world)(**parameters) if isinstance(world, str) else world
-        self.world = Checked.of(world)
+        self.world = CheckedWorld.of(world)
         plain = self.world.world
         if not hasattr(plain, "observation_sizes"):
             raise InputError(
@@ -40,7 +41,7 @@ class WorldEnv(gym.Env[Observation, int]):
             )
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise InputError(f"render_mode must be 'ansi' or 'rgb_array', not {render_mode!r}")
-        self.slip = checked_slip(slip)
+        self.slip = checked("slip", slip)
         self.render_mode = render_mode
         self.observation_space = gym.spaces.MultiDiscrete(plain.observation_sizes)
         self.action_space = gym.spaces.Discrete(self.world.action_count)  # type: ignore[assignment]

@@ -6,13 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.learning.agents.base import Agent
-from planshape.learning.arrays import Array, grown
-from planshape.learning.jit import Kernel
-from planshape.learning.nodes import Nodes, Room, find
+from planshape.learning.engine.arrays import Array, grown
+from planshape.learning.engine.jit import Kernel
+from planshape.learning.engine.nodes import Nodes, Room, find
+from planshape.learning.engine.simulation import Simulation
+from planshape.learning.engine.stepping import (
+    Sim,
+    act,
+    close_episode,
+    episode_over,
+    proceed,
+    request,
+)
+from planshape.learning.engine.table import BlackBoxTable
 from planshape.learning.run import Checkpoint
-from planshape.learning.simulation import Simulation
-from planshape.learning.stepping import Sim, act, close_episode, episode_over, proceed, request
-from planshape.learning.table import BlackBoxTable
 from planshape.tasks.task import Task
 
 EPISODES_WHEN_RANDOM = 100

@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 
 from planshape.learning.agents.base import Agent
-from planshape.learning.arrays import Array
+from planshape.learning.engine.arrays import Array
+from planshape.learning.engine.simulation import Simulation
 from planshape.learning.policy import Policy
-from planshape.learning.simulation import Simulation
 
 
 def greedy_policy(agent: Agent) -> Policy:

@@ -14,7 +14,7 @@ import numpy as np
 from planshape.atoms import Label, RawAtom, to_label
 from planshape.errors import InputError
 from planshape.files import StrPath, reporting, write_atomically
-from planshape.learning.arrays import Array
+from planshape.learning.engine.arrays import Array
 from planshape.worlds.observation import observation_key
 
 FORMAT = 1

@@ -10,14 +10,14 @@ from typing import Any, Self
 import numpy as np
 
 from planshape.errors import LimitError
-from planshape.learning.arrays import Array, grown
+from planshape.learning.engine.arrays import Array, grown
 from planshape.tasks.task import Task
 from planshape.worlds.enumeration import Enumeration, enumerate_world
 from planshape.worlds.optimal import solve
 from planshape.worlds.world import World
 
 
-class Yardstick:
+class RegretMeter:
     """For evaluation only: no learner reads it."""
 
     def __init__(self, listed: Enumeration, task: Task) -> None:

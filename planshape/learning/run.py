@@ -3,11 +3,10 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from planshape.learning.arrays import Array
+from planshape.learning.engine.arrays import Array
 from planshape.learning.policy import Policy
-from planshape.revision.record import Revised, Revision
 
 SOLVED = 0.9
 EXACT_TOLERANCE = 1e-6
@@ -29,6 +28,19 @@ class Checkpoint(NamedTuple):
     """The optimal value less the policy's. NaN where the optimum is not known."""
 
 
+class RevisionReport(Protocol):
+    """What a run needs of `revision.record.Revised`, which is built above this package."""
+
+    @property
+    def revisions(self) -> Sequence[Any]: ...
+
+    def summary(self) -> dict[str, Any]: ...
+
+    def lines(self) -> list[str]: ...
+
+    def files(self) -> dict[str, str]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """One run. `run["return"]` and the like give what `train --json` prints."""
@@ -48,11 +60,11 @@ class Run:
     policy: Policy | None = field(repr=False)
     stopped: str | None = None
     """Why the run ended short of its budget, if it did."""
-    revised: Revised | None = field(default=None, repr=False)
+    revised: RevisionReport | None = field(default=None, repr=False)
     """With `revise`: the corrected problem, its diff, and the evidence for each change."""
 
     @property
-    def revisions(self) -> Sequence[Revision]:
+    def revisions(self) -> Sequence[Any]:
         """The changes that revision made to the initial facts."""
         return self.revised.revisions if self.revised else ()
 

@@ -1,51 +1,44 @@
 """What a run does with its task: the learner, its parameters, the shaping and the budget."""
 
-import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Integral, Real
 from typing import NamedTuple
 
-from planshape.errors import InputError, did_you_mean
+from planshape.errors import InputError
+from planshape.options import MOST_STEPS, Allowed, between, check_choice, checked, whole
 from planshape.shaping.potential import KINDS
 
-MOST_STEPS = 10**15
 
-
-class Parameter(NamedTuple):
-    """It is a whole number if its default is."""
-
+class LearnerParameter(NamedTuple):
     default: float
-    lowest: float = 0.0
-    highest: float = 1.0
+    allowed: Allowed = between(0, 1)
 
 
 _ANNEALING = {
-    "decay": Parameter(0.95),
-    "final_epsilon": Parameter(0.05),
-    "final_learning_rate": Parameter(0.1),
-    "replay_updates": Parameter(64, 1, 1024),
-    "probe_every": Parameter(5, 0, MOST_STEPS),
+    "decay": LearnerParameter(0.95),
+    "final_epsilon": LearnerParameter(0.05),
+    "final_learning_rate": LearnerParameter(0.1),
+    "replay_updates": LearnerParameter(64, whole(1, 1024)),
+    "probe_every": LearnerParameter(5, whole(0, MOST_STEPS)),
 }
-
-PARAMETERS: Mapping[str, Mapping[str, Parameter]] = {
+PARAMETERS: Mapping[str, Mapping[str, LearnerParameter]] = {
     "explorer": {},
     "q": {
-        "epsilon": Parameter(0.1),
-        "final_learning_rate": Parameter(0.05),
-        "initial_value": Parameter(0.0, -1e12, 1e12),
+        "epsilon": LearnerParameter(0.1),
+        "final_learning_rate": LearnerParameter(0.05),
+        "initial_value": LearnerParameter(0.0, between(-1e12, 1e12)),
     },
     "sarsa": {
-        "epsilon": Parameter(0.1),
-        "learning_rate": Parameter(0.1),
-        "trace_decay": Parameter(0.4),
+        "epsilon": LearnerParameter(0.1),
+        "learning_rate": LearnerParameter(0.1),
+        "trace_decay": LearnerParameter(0.4),
     },
     "paper": _ANNEALING,
     "asgrl": {
         **_ANNEALING,
-        "skills": Parameter(3, 1, 64),
-        "skill_steps": Parameter(700, 1, MOST_STEPS),
-        "diversity": Parameter(0.2, 0.0, 1e3),
+        "skills": LearnerParameter(3, whole(1, 64)),
+        "skill_steps": LearnerParameter(700, whole(1, MOST_STEPS)),
+        "diversity": LearnerParameter(0.2, between(0, 1e3)),
     },
 }
 AGENTS = tuple(PARAMETERS)
@@ -76,37 +69,15 @@ class Settings:
             raise InputError("give a budget in steps or in episodes, not both")
         if self.revise and self.agent == "asgrl":
             raise InputError("asgrl cannot revise, as a revision may leave it no plan to follow")
-        for name in ("steps", "episodes"):
-            if getattr(self, name) is not None:
-                check_number(name, getattr(self, name), Parameter(1, 1, MOST_STEPS))
-        if self.base is not None:
-            check_number("base", self.base, Parameter(32.0, 1e-3, 1e300))
-        check_number("confidence", self.confidence, Parameter(0.999, 0.5, 1 - 1e-12))
-        check_number("memory_limit", self.memory_limit, Parameter(6.0, 1e-3, math.inf))
+        for name in ("steps", "episodes", "base", "confidence", "memory_limit"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, checked(name, value))
+        known, parameters = PARAMETERS[self.agent], {}
         for name, value in self.parameters.items():
-            check_choice(f"parameter of {self.agent}", name, PARAMETERS[self.agent])
-            check_number(name, value, PARAMETERS[self.agent][name])
+            check_choice(f"parameter of {self.agent}", name, known)
+            parameters[name] = checked(name, value, known[name].allowed)
+        object.__setattr__(self, "parameters", parameters)
 
     def all_parameters(self) -> dict[str, float]:
         specs = PARAMETERS[self.agent].items()
         return {name: self.parameters.get(name, spec.default) for name, spec in specs}
-
-
-def check_choice(what: str, name: object, known: Collection[str]) -> None:
-    if not isinstance(name, str) or name not in known:
-        hint = did_you_mean(str(name), known) or f"; the choices are: {', '.join(known) or 'none'}"
-        raise InputError(f"unknown {what} {name!r}{hint}")
-
-
-def check_number(name: str, value: object, spec: Parameter) -> None:
-    whole = isinstance(spec.default, int)
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (
-        is_number
-        and spec.lowest <= value <= spec.highest  # type: ignore[operator]
-        and (isinstance(value, Integral) or not whole)
-    ):
-        kind = "a whole number" if whole else "a number"
-        raise InputError(
-            f"{name} must be {kind} from {spec.lowest:g} to {spec.highest:g}, not {value!r}"
-        )

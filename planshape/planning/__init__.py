@@ -1,1 +1,1 @@
-"""Read and check PDDL, ground it, search for a plan and deorder it."""
+"""Ground a model, search for a plan, and find the order that the plan needs."""

@@ -5,21 +5,21 @@ from itertools import chain, combinations, islice, product
 from typing import NamedTuple
 
 from planshape.atoms import Label, words
-from planshape.planning.instances import bind
-from planshape.planning.joins import Facts, Join, unify
-from planshape.planning.limits import Allowance, Deadline
-from planshape.planning.literals import atom_of, holds, is_negative, predicate_of
-from planshape.planning.model import (
+from planshape.limits import Allowance, Deadline
+from planshape.pddl.literals import atom_of, holds, is_negative, predicate_of
+from planshape.pddl.model import (
     And,
     Binding,
     Exists,
     Formula,
-    Literal,
+    LiftedLiteral,
     Model,
     Or,
     Parameter,
     conjuncts,
 )
+from planshape.planning.grounding.instances import bind
+from planshape.planning.grounding.joins import Facts, Join, unify
 
 SAMPLE = 50
 """Bindings tried for each explanation. More would only pick a better example."""
@@ -36,7 +36,7 @@ def unmet(
     model: Model, formula: Formula, binding: Binding, is_true: Callable[[str], bool]
 ) -> list[str]:
     """The fewest ground literals that keep the formula from holding. It judges static ones."""
-    if isinstance(formula, Literal):
+    if isinstance(formula, LiftedLiteral):
         literal = formula.ground(binding)
         if formula.predicate == "=":
             met = (len(set(words(atom_of(literal))[1:])) == 1) == formula.positive
@@ -63,7 +63,7 @@ def _lacking_objects(model: Model, parameters: Sequence[Parameter]) -> list[str]
     return [f"an object of type '{' or '.join(types)}'" for types in empty]
 
 
-class Reach(NamedTuple):
+class ReachableAtoms(NamedTuple):
     """What is known of the atoms, over all the states that can be reached."""
 
     sometimes: Label
@@ -80,10 +80,10 @@ class Reach(NamedTuple):
 class _Provider(NamedTuple):
     """An effect of an action, or a derived predicate's definition."""
 
-    name: Literal
+    name: LiftedLiteral
     parameters: tuple[Parameter, ...]
     conditions: tuple[Formula, ...]
-    gives: Literal
+    gives: LiftedLiteral
 
 
 class _Way(NamedTuple):
@@ -94,7 +94,7 @@ class _Way(NamedTuple):
 
 def _providers(model: Model) -> Iterator[_Provider]:
     for schema in model.schemas.values():
-        name = Literal(schema.name, tuple(each.name for each in schema.parameters))
+        name = LiftedLiteral(schema.name, tuple(each.name for each in schema.parameters))
         for parameters, condition, literals in schema.effects:
             conditions = conjuncts(schema.precondition) + conjuncts(condition)
             for literal in literals:
@@ -104,7 +104,7 @@ def _providers(model: Model) -> Iterator[_Provider]:
 
 
 class Blame:
-    def __init__(self, model: Model, reach: Reach, deadline: Deadline) -> None:
+    def __init__(self, model: Model, reach: ReachableAtoms, deadline: Deadline) -> None:
         self._model = model
         self._reach = reach
         self._allowance = Allowance(deadline)
@@ -151,7 +151,7 @@ class Blame:
             free = [each for each in parameters if each.name not in given]
             if lacking := _lacking_objects(model, free):
                 yield _Way(name.atom(given), lacking, [])
-            literals = [each for each in conditions if isinstance(each, Literal)]
+            literals = [each for each in conditions if isinstance(each, LiftedLiteral)]
             changing = [each for each in literals if each.predicate in model.changeable]
             names = {each.name for each in free}
             open_ended = [each for each in literals if not names.isdisjoint(each.arguments)]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from planshape.atoms import Label
-from planshape.planning.bits import close_and_reduce, members
-from planshape.planning.literals import Literal, holds, negate
-from planshape.planning.trace import Step, Trace
+from planshape.bitsets import close_and_reduce, members
+from planshape.pddl.literals import Literal, holds, negate
+from planshape.planning.trace import Trace, TracedAction
 
 GOAL = None
 Link = tuple[Literal, int | None]
@@ -78,7 +78,7 @@ def _supplies(trace: Trace, init: Label, erase_idle: bool) -> dict[int, list[Lin
     while True:
         supplies: defaultdict[int, list[Link]] = defaultdict(list)
         since: dict[Literal, int] = {}
-        for time, (needs, makes) in enumerate([*trace.steps, Step(trace.goal_needs, ())]):
+        for time, (needs, makes) in enumerate([*trace.steps, TracedAction(trace.goal_needs, ())]):
             for literal in needs:
                 if literal in since:
                     consumer = time if time < len(trace.steps) else GOAL
@@ -98,7 +98,7 @@ def _turns_true(literal: Literal, since: dict[Literal, int], init: Label) -> boo
     return literal not in since and not holds(literal, init)
 
 
-def _changes(steps: Sequence[Step], init: Label) -> dict[int, list[Literal]]:
+def _changes(steps: Sequence[TracedAction], init: Label) -> dict[int, list[Literal]]:
     """What each step turns true: its atoms, or its negative literals if it adds none."""
     since: dict[Literal, int] = {}
     changes = {}
@@ -114,7 +114,7 @@ class _Order:
 
     def __init__(
         self,
-        steps: Sequence[Step],
+        steps: Sequence[TracedAction],
         offers: Sequence[Sequence[Literal]],
         links: Sequence[Sequence[Link]],
     ) -> None:

@@ -7,16 +7,16 @@ from graphlib import TopologicalSorter
 from operator import and_, or_
 from typing import NamedTuple
 
-from planshape.planning.bits import mask_of, members
-from planshape.planning.heuristics import relaxed_plan
-from planshape.planning.limits import Deadline
-from planshape.planning.literals import Literal, is_negative, predicate_of
+from planshape.bitsets import mask_of, members
+from planshape.limits import Deadline
+from planshape.pddl.literals import Literal, is_negative, predicate_of
 from planshape.planning.relaxation import Relaxation
+from planshape.planning.search.heuristics import relaxed_plan
 
 MOST_OPTIONS = 12
 """Past this many options, "either of these" says little."""
 
-Nodes = frozenset[int]
+NodeSet = frozenset[int]
 
 
 class Found(NamedTuple):
@@ -48,7 +48,7 @@ class _Finder:
         self.bits = {node: 1 << place for place, node in enumerate(self.candidates)}
         self.labels = graph.unavoidable(self.bits, {}, deadline)
         self.single = self.labels[graph.GOAL]
-        self.earlier: dict[Nodes, set[Nodes]] = {}
+        self.earlier: dict[NodeSet, set[NodeSet]] = {}
         self._chain_back(deadline)
 
     def _chain_back(self, deadline: Deadline) -> None:
@@ -67,7 +67,7 @@ class _Finder:
                     self.earlier[landmark].add(options)
         del self.earlier[waiting[0]]
 
-    def _singles_just_before(self, landmark: Nodes) -> Iterator[Nodes]:
+    def _singles_just_before(self, landmark: NodeSet) -> Iterator[NodeSet]:
         labels = (self.labels[node] & ~self.bits.get(node, 0) for node in landmark)
         remaining = reduce(and_, labels, self.single)
         while remaining:
@@ -75,7 +75,7 @@ class _Finder:
             yield frozenset([latest])
             remaining &= ~self.labels[latest]
 
-    def _ways(self, landmark: Nodes) -> list[set[int]]:
+    def _ways(self, landmark: NodeSet) -> list[set[int]]:
         """What each way of achieving it first needs, beyond what holds at the start."""
         own = reduce(or_, (self.bits.get(node, 0) for node in landmark))
         ways = []
@@ -87,7 +87,7 @@ class _Finder:
                 ways.append(set(inputs) - self.start)
         return ways
 
-    def _needed_first(self, landmark: Nodes, depth: int = 0) -> Iterator[Nodes]:
+    def _needed_first(self, landmark: NodeSet, depth: int = 0) -> Iterator[NodeSet]:
         ways = self._ways(landmark)
         shared = set.intersection(*ways) if ways else set()
         for node in sorted(shared) if depth < 8 else ():
@@ -118,7 +118,7 @@ class _Finder:
         names = {each: tuple(sorted(self.graph.literals[n] for n in each)) for each in self.earlier}
         sorter = TopologicalSorter(self.earlier)
         sorter.prepare()
-        order: list[Nodes] = []
+        order: list[NodeSet] = []
         while sorter.is_active():
             layer = sorted(sorter.get_ready(), key=names.__getitem__)
             order += layer

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from planshape.atoms import Atom
-from planshape.planning.limits import Deadline
-from planshape.planning.literals import Literal, atom_of, is_negative, negate
-from planshape.planning.task import ALWAYS, Action, Condition, GroundTask
+from planshape.limits import Deadline
+from planshape.pddl.literals import Literal, atom_of, is_negative, negate
+from planshape.planning.grounding.ground_task import ALWAYS, Action, Condition, GroundTask
 
 FREE = -1
 """The action of an operator that stands for a rule, an option or the goal."""

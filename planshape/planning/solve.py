@@ -6,17 +6,17 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
+from planshape import limits
 from planshape.errors import LimitError
-from planshape.planning import limits
-from planshape.planning.grounding import ground
-from planshape.planning.heuristics import LandmarkCut, relaxed_plan
-from planshape.planning.limits import Allowance, Deadline
-from planshape.planning.model import Model
+from planshape.limits import Allowance, Deadline
+from planshape.pddl.model import Model
+from planshape.planning.grounding.ground_task import Action, GroundTask
+from planshape.planning.grounding.grounder import ground
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.relevance import relevant_part
-from planshape.planning.search import astar, greedy
-from planshape.planning.space import State, StateSpace
-from planshape.planning.task import Action, GroundTask
+from planshape.planning.search.best_first import astar, greedy
+from planshape.planning.search.heuristics import LandmarkCut, relaxed_plan
+from planshape.planning.search.relevance import relevant_part
+from planshape.planning.search.space import StateBits, StateSpace
 
 # Together, about as long as it takes to start Fast Downward. Counting work, and not time, gives
 # a task the same plan on every machine.
@@ -38,7 +38,7 @@ def solve(model: Model, planner: str, deadline: Deadline) -> Solution:
     if small and (solution := _try_blind(small, deadline)):
         return solution
     # Imported late: it takes longer than solving a small task.
-    from planshape.planning import outside
+    from planshape.planning.outside import process as outside
 
     if planner == "builtin" or (planner == "auto" and not outside.fast_downward_binary()):
         graph = small or _ground(model, deadline)
@@ -119,7 +119,7 @@ def _search(graph: Relaxation, deadline: Deadline) -> Solution:
     bound = LandmarkCut(relaxed, costs)
 
     @cache
-    def estimate(state: State) -> float:
+    def estimate(state: StateBits) -> float:
         return bound(relaxed.holding(space.atoms(state)), deadline)
 
     below = sum(costs[number] for number in rough)

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from planshape.atoms import RawAtom, to_atom, words
 from planshape.errors import InputError
 from planshape.files import StrPath
+from planshape.pddl.model import Model
+from planshape.pddl.source import Faults, Source, open_source
+from planshape.pddl.syntax import Group, Word
+from planshape.pddl.vocabulary import Vocabulary
 from planshape.planning.blame import spell, unmet
-from planshape.planning.instances import Instances, bind
-from planshape.planning.model import Model
-from planshape.planning.source import Faults, Source, open_source
-from planshape.planning.syntax import Group, Word
-from planshape.planning.task import Action
-from planshape.planning.trace import Moment
-from planshape.planning.vocabulary import Vocabulary
+from planshape.planning.grounding.ground_task import Action
+from planshape.planning.grounding.instances import Instances, bind
+from planshape.planning.trace import TracedState
 
 # Planners number their steps, as in `step 3:`, `0.000:` or `3.`, and some add a `[1]` after.
 _DECORATION = re.compile(r";.*|^[^\S\n]*(step[^\S\n]*)?\d[\d.]*[:.)]|\[[^]\n]*]", re.I | re.M)
@@ -59,7 +59,7 @@ def _groups(source: Source) -> Iterator[Group]:
         yield Group(*step.span(), [Word(word[0].lower(), *word.span()) for word in found])
 
 
-def flaw_of(model: Model, plan: Sequence[Action], time: int, moment: Moment) -> str:
+def flaw_of(model: Model, plan: Sequence[Action], time: int, moment: TracedState) -> str:
     """What the step at `time` lacks, or the goal if the plan is over."""
     if time == len(plan):
         return f"it ends without {spell(unmet(model, model.goal, {}, moment.is_true))}"

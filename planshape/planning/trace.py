@@ -12,12 +12,18 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from planshape.atoms import Atom
-from planshape.planning.literals import Literal, atom_of, is_negative, negate
-from planshape.planning.space import State, StateSpace
-from planshape.planning.task import ALWAYS, Action, Change, Condition, GroundTask
+from planshape.pddl.literals import Literal, atom_of, is_negative, negate
+from planshape.planning.grounding.ground_task import (
+    ALWAYS,
+    Action,
+    Condition,
+    GroundEffect,
+    GroundTask,
+)
+from planshape.planning.search.space import StateBits, StateSpace
 
 
-class Step(NamedTuple):
+class TracedAction(NamedTuple):
     needs: tuple[Literal, ...]
     makes: tuple[Literal, ...]
     """Whether or not they held before."""
@@ -25,17 +31,17 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Trace:
-    steps: tuple[Step, ...]
+    steps: tuple[TracedAction, ...]
     goal_needs: tuple[Literal, ...]
-    failure: "tuple[int, Moment] | None"
+    failure: "tuple[int, TracedState] | None"
     """The first step whose precondition fails; one past the last if only the goal does."""
 
 
-class Moment:
+class TracedState:
     """A state of the plan, and the reasons why conditions hold in it."""
 
     def __init__(
-        self, space: StateSpace, state: State, changed_at: dict[Atom, list[int]], now: int
+        self, space: StateSpace, state: StateBits, changed_at: dict[Atom, list[int]], now: int
     ):
         self._space = space
         self._state = state
@@ -91,26 +97,26 @@ def run(task: GroundTask, plan: Sequence[Action]) -> Trace:
     _pin_conditional_effects(plan, moments, needs)
     failed = (time for time, now in enumerate(moments) if not now.holds(conditions[time]))
     steps = [
-        Step(tuple(dict.fromkeys(needs[time])), _made(action, moments[time]))
+        TracedAction(tuple(dict.fromkeys(needs[time])), _made(action, moments[time]))
         for time, action in enumerate(plan)
     ]
     failure = next(((time, moments[time]) for time in failed), None)
     return Trace(tuple(steps), tuple(needs[-1]), failure)
 
 
-def _moments(space: StateSpace) -> list[Moment]:
+def _moments(space: StateSpace) -> list[TracedState]:
     changed_at: dict[Atom, list[int]] = {}
     state = space.initial
-    moments = [Moment(space, state, changed_at, 0)]
+    moments = [TracedState(space, state, changed_at, 0)]
     for time in range(len(space.task.actions)):
         before, state = state, space.apply(state, time)
         for atom in space.atoms(before ^ state):
             changed_at.setdefault(atom, []).append(time)
-        moments.append(Moment(space, state, changed_at, time + 1))
+        moments.append(TracedState(space, state, changed_at, time + 1))
     return moments
 
 
-def _made(action: Action, now: Moment) -> tuple[Literal, ...]:
+def _made(action: Action, now: TracedState) -> tuple[Literal, ...]:
     fired = [change for change in action.effects if now.holds(change.condition)]
     adds = dict.fromkeys(atom for change in fired for atom in change.adds)
     deletes = dict.fromkeys(atom for change in fired for atom in change.deletes)
@@ -118,10 +124,10 @@ def _made(action: Action, now: Moment) -> tuple[Literal, ...]:
 
 
 def _pin_conditional_effects(
-    plan: Sequence[Action], moments: Sequence[Moment], needs: list[list[Literal]]
+    plan: Sequence[Action], moments: Sequence[TracedState], needs: list[list[Literal]]
 ) -> None:
     """An effect on an atom that the plan reads must fire, or not, as it did here."""
-    touching: defaultdict[Atom, list[tuple[int, Change]]] = defaultdict(list)
+    touching: defaultdict[Atom, list[tuple[int, GroundEffect]]] = defaultdict(list)
     for time, action in enumerate(plan):
         for change in action.effects:
             if change.condition is not ALWAYS:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
-from planshape.planning import model as lifted
-from planshape.planning.joins import Facts, Join, unify
-from planshape.planning.literals import Literal, predicate_of
-from planshape.planning.model import Binding, Schema, conjuncts
-from planshape.revision.mechanics import MOST_CASES, Change, Mechanics, Move
+from planshape.pddl import model as lifted
+from planshape.pddl.literals import Literal, predicate_of
+from planshape.pddl.model import Binding, Schema, conjuncts
+from planshape.planning.grounding.joins import Facts, Join, unify
+from planshape.revision.mechanics import MOST_CASES, AtomChange, Mechanics, Move
 
 MOST_MOVES = 3
 """Actions of the model that one step of the world may stand for."""
@@ -67,7 +67,7 @@ class Abducer:
         self, label: Label, after: Label, believed: bool
     ) -> list[tuple[Explanation, Label]]:
         """The moves that make some of the change, each with the label that it leads to."""
-        wanted, state = Change.between(label, after), self._mechanics.state(label)
+        wanted, state = AtomChange.between(label, after), self._mechanics.state(label)
         found = []
         for move in self._candidates(self._model.schemas.values(), label, wanted, believed):
             change = self._mechanics.change(move, state)
@@ -78,8 +78,8 @@ class Abducer:
         return found
 
     def _option(
-        self, move: Move, state: Label, change: Change, wanted: Change
-    ) -> tuple[Explanation, Change] | None:
+        self, move: Move, state: Label, change: AtomChange, wanted: AtomChange
+    ) -> tuple[Explanation, AtomChange] | None:
         """With further facts, the move's conditional effects may make more of the change."""
         mechanics, added = self._mechanics, set(change.added)
         if (grounds := mechanics.grounds(move, state)) is None:
@@ -91,7 +91,7 @@ class Abducer:
         assumed = tuple(dict.fromkeys(mechanics.unbelieved(grounds)))
         if not (added or change.deleted) or len(assumed) > MOST_ASSUMPTIONS:
             return None
-        made = Change(frozenset(added), change.deleted)
+        made = AtomChange(frozenset(added), change.deleted)
         return Explanation((move,), tuple(grounds), assumed), made
 
     def rivals(self, move: Move, state: Label, seen: Iterable[Atom]) -> list[Label]:
@@ -121,7 +121,7 @@ class Abducer:
         return found
 
     def _candidates(
-        self, schemas: Iterable[Schema], label: Label, change: Change, believed: bool
+        self, schemas: Iterable[Schema], label: Label, change: AtomChange, believed: bool
     ) -> Iterator[Move]:
         """Moves with an effect that is part of the change, and whose visible needs are met."""
         facts, seen = Facts(sorted(label)), set()
@@ -133,7 +133,7 @@ class Abducer:
                         seen.add(row)
                         yield self._mechanics.move(row[0], row[1:])
 
-    def _anchors(self, schema: Schema, change: Change) -> list[Binding]:
+    def _anchors(self, schema: Schema, change: AtomChange) -> list[Binding]:
         """The bindings under which one of the schema's effects is one of the changes."""
         own = {each.name for each in schema.parameters}
         anchors: list[Binding] = []
@@ -145,11 +145,11 @@ class Abducer:
                     anchors.append({name: value for name, value in found.items() if name in own})
         return [each for place, each in enumerate(anchors) if each not in anchors[:place]]
 
-    def _needs(self, schema: Schema) -> list[lifted.Literal]:
+    def _needs(self, schema: Schema) -> list[lifted.LiftedLiteral]:
         return [
             part
             for part in conjuncts(schema.precondition)
-            if isinstance(part, lifted.Literal) and part.positive
+            if isinstance(part, lifted.LiftedLiteral) and part.positive
             if part.predicate != "=" and part.predicate not in self._model.derived
         ]
 

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from planshape.atoms import Atom, words
-from planshape.planning.literals import Literal, atom_of, is_negative
-from planshape.planning.model import Model
-from planshape.planning.reader import read_model
-from planshape.planning.source import Source
-from planshape.revision.editing import Edit, edited
-from planshape.revision.record import Kind, Moment, Note, Revision, Section
+from planshape.pddl.editing import Edit, edited
+from planshape.pddl.literals import Literal, atom_of, is_negative
+from planshape.pddl.model import Model
+from planshape.pddl.reader import read_model
+from planshape.pddl.source import Source
+from planshape.revision.record import Kind, Note, Revision, Section, TrainingTime
 
 
 class Beliefs:
@@ -17,7 +17,7 @@ class Beliefs:
 
     def __init__(self, domain: str, problem: str) -> None:
         self.original = read_model(Source("<domain>", domain), Source("<problem>", problem))
-        self.now = Moment(0, 0)
+        self.now = TrainingTime(0, 0)
         self.changes: list[Revision] = []
         self.notes: list[Note] = []
         self.facts: dict[Atom, bool] = {}

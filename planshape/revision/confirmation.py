@@ -5,13 +5,13 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
-from planshape.planning.literals import Literal, atom_of, is_negative, negate, predicate_of
+from planshape.pddl.literals import Literal, atom_of, is_negative, negate, predicate_of
 from planshape.revision.evidence import NEVER, Evidence, Transition
 from planshape.revision.mechanics import Mechanics
 from planshape.shaping.plan import CompiledPlan
 
 
-class Step(NamedTuple):
+class ExpectedAction(NamedTuple):
     name: str
     state: Label
     """The changeable facts when the plan takes it."""
@@ -19,21 +19,21 @@ class Step(NamedTuple):
     """What its subgoal waits for."""
 
 
-def steps_of(plan: CompiledPlan, mechanics: Mechanics) -> Iterator[Step]:
+def steps_of(plan: CompiledPlan, mechanics: Mechanics) -> Iterator[ExpectedAction]:
     """Each action that is a subgoal, where the plan first takes it."""
     purposes = {each.action: frozenset(each.condition) for each in reversed(plan.subgoals)}
     model = mechanics.model
     facts = frozenset(atom for atom in model.init if predicate_of(atom) in model.changeable)
     for name in plan.plan:
         if name in purposes:
-            yield Step(name, facts, purposes.pop(name))
+            yield ExpectedAction(name, facts, purposes.pop(name))
         facts = mechanics.effects(mechanics.step(name), mechanics.derived(facts)).applied(facts)
 
 
 class Trial:
     """The case for one step, under one version of the model."""
 
-    def __init__(self, step: Step, evidence: Evidence) -> None:
+    def __init__(self, step: ExpectedAction, evidence: Evidence) -> None:
         self.step, self.mechanics, self._evidence = step, evidence.mechanics, evidence
         self.move = self.mechanics.step(step.name)
         planned = self.mechanics.derived(step.state)

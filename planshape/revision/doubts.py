@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from planshape.revision.confirmation import Step, Trial
+from planshape.revision.confirmation import ExpectedAction, Trial
 from planshape.revision.evidence import NEVER, Evidence
 
 PATIENCE = 10
@@ -44,7 +44,7 @@ class Doubts:
     def __getitem__(self, name: str) -> Doubt:
         return self._doubts[name]
 
-    def follow(self, steps: Iterable[Step], tick: float) -> None:
+    def follow(self, steps: Iterable[ExpectedAction], tick: float) -> None:
         planned = {}
         for step in steps:
             trial = Trial(step, self._evidence)

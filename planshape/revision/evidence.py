@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from planshape.atoms import Label
-from planshape.planning.literals import Literal, atom_of, negate
-from planshape.planning.model import Model
+from planshape.pddl.literals import Literal, atom_of, negate
+from planshape.pddl.model import Model
 from planshape.revision.abduction import Abducer, Explanation
-from planshape.revision.mechanics import Change, Mechanics
+from planshape.revision.mechanics import AtomChange, Mechanics
 from planshape.revision.perception import Perception
 
 NEVER = -1.0
@@ -20,7 +20,7 @@ MOST_ATTEMPTS = 16
 class Puzzle(NamedTuple):
     """A change that the model explains only with more facts or objects."""
 
-    change: Change
+    change: AtomChange
     step: int
     tick: float
     explanations: list[Explanation]
@@ -60,7 +60,7 @@ class Evidence:
         self._origins: defaultdict[int, list[int]] = defaultdict(list)
         self._transitions: dict[tuple[int, int], Transition] = {}
         self.making: defaultdict[Literal, list[Transition]] = defaultdict(list)
-        self._groups: defaultdict[Change, _Group] = defaultdict(_Group)
+        self._groups: defaultdict[AtomChange, _Group] = defaultdict(_Group)
         self._version = 0
         self.believe(model)
 
@@ -99,14 +99,14 @@ class Evidence:
 
     def _add(self, before: int, after: int) -> Transition:
         transition = self._transitions[before, after] = Transition(before, after)
-        added, deleted = Change.between(*self.labels(transition))
+        added, deleted = AtomChange.between(*self.labels(transition))
         for literal in (*added, *map(negate, deleted)):
             self.making[literal].append(transition)
         return transition
 
     def _judge(self, transition: Transition) -> None:
         before, after = self.labels(transition)
-        change = Change.between(before, after)
+        change = AtomChange.between(before, after)
         found = self._explain(self._groups[change], before, after) if any(change) else []
         is_new, transition.judged_by = not transition.judged_by, self._version
         transition.simple = bool(found) and len(found[0].moves) == 1

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from planshape.atoms import words
-from planshape.planning.literals import Literal, atom_of
-from planshape.planning.model import terms_in
+from planshape.pddl.literals import Literal, atom_of
+from planshape.pddl.model import terms_in
 from planshape.revision.abduction import Explanation
 from planshape.revision.beliefs import Beliefs
 from planshape.revision.evidence import Puzzle

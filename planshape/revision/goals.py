@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
-from planshape.planning.literals import predicate_of
-from planshape.planning.model import Literal, Model, conjuncts
+from planshape.pddl.literals import predicate_of
+from planshape.pddl.model import LiftedLiteral, Model, conjuncts
 from planshape.revision.perception import Perception
-from planshape.revision.replanning import Reach
+from planshape.revision.replanning import GoalReach
 
 CONVINCING_ENDINGS = 10
 
@@ -30,7 +30,7 @@ class Goals:
     def __init__(self, model: Model, perception: Perception) -> None:
         self._model, self._perception = model, perception
         parts = conjuncts(model.goal)
-        self.own = {a.atom({}): a for a in parts if isinstance(a, Literal) and a.positive}
+        self.own = {a.atom({}): a for a in parts if isinstance(a, LiftedLiteral) and a.positive}
         self._predicates = {part.predicate for part in self.own.values()}
         effects = (effect for schema in model.schemas.values() for effect in schema.effects)
         self._undoable = {a.predicate for each in effects for a in each.literals if not a.positive}
@@ -41,8 +41,8 @@ class Goals:
         self._read = 0
 
     @cached_property
-    def _reach(self) -> Reach:
-        return Reach(self._model)
+    def _reach(self) -> GoalReach:
+        return GoalReach(self._model)
 
     def see(self, endings: Iterable[tuple[int, float, int]]) -> None:
         """Each is the last label of some successful episodes, their return, and their number."""

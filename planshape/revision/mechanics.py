@@ -6,15 +6,15 @@ from itertools import filterfalse, islice, product
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
-from planshape.planning import model as lifted
-from planshape.planning.grounding import ground
-from planshape.planning.instances import Instances, bind
-from planshape.planning.joins import unify
-from planshape.planning.limits import Allowance
-from planshape.planning.literals import Literal, holds, is_negative, predicate_of
-from planshape.planning.model import And, Binding, Exists, Formula, Model, Or, Schema
-from planshape.planning.space import StateSpace
-from planshape.planning.task import ALWAYS, NEVER, Action, Condition
+from planshape.limits import Allowance
+from planshape.pddl import model as lifted
+from planshape.pddl.literals import Literal, holds, is_negative, predicate_of
+from planshape.pddl.model import And, Binding, Exists, Formula, Model, Or, Schema
+from planshape.planning.grounding.ground_task import ALWAYS, NEVER, Action, Condition
+from planshape.planning.grounding.grounder import ground
+from planshape.planning.grounding.instances import Instances, bind
+from planshape.planning.grounding.joins import unify
+from planshape.planning.search.space import StateSpace
 
 MOST_CASES = 5_000
 """Of one quantifier, or of one action's parameters, when looking for the facts behind it."""
@@ -32,7 +32,7 @@ class Move(NamedTuple):
     """The atoms that its precondition asks for outright."""
     rest: Condition
     """The rest of its precondition."""
-    certain: "Change | None"
+    certain: "AtomChange | None"
     """Its effects, if they depend on nothing."""
 
     def applies(self, state: Label) -> bool:
@@ -43,19 +43,19 @@ class Move(NamedTuple):
         return self.action.precondition is not NEVER
 
 
-class Change(NamedTuple):
+class AtomChange(NamedTuple):
     added: Label
     deleted: Label
 
     @classmethod
-    def between(cls, before: Label, after: Label) -> "Change":
+    def between(cls, before: Label, after: Label) -> "AtomChange":
         return cls(after - before, before - after)
 
     def __str__(self) -> str:
         parts = (sorted(self.added), "true"), (sorted(self.deleted), "false")
         return " and ".join(f"{' '.join(atoms)} became {now}" for atoms, now in parts if atoms)
 
-    def within(self, other: "Change") -> bool:
+    def within(self, other: "AtomChange") -> bool:
         return self.added <= other.added and self.deleted <= other.deleted
 
     def applied(self, label: Label) -> Label:
@@ -68,10 +68,10 @@ def satisfies(state: Container[Atom], condition: Condition) -> bool:
     )
 
 
-def _made_by(action: Action, state: Label) -> Change:
+def _made_by(action: Action, state: Label) -> AtomChange:
     fired = [each for each in action.effects if satisfies(state, each.condition)]
     added = frozenset(atom for each in fired for atom in each.adds)
-    return Change(added, frozenset(atom for each in fired for atom in each.deletes) - added)
+    return AtomChange(added, frozenset(atom for each in fired for atom in each.deletes) - added)
 
 
 class Mechanics:
@@ -121,15 +121,15 @@ class Mechanics:
     def _space(self) -> StateSpace:
         return StateSpace(ground(self.model))
 
-    def effects(self, move: Move, state: Label) -> Change:
+    def effects(self, move: Move, state: Label) -> AtomChange:
         """All that the move sets, whether or not it is so already."""
         return move.certain or _made_by(move.action, state)
 
-    def change(self, move: Move, state: Label) -> Change:
+    def change(self, move: Move, state: Label) -> AtomChange:
         """The difference that labels would show."""
         added, deleted = self.effects(move, state)
-        change = Change(added - state, deleted & state)
-        return Change(*map(self._shown, change)) if self._unseen else change
+        change = AtomChange(added - state, deleted & state)
+        return AtomChange(*map(self._shown, change)) if self._unseen else change
 
     def resembles(self, move: Move, state: Label, after: Label) -> bool:
         """Whether `after` has what the move is for, though its side effects may differ."""
@@ -175,7 +175,7 @@ class Mechanics:
     def _grounds(
         self, formula: Formula, binding: Binding, state: Label, depth: int
     ) -> list[Literal] | None:
-        if isinstance(formula, lifted.Literal):
+        if isinstance(formula, lifted.LiftedLiteral):
             return self._literal_grounds(formula, binding, state, depth)
         cases = (self._grounds(*case, state, depth) for case in self._cases(formula, binding))
         if isinstance(formula, Or | Exists):
@@ -194,13 +194,13 @@ class Mechanics:
     def _cases(self, formula: Formula, binding: Binding) -> Iterator[tuple[Formula, Binding]]:
         if isinstance(formula, And | Or):
             return ((part, binding) for part in formula.parts)
-        assert not isinstance(formula, lifted.Literal)
+        assert not isinstance(formula, lifted.LiftedLiteral)
         rows = product(*(self.model.objects_of(each.types) for each in formula.parameters))
         inner = (bind(formula.parameters, row) for row in islice(rows, MOST_CASES))
         return ((formula.body, {**binding, **each}) for each in inner)
 
     def _literal_grounds(
-        self, literal: lifted.Literal, binding: Binding, state: Label, depth: int
+        self, literal: lifted.LiftedLiteral, binding: Binding, state: Label, depth: int
     ) -> list[Literal] | None:
         text, atom = literal.ground(binding), literal.atom(binding)
         if literal.predicate == "=":

@@ -7,18 +7,18 @@ from functools import lru_cache
 from typing import Protocol
 
 from planshape.atoms import Atom, Label, words
-from planshape.planning.model import Model, Parameter
+from planshape.pddl.model import Model, Parameter
 
 _NAME = re.compile(r"[^\W_][\w.-]*")
 """A world's word goes into the user's PDDL only if it can be nothing there but a name."""
 
 
-class Labels(Protocol):
+class LabelSequence(Protocol):
     def __getitem__(self, number: int, /) -> Label: ...
 
 
 class Perception:
-    def __init__(self, model: Model, labels: Labels) -> None:
+    def __init__(self, model: Model, labels: LabelSequence) -> None:
         self._model, self._labels = model, labels
         self.observed: frozenset[str] = frozenset()
         """The changeable predicates that some label has shown."""

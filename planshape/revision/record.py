@@ -11,7 +11,7 @@ Section = Literal["init", "goal", "objects"]
 STEPS_PER_TICK = 200
 
 
-class Moment(NamedTuple):
+class TrainingTime(NamedTuple):
     """How much training has gone by."""
 
     step: int

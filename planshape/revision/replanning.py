@@ -7,30 +7,30 @@ from typing import NamedTuple
 
 from planshape.atoms import words
 from planshape.errors import InputError, LimitError, NoPlanError
-from planshape.planning.grounding import ground
-from planshape.planning.instances import Instances
-from planshape.planning.limits import Deadline
-from planshape.planning.literals import atom_of, is_negative
-from planshape.planning.model import (
+from planshape.limits import Deadline
+from planshape.pddl.editing import document, entries, spelt
+from planshape.pddl.literals import atom_of, is_negative
+from planshape.pddl.model import (
     And,
     Forall,
     Formula,
-    Literal,
+    LiftedLiteral,
     Model,
     Or,
     conjuncts,
     literals_in,
 )
+from planshape.planning.grounding.ground_task import Condition
+from planshape.planning.grounding.grounder import ground
+from planshape.planning.grounding.instances import Instances
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import solve
-from planshape.planning.task import Condition
 from planshape.revision.beliefs import Beliefs
-from planshape.revision.editing import document, entries, spelt
 from planshape.shaping.compiler import compile as compile_plan
 from planshape.shaping.plan import CompiledPlan
 
 
-class Reach:
+class GoalReach:
     """What a model could make true if nothing were ever deleted."""
 
     def __init__(self, model: Model) -> None:
@@ -126,7 +126,7 @@ def _absent(beliefs: Beliefs) -> list[str]:
 
 
 def _in_reach(model: Model) -> list[str]:
-    reach = Reach(model)
+    reach = GoalReach(model)
     return [text for text, formula in goal_parts(model).items() if reach.allows(formula)]
 
 
@@ -141,7 +141,7 @@ def _barring(model: Model, barred: Collection[str]) -> Model:
     for name, *objects in map(words, barred):
         schema = schemas[name]
         pairs = zip(schema.parameters, objects, strict=True)
-        differs = Or(tuple(Literal("=", (each.name, value), False) for each, value in pairs))
+        differs = Or(tuple(LiftedLiteral("=", (each.name, value), False) for each, value in pairs))
         schemas[name] = schema._replace(
             precondition=And((*conjuncts(schema.precondition), differs))
         )

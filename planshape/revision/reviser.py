@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from planshape.atoms import words
-from planshape.planning.literals import atom_of, is_negative, negate
+from planshape.pddl.literals import atom_of, is_negative, negate
 from planshape.revision.beliefs import Beliefs
 from planshape.revision.confirmation import steps_of
 from planshape.revision.doubts import Doubt, Doubts
 from planshape.revision.evidence import Evidence
 from planshape.revision.expansion import declare, expand
 from planshape.revision.goals import Goals
-from planshape.revision.perception import Labels, Perception
-from planshape.revision.record import Moment, Revised, Section
+from planshape.revision.perception import LabelSequence, Perception
+from planshape.revision.record import Revised, Section, TrainingTime
 from planshape.revision.replanning import Replanned, goal_parts, replan
 from planshape.revision.starts import Starts
 from planshape.shaping.plan import CompiledPlan
@@ -30,7 +30,7 @@ class Experience(NamedTuple):
 
 
 class Reviser:
-    def __init__(self, plan: CompiledPlan, labels: Labels, confidence: float) -> None:
+    def __init__(self, plan: CompiledPlan, labels: LabelSequence, confidence: float) -> None:
         self.beliefs = Beliefs(plan.domain, plan.problem)
         self.perception = Perception(self.beliefs.original, labels)
         self.evidence = Evidence(self.perception, self.beliefs.original)
@@ -46,7 +46,7 @@ class Reviser:
         self._planned_for = 0
         self._watch_plan()
 
-    def see(self, experience: Experience, now: Moment) -> None:
+    def see(self, experience: Experience, now: TrainingTime) -> None:
         self.beliefs.now = now
         self._starts.see(experience.starts)
         self._goals.see(experience.endings)

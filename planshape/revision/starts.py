@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
-from planshape.planning.literals import Literal, negate
+from planshape.pddl.literals import Literal, negate
 from planshape.revision.perception import Perception
 
 LIKELIEST_START, LIKELIEST_VARYING_START = 0.75, 0.9

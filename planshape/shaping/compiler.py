@@ -9,25 +9,26 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from planshape.errors import InputError, LimitError, PlanshapeError, did_you_mean
+from planshape import limits
+from planshape.errors import InputError, LimitError, PlanshapeError
 from planshape.files import StrPath
-from planshape.planning import limits
+from planshape.limits import Allowance, Deadline
+from planshape.options import check_choice, checked
+from planshape.pddl.interop import plan_steps, task_sources
+from planshape.pddl.model import Model
+from planshape.pddl.reader import read_model
+from planshape.pddl.source import Source
 from planshape.planning.deorder import useful_steps
-from planshape.planning.grounding import ground
-from planshape.planning.instances import Instances
-from planshape.planning.interop import plan_steps, task_sources
-from planshape.planning.limits import Allowance, Deadline
-from planshape.planning.model import Model
-from planshape.planning.reader import read_model
+from planshape.planning.grounding.ground_task import Action
+from planshape.planning.grounding.grounder import ground
+from planshape.planning.grounding.instances import Instances
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import Solution, solve
-from planshape.planning.source import Source
-from planshape.planning.task import Action
 from planshape.planning.trace import Trace, run
 from planshape.shaping.graph import landmark_graph, subgoal_graph
 from planshape.shaping.plan import CompiledPlan
-from planshape.shaping.potential import GAMMA, KINDS, broken_conditions, check_settings
-from planshape.shaping.storage import MEASURES
+from planshape.shaping.plan_file import MEASURES
+from planshape.shaping.potential import GAMMA, KINDS, broken_conditions
 
 
 def compile(
@@ -53,8 +54,10 @@ def compile(
     >>> planshape.compile("domain.pddl", "problem.pddl").plan
     ('(take key)', '(unlock door key)')
     """
-    _check_measure(progress)
-    check_settings(GAMMA if gamma is None else gamma, base)
+    check_choice("measure of progress", progress, MEASURES)
+    for name, value in ("gamma", gamma), ("base", base):
+        if value is not None:
+            checked(name, value)
     _check_outputs(output, graph, [domain, problem, plan])
     deadline = Deadline(time_limit)
     model = read_model(*task_sources(domain, problem))
@@ -72,15 +75,9 @@ def compile(
 
 
 def remeasure(compiled: CompiledPlan, progress: str) -> CompiledPlan:
-    _check_measure(progress)
+    check_choice("measure of progress", progress, MEASURES)
     model = read_model(Source("<domain>", compiled.domain), Source("<problem>", compiled.problem))
     return _measured(compiled, progress, model, None, Deadline())
-
-
-def _check_measure(name: str) -> None:
-    if name not in MEASURES:
-        hint = did_you_mean(str(name), MEASURES) or f"; choose from {', '.join(MEASURES)}"
-        raise InputError(f"unknown measure of progress {name!r}{hint}")
 
 
 def _check_outputs(output: StrPath | None, graph: StrPath | None, inputs: list[object]) -> None:
@@ -109,7 +106,7 @@ def _solve(model: Model, planner: str | None, plan: Any, deadline: Deadline) -> 
 
 
 def _no_plan(model: Model, graph: Relaxation) -> PlanshapeError:
-    from planshape.planning.diagnosis import why_no_plan
+    from planshape.planning.no_plan import why_no_plan
 
     return why_no_plan(model, graph)
 
@@ -164,7 +161,7 @@ def _measured(
         return compiled
     if name == "distance" and compiled.optimal and not model.has_costs:
         return replace(compiled, shortest=compiled.plan)
-    from planshape.planning.distances import shortest_plan
+    from planshape.planning.search.distances import shortest_plan
 
     graph = graph or Relaxation(ground(model, Allowance(deadline)))
     if name == "landmarks" and (landmarks := landmark_graph(graph, deadline)) is not None:

@@ -18,7 +18,7 @@ from planshape.shaping.subgoals import Landmark, Subgoal
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from planshape.shaping.layout import Box, Point
+    from planshape.shaping.graph_layout import Box, Point
 
 FORMATS = ("svg", "png", "dot")
 
@@ -103,7 +103,7 @@ def _picture(cards: Sequence[_Card], kind: str) -> bytes:
     from matplotlib import style
     from matplotlib.figure import Figure
 
-    from planshape.shaping.layout import lay_out
+    from planshape.shaping.graph_layout import lay_out
 
     cards = cards or [_Card(["nothing to achieve"], [], (), for_goal=True)]
     boxes = [_box(card) for card in cards]
@@ -129,7 +129,7 @@ def _picture(cards: Sequence[_Card], kind: str) -> bytes:
 def _box(card: _Card) -> "Box":
     from rich.cells import cell_len
 
-    from planshape.shaping.layout import Box
+    from planshape.shaping.graph_layout import Box
 
     lines = card.title + card.details
     width = max(map(cell_len, lines)) * CHARACTER_WIDTH

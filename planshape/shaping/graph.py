@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from planshape.planning.bits import close_and_reduce
+from planshape.bitsets import close_and_reduce
+from planshape.limits import Deadline
+from planshape.pddl.literals import negate
 from planshape.planning.deorder import Deordered, deorder
+from planshape.planning.grounding.ground_task import Action
 from planshape.planning.landmarks import find_landmarks
-from planshape.planning.limits import Deadline
-from planshape.planning.literals import negate
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.task import Action
 from planshape.planning.trace import Trace
 from planshape.shaping.subgoals import Landmark, Subgoal
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from planshape.errors import InputError
 from planshape.files import StrPath, read_text, write_atomically
-from planshape.shaping import storage
-from planshape.shaping.following import PlanProgress
-from planshape.shaping.landmarks import LandmarkProgress
-from planshape.shaping.progress import Progress
+from planshape.shaping import plan_file as storage
+from planshape.shaping.measures.by_landmarks import LandmarkProgress
+from planshape.shaping.measures.by_subgoals import PlanProgress
+from planshape.shaping.measures.progress import Progress
 from planshape.shaping.subgoals import Landmark, Subgoal
 from planshape.shaping.tracker import Tracker
 
@@ -63,7 +63,7 @@ class CompiledPlan:
     @cached_property
     def measure(self) -> Progress[Any]:
         if self.progress == "distance":
-            from planshape.shaping.distance import DistanceProgress
+            from planshape.shaping.measures.by_distance import DistanceProgress
 
             return DistanceProgress(self.domain, self.problem, self.shortest)
         if self.progress == "landmarks":

@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from planshape.errors import InputError, did_you_mean
+from planshape.errors import InputError
+from planshape.options import check_choice, checked
 
 KINDS = ("exponential", "linear", "none")
 PAPER_BASE = 32.0
@@ -31,13 +32,9 @@ def potentials(
     >>> potentials("linear", 4), potentials("exponential", 2, base=10)
     ((0.0, 0.25, 0.5, 0.75, 1.0), (0.01, 0.1, 1.0))
     """
-    if kind not in KINDS:
-        hint = did_you_mean(str(kind), KINDS) or f"; choose from {', '.join(KINDS)}"
-        raise InputError(f"unknown potential {kind!r}{hint}")
-    if not _between(0, goal_reward, _FLOATS[dtype].largest):
-        raise InputError(f"the goal reward must be a positive number, not {goal_reward!r}")
-    if base is not None and not _between(1, base, math.inf):
-        raise InputError(f"the base must be a number greater than 1, not {base!r}")
+    check_choice("potential", kind, KINDS)
+    goal_reward = checked("goal_reward", goal_reward)
+    base = None if base is None else checked("base", base)
     if kind == "none" or not size:
         return (0.0,) * (size + 1)
     if kind == "linear":
@@ -46,11 +43,13 @@ def potentials(
     return tuple(goal_reward * base ** (step - size) for step in range(size + 1))
 
 
-def _between(low: float, value: float, high: float) -> bool:
-    try:
-        return low < value < high
-    except TypeError:
-        return False
+def shaping_term(before: float, after: float, gamma: float) -> float:
+    """γΦ(s′) − Φ(s), which is added to the reward (Ng, Harada and Russell 1999).
+
+    Φ is 0 once an episode has terminated. The arguments may also be arrays, and Numba can
+    compile this function.
+    """
+    return gamma * after - before
 
 
 def default_base(size: int, goal_reward: float = 1.0, dtype: str = "float64") -> float:
@@ -68,19 +67,12 @@ def exploration_horizon(before: float, after: float, gamma: float) -> float:
     return math.log(before / after, gamma) - 1 if before else math.inf
 
 
-def check_settings(gamma: float, base: float | None) -> None:
-    if not (_between(0, gamma, 1) or gamma == 1):
-        raise InputError(f"gamma must be above 0 and at most 1, not {gamma!r}")
-    if base is not None and not _between(0, base, math.inf):
-        raise InputError(f"the base must be a positive number, not {base!r}")
-
-
 def broken_conditions(kind: str, size: int, gamma: float, base: float | None = None) -> list[str]:
     """A sentence for each of the paper's conditions that the potential breaks.
 
-    Equation 6, that standing still earns nothing, holds for any potential here.
+    Equations 6 and 7 hold for every potential here: standing still earns nothing, and no
+    potential exceeds the goal reward.
     """
-    check_settings(gamma, base)
     if kind == "linear":
         unpaid = [step for step in range(1, size + 1) if gamma <= (step - 1) / step]
         return [
@@ -99,9 +91,7 @@ def _exponential_faults(size: int, gamma: float, base: float | None) -> list[str
             f"the exponential potential breaks equation 10: base {chosen:g} is not above "
             f"1/gamma = {1 / gamma:g}, so a subgoal earns nothing or less; raise the base or gamma"
         )
-    if chosen < 1:
-        faults.append("the exponential potential breaks equation 7: it exceeds the goal reward")
-    if chosen > 1 and chosen**-size < _FLOATS["float64"].smallest:
+    if chosen**-size < _FLOATS["float64"].smallest:
         faults.append(
             f"at base {chosen:g} the first of {size} potentials underflow float64, so the first "
             f"subgoals earn nothing; the default base, {default_base(size):g}, keeps them apart"

@@ -4,7 +4,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 
 from planshape.atoms import Atom
-from planshape.planning.literals import Literal, holds
+from planshape.pddl.literals import Literal, holds
 
 
 @dataclass(frozen=True, slots=True)

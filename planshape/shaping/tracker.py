@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from planshape.atoms import Label, RawAtom, to_label
-from planshape.shaping.progress import Progress
+from planshape.shaping.measures.progress import Progress
 
 _NOTHING = object()
 

@@ -16,8 +16,8 @@ from planshape.envs.labelling import Labelling
 from planshape.envs.tabled import as_world, wrappers
 from planshape.errors import InputError, did_you_mean
 from planshape.tasks.code import Given
-from planshape.tasks.recipe import Recipe, is_env
-from planshape.worlds.checked import Checked
+from planshape.tasks.recipe import WorldRecipe, is_env
+from planshape.worlds.checked import CheckedWorld
 
 # Packages that register their envs only when imported, by how their IDs begin.
 _REGISTRARS = {"MiniGrid-": "minigrid", "BabyAI-": "minigrid"}
@@ -63,7 +63,7 @@ def _time_limits(env: Env) -> list[Any]:
     return [wrapper for wrapper in wrappers(env) if isinstance(wrapper, gym.wrappers.TimeLimit)]
 
 
-def open_env(recipe: Recipe, made: Any, seed: int) -> Checked | BlackBox:
+def open_env(recipe: WorldRecipe, made: Any, seed: int) -> CheckedWorld | BlackBox:
     labeller, state = (part.get() if part else None for part in (recipe.labeller, recipe.state))
     if state is not None and not callable(state):
         raise InputError(f"the state function must be a function, not {state!r:.80}")
@@ -74,10 +74,10 @@ def open_env(recipe: Recipe, made: Any, seed: int) -> Checked | BlackBox:
     make = partial(_fresh_env, recipe, seed, [made])
     box = BlackBox(make, recipe.plan, labeller, state, exact=recipe.tabular)
     world = as_world(box) if state is None else None
-    return box if world is None else Checked(world)
+    return box if world is None else CheckedWorld(world)
 
 
-def _fresh_env(recipe: Recipe, seed: int, unused: list[Env]) -> Env:
+def _fresh_env(recipe: WorldRecipe, seed: int, unused: list[Env]) -> Env:
     env: Env = unused.pop() if unused else recipe.make(seed)
     if env is recipe.maker.get():
         try:
@@ -92,7 +92,7 @@ def _fresh_env(recipe: Recipe, seed: int, unused: list[Env]) -> Env:
     return env
 
 
-class _Relabelled(Checked):
+class _Relabelled(CheckedWorld):
     """A world with a labeller, which finds the world's own atoms in `info["atoms"]`."""
 
     def __init__(self, world: Any, labelling: Labelling) -> None:

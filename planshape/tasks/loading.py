@@ -9,15 +9,16 @@ from typing import Any
 
 from planshape.errors import InputError
 from planshape.files import StrPath, read_text
-from planshape.planning.source import Source, open_source
+from planshape.options import checked
+from planshape.pddl.source import Source, open_source
 from planshape.shaping.compiler import compile as compile_plan
 from planshape.shaping.plan import CompiledPlan
 from planshape.tasks.code import Code, Given, Named
 from planshape.tasks.modules import is_dotted_name
-from planshape.tasks.recipe import PddlRecipe, Recipe, is_env
-from planshape.tasks.settings import NUMBERS, checked
-from planshape.tasks.sources import Origin, find_origin, within
+from planshape.tasks.origin import Origin, find_origin, within
+from planshape.tasks.recipe import PddlRecipe, WorldRecipe, is_env
 from planshape.tasks.task import Task
+from planshape.tasks.task_file import NUMBERS, TASK_SETTINGS
 
 # What a task's settings say of its own world, and not of one that replaces it.
 _OF_THE_WORLD = {"env", "world", "files", "parameters", "varies_with_seed", "episode_steps"}
@@ -63,7 +64,8 @@ def load_task(
     origin = find_origin(source, Path(directory))
     given = {"world": env if world is None else world, "labeller": labeller, "state": state}
     settings = _merge(origin, given, Path(directory)) | numbers
-    settings["parameters"] |= checked("parameters", {} if parameters is None else parameters)
+    if parameters is not None:
+        settings["parameters"] |= checked("parameters", parameters, TASK_SETTINGS["parameters"])
     plan = _plan(origin, settings.get("progress") if progress is None else progress)
     with _blaming_the_file(origin, settings):
         recipe = _recipe(settings, plan, tabular)
@@ -135,7 +137,9 @@ def _resolve(role: str, value: Any, folders: list[Path]) -> Code | PddlRecipe:
     return registered(name)
 
 
-def _recipe(settings: dict[str, Any], plan: CompiledPlan, tabular: bool) -> Recipe | PddlRecipe:
+def _recipe(
+    settings: dict[str, Any], plan: CompiledPlan, tabular: bool
+) -> WorldRecipe | PddlRecipe:
     """A recipe that has been tried once. An env's time limit is noted in `settings`."""
     own = PddlRecipe(Source("<domain>", plan.domain), Source("<problem>", plan.problem))
     maker = settings.get("world", own)
@@ -147,7 +151,7 @@ def _recipe(settings: dict[str, Any], plan: CompiledPlan, tabular: bool) -> Reci
             maker(0)
         return maker
     varies = settings.get("varies_with_seed", False)
-    recipe = Recipe(maker, plan, varies_with_seed=varies, tabular=tabular, **extras)
+    recipe = WorldRecipe(maker, plan, varies_with_seed=varies, tabular=tabular, **extras)
     made = recipe.make(0)
     if is_env(made):
         from planshape.tasks.gymnasium_envs import time_limit

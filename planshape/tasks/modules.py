@@ -19,12 +19,12 @@ from planshape.errors import InputError
 from planshape.files import reporting
 
 
-class Source(NamedTuple):
+class ModuleSource(NamedTuple):
     file: str
     text: bytes
 
 
-Sources = dict[str, Source]
+Sources = dict[str, ModuleSource]
 
 
 class _Importer(MetaPathFinder, SourceLoader):  # type: ignore[misc]
@@ -41,7 +41,7 @@ class _Importer(MetaPathFinder, SourceLoader):  # type: ignore[misc]
                 sys.modules.pop(name, None)
         self.sources |= sources
 
-    def _is_stale(self, name: str, source: Source) -> bool:
+    def _is_stale(self, name: str, source: ModuleSource) -> bool:
         """Whether the module of this name is another task's, or an earlier draft."""
         module = sys.modules.get(name)
         if getattr(module, "__loader__", None) is self:
@@ -101,12 +101,12 @@ def locate(name: str, roots: list[Path]) -> Sources:
     return {}
 
 
-def read_source(file: Path) -> Source:
+def read_source(file: Path) -> ModuleSource:
     with reporting("read", file):
-        return Source(str(file), file.read_bytes() if file.exists() else b"")
+        return ModuleSource(str(file), file.read_bytes() if file.exists() else b"")
 
 
-def _imported_by(name: str, source: Source) -> Iterator[str]:
+def _imported_by(name: str, source: ModuleSource) -> Iterator[str]:
     """Names that the module may import, those of Gymnasium's "module:Class" strings included."""
     package = name if source.file.endswith("__init__.py") else name.rpartition(".")[0]
     try:

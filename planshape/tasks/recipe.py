@@ -9,12 +9,12 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from planshape.errors import InputError, did_you_mean
-from planshape.planning.source import Source
+from planshape.pddl.source import Source
 from planshape.shaping.plan import CompiledPlan
 from planshape.tasks.code import Code, Given
-from planshape.worlds.checked import Checked, blame
+from planshape.worlds.checked import CheckedWorld, blame
 from planshape.worlds.observation import observation_key
-from planshape.worlds.pddl import PddlWorld
+from planshape.worlds.pddl_world import PddlWorld
 
 if TYPE_CHECKING:
     from planshape.envs.blackbox import BlackBox
@@ -28,15 +28,15 @@ class PddlRecipe:
     domain: Source
     problem: Source
 
-    def __call__(self, seed: int) -> Checked:
-        return Checked(_ground_once(self.domain, self.problem))
+    def __call__(self, seed: int) -> CheckedWorld:
+        return CheckedWorld(_ground_once(self.domain, self.problem))
 
     def fingerprint(self) -> str:
         return _digest(self.domain.text, self.problem.text)
 
 
 @dataclass(frozen=True)
-class Recipe:
+class WorldRecipe:
     """`maker` is a world or an env, or makes one from `parameters`."""
 
     maker: Code
@@ -49,13 +49,13 @@ class Recipe:
     """Replaces the limit of an env's `TimeLimit`."""
     tabular: bool = True
 
-    def __call__(self, seed: int) -> "Checked | BlackBox":
+    def __call__(self, seed: int) -> "CheckedWorld | BlackBox":
         return self._open(self.make(seed), seed)
 
     def try_out(self, made: Any) -> None:
         """Start an episode, so that a mistake shows before any run does."""
         opened = self._open(made, 0)
-        if isinstance(opened, Checked):
+        if isinstance(opened, CheckedWorld):
             start = next(iter(opened.starts()))
             opened.label(start)
             observation_key(opened.observe(start))
@@ -63,13 +63,13 @@ class Recipe:
             with closing(opened):
                 opened.reset(0)
 
-    def _open(self, made: Any, seed: int) -> "Checked | BlackBox":
+    def _open(self, made: Any, seed: int) -> "CheckedWorld | BlackBox":
         if is_env(made) or self.labeller or self.state:
             # Imported only now, so that plain worlds start without Gymnasium.
             from planshape.tasks.gymnasium_envs import open_env
 
             return open_env(self, made, seed)
-        return Checked(made, self.plan.predicates)
+        return CheckedWorld(made, self.plan.predicates)
 
     def make(self, seed: int) -> Any:
         maker = self.maker.get()

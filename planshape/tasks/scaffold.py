@@ -5,7 +5,7 @@ from pathlib import Path
 
 from planshape.errors import InputError, did_you_mean
 from planshape.files import StrPath, read_text, write_atomically
-from planshape.tasks.sources import bundled_tasks
+from planshape.tasks.origin import bundled_tasks
 
 TEMPLATE = Path(__file__).with_name("template")
 

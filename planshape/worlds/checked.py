@@ -11,7 +11,7 @@ from planshape.atoms import Atom, Label, to_label, words
 from planshape.errors import InputError, PlanshapeError, did_you_mean
 from planshape.worlds.world import World
 
-Transition = tuple[float, Any, float, bool]
+CheckedOutcome = tuple[float, Any, float, bool]
 """(probability, next state, reward, terminated)."""
 
 REQUIRED = ("action_count", "starts", "outcomes", "atoms")
@@ -45,7 +45,7 @@ def checked_reward(reward: Any, source: str) -> float:
     raise InputError(f"{source} gave the reward {reward!r}; a reward is a finite number")
 
 
-class Checked(World[Any]):
+class CheckedWorld(World[Any]):
     """A world whose answers are in their plainest form, and whose faults are InputErrors.
 
     The world need not subclass `World`. Given the model's `predicates` and their arities, this
@@ -101,7 +101,7 @@ class Checked(World[Any]):
             )
         return actions
 
-    def outcomes(self, state: Hashable, action: int) -> list[Transition]:
+    def outcomes(self, state: Hashable, action: int) -> list[CheckedOutcome]:
         """Outcomes with positive probabilities that sum to 1, and finite rewards."""
         try:
             given = self.world.outcomes(state, action)
@@ -199,7 +199,7 @@ def _check_distribution(chances: list[float], call: str) -> None:
         raise InputError(f"{call} gave probabilities that sum to {sum(chances):.7g}, not 1")
 
 
-def _checked_outcomes(given: Any, call: str) -> list[Transition]:
+def _checked_outcomes(given: Any, call: str) -> list[CheckedOutcome]:
     try:
         outcomes = [
             (float(chance), after, checked_reward(reward, call), bool(terminated))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planshape.errors import LimitError
-from planshape.worlds.checked import Checked
+from planshape.worlds.checked import CheckedWorld
 from planshape.worlds.world import World
 
 STATE_LIMIT = 200_000
@@ -47,7 +47,7 @@ class Enumeration:
 
 def enumerate_world(world: World[Any], limit: int = STATE_LIMIT) -> Enumeration:
     """Raises `LimitError` as soon as more than `limit` states have been found."""
-    checked = Checked.of(world)
+    checked = CheckedWorld.of(world)
     starts = checked.starts()
     numbers = {state: number for number, state in enumerate(starts)}
     waiting, queued = list(starts), set(numbers.values())

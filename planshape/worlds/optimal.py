@@ -14,7 +14,7 @@ _SETTLED = 1e-13
 """A sweep's largest change, as a share of the largest value."""
 
 
-class Solution(NamedTuple):
+class OptimalValues(NamedTuple):
     start_value: float
     """The optimal expected discounted return."""
     values: Floats
@@ -25,7 +25,7 @@ class Solution(NamedTuple):
 
 def solve(
     world: Enumeration, gamma: float, slip: float = 0.0, horizon: int | None = None
-) -> Solution:
+) -> OptimalValues:
     """`horizon` cuts episodes off. At γ = 1 a world with endless costs or gains needs one."""
     shape = len(world.choice_state), len(world.states)
     payments = world.outcome_chance * world.outcome_reward
@@ -47,7 +47,7 @@ def solve(
         if horizon is None and shape[0]:
             raise LimitError(f"values did not settle in {SWEEP_LIMIT:,} sweeps at γ = {gamma:g}")
     start_value = world.start_chances @ values[: len(world.start_chances)]
-    return Solution(float(start_value), values, (1 - slip) * (np.repeat(best, counts) - worth))
+    return OptimalValues(float(start_value), values, (1 - slip) * (np.repeat(best, counts) - worth))
 
 
 def _settled(before: Floats, after: Floats) -> bool:

@@ -5,8 +5,8 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from planshape.worlds.checked import Checked
-from planshape.worlds.layout import AGENT, FLOOR, WALL
+from planshape.worlds.checked import CheckedWorld
+from planshape.worlds.text_map import AGENT, FLOOR, WALL
 
 PAPER, INK, MASONRY, THING = "#f6f3ec", "#1c1c1c", "#4a4f57", "#5b7c99"
 LINE_HEIGHT, MARGIN = 20, 8
@@ -46,7 +46,7 @@ def draw_lines(lines: Sequence[str], width: int = 0) -> Image.Image:
     return image
 
 
-def picture(world: Checked, state: Hashable) -> Image.Image:
+def picture(world: CheckedWorld, state: Hashable) -> Image.Image:
     """A world's `colours`, if it has them, map symbols to colours such as "#2e9e4f"."""
     rows = world.render(state).splitlines()
     if world.cell(state) is None or len(rows) < 2:

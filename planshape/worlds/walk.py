@@ -3,8 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Protocol, TypeVar
 
-from planshape.errors import InputError
-from planshape.worlds.checked import Checked
+from planshape.worlds.checked import CheckedWorld
 
 T = TypeVar("T")
 
@@ -13,12 +12,6 @@ class Dice(Protocol):
     """Python's generator or numpy's."""
 
     def random(self) -> float: ...
-
-
-def checked_slip(slip: float) -> float:
-    if isinstance(slip, bool) or not isinstance(slip, int | float) or not 0 <= slip <= 1:
-        raise InputError(f"slip must be a probability, from 0 to 1, not {slip!r}")
-    return float(slip)
 
 
 def pick(options: Sequence[T], dice: Dice) -> T:
@@ -44,7 +37,7 @@ def sample_start(starts: dict[Hashable, float], dice: Dice) -> Hashable:
 
 
 def sample_step(
-    world: Checked, state: Hashable, action: int, dice: Dice
+    world: CheckedWorld, state: Hashable, action: int, dice: Dice
 ) -> tuple[Hashable, float, bool]:
     """(next state, reward, terminated), where a state with no action is terminal."""
     outcomes = world.outcomes(state, action)

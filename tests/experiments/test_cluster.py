@@ -82,7 +82,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(node, cli, t
 
 
 def test_a_scheduler_that_does_not_answer_is_named(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("planshape.experiments.cluster.SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("planshape.experiments.execution.cluster.SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
@@ -104,7 +104,7 @@ def test_losing_the_scheduler_is_a_plain_error(node, cli, tmp_path):
         def emit(self, record):  # Told that the experiment is waiting for workers.
             threading.Timer(0.2, scheduler.kill).start()
 
-    logger = logging.getLogger("planshape.experiments.cluster")
+    logger = logging.getLogger("planshape.experiments.execution.cluster")
     logger.addHandler(saboteur := Saboteur())
     try:
         done = cli("run", experiment(tmp_path, 'task = "mario"'), "--cluster", address)

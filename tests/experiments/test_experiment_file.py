@@ -1,7 +1,7 @@
 import pytest
 from experiment_helpers import DOMAIN, PROBLEM, experiment
 
-from planshape.experiments.experiment import read_experiment
+from planshape.experiments.specification.experiment import read_experiment
 
 
 def described(folder, text, *names):

@@ -13,10 +13,10 @@ from experiment_helpers import corridor, experiment, stored
 from PIL import Image
 
 import planshape
-from planshape.experiments.experiment import read_experiment
-from planshape.experiments.labels import lines_of
+from planshape.experiments.reporting.legends import lines_of
 from planshape.experiments.reporting.maps import edges_of
-from planshape.experiments.store import Store
+from planshape.experiments.specification.experiment import read_experiment
+from planshape.experiments.storage.store import Store
 
 ODD = '=<b id=odd>$\\bad$ & "x"</b><script>document.title="ran"</script>'
 TEXT = f"""

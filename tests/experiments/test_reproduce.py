@@ -3,9 +3,9 @@ import math
 import pandas as pd
 
 import planshape
-from planshape.experiments.experiment import read_experiment
 from planshape.experiments.papers import experiment_file
 from planshape.experiments.papers.claims import claims_of, judged
+from planshape.experiments.specification.experiment import read_experiment
 
 
 def test_the_shaping_experiment_is_the_papers(cli, tmp_path):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from planshape.experiments.statistics import censored_median, iqm_band, mean_and_error
+from planshape.experiments.reporting.statistics import censored_median, iqm_band, mean_and_error
 
 samples = st.lists(st.floats(-1e6, 1e6), min_size=2, max_size=30).map(np.array)
 

@@ -12,7 +12,7 @@ import pytest
 from experiment_helpers import DOMAIN, PROBLEM, contents, corridor, stored
 
 import planshape
-from planshape.worlds.mario import Mario
+from planshape.worlds.bundled.mario import Mario
 
 CONTRACT = {"seed", "steps", "episodes", "seconds", "first_goal", "solved_at", "training_return"}
 
@@ -155,7 +155,7 @@ def test_a_world_that_cannot_travel_is_trained_in_this_process():
 SCRIPT = """
 import os, pathlib, time
 import planshape
-from planshape.worlds.mario import Mario
+from planshape.worlds.bundled.mario import Mario
 
 print("started")
 caller, mark = os.getpid(), pathlib.Path("a worker ran")

@@ -9,9 +9,9 @@ from learning_helpers import Tabled, corridor, run, task_of
 
 import planshape
 from planshape.learning.agents.q import QLearning
-from planshape.learning.session import Session
+from planshape.learning.engine.table import TableCache
 from planshape.learning.settings import Settings
-from planshape.learning.table import TableCache
+from planshape.learning.trainer import Trainer
 
 
 def median_first_goal(task, steps, seeds=3, **options):
@@ -156,6 +156,6 @@ def test_it_hands_over_to_q_learning_where_state_is_hidden_and_not_for_mere_chan
     plan, labeller = planshape.ready_made("doorkey")
     labeller = labeller if is_hidden else lambda env, observation, info: []
     task = planshape.load_task(plan, env=env, labeller=labeller, state=state)
-    session = Session(task, Settings(steps=4_000), 0, TableCache().open(task, 0, False))
+    session = Trainer(task, Settings(steps=4_000), 0, TableCache().open(task, 0, False))
     session.train()
     assert isinstance(session.agent, QLearning) == is_hidden

@@ -4,10 +4,10 @@ import pytest
 from learning_helpers import Errands, Tabled, corridor, run, task_of
 
 import planshape
-from planshape.learning.session import Session
+from planshape.learning.engine.simulation import FOREVER
+from planshape.learning.engine.table import TableCache
 from planshape.learning.settings import Settings
-from planshape.learning.simulation import FOREVER
-from planshape.learning.table import TableCache
+from planshape.learning.trainer import Trainer
 
 ONE_WAY = Tabled(
     {place: [[(1.0, place + 1, float(place == 2), place == 2)]] for place in range(3)},
@@ -16,7 +16,7 @@ ONE_WAY = Tabled(
 
 
 def learner_after(steps, task, agent, **settings):
-    session = Session(task, Settings(agent, **settings), 0, TableCache().open(task, 0, False))
+    session = Trainer(task, Settings(agent, **settings), 0, TableCache().open(task, 0, False))
     while session.spent < steps:
         session.advance(steps, FOREVER)
     return session.agent.arrays

@@ -10,9 +10,9 @@ import pytest
 from learning_helpers import Errands, Tabled, corridor, run, task_of
 
 import planshape
-from planshape.learning.session import LEARNERS, checkpoints
+from planshape.learning.engine.table import TableCache
 from planshape.learning.settings import AGENTS, Settings
-from planshape.learning.table import TableCache
+from planshape.learning.trainer import LEARNERS, checkpoints
 
 
 def trace(found):

@@ -8,8 +8,7 @@ from planning.reference import RandomTask
 from planning.samples import DOMAIN, PROBLEM, edited, tiny, written
 
 import planshape
-from planshape import InputError, LimitError, NoPlanError
-from planshape.planning import limits
+from planshape import InputError, LimitError, NoPlanError, limits
 
 
 def message(kind, texts, **options):

@@ -17,10 +17,10 @@ from planning.samples import DOMAIN, PLAN, PROBLEM, edited, written
 
 import planshape
 from planshape import InputError, LimitError
-from planshape.planning import outside
-from planshape.planning.grounding import ground
-from planshape.planning.reader import read_model
-from planshape.planning.space import StateSpace
+from planshape.pddl.reader import read_model
+from planshape.planning.grounding.grounder import ground
+from planshape.planning.outside import process as outside
+from planshape.planning.search.space import StateSpace
 
 HARD_TO_PROVE = gripper(30)
 HARD_TO_SOLVE = hanoi(30)

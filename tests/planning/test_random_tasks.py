@@ -6,7 +6,8 @@ import pytest
 from planning.reference import RandomTask, linearisation
 
 import planshape
-from planshape.planning import distances, solve
+from planshape.planning import solve
+from planshape.planning.search import distances
 
 
 def steps_along(plan, states):

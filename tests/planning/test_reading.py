@@ -7,7 +7,7 @@ import pytest
 from planning.samples import DOMAIN, PLAN, PROBLEM, edited, tiny, written
 
 import planshape
-from planshape.planning.reader import read_model
+from planshape.pddl.reader import read_model
 
 CASES = sorted(path.parent for path in (Path(__file__).parent / "cases").glob("*/expect.json"))
 BOTH_PLANNERS = pytest.mark.parametrize("planner", ["builtin", "fast-downward"])

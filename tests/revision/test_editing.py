@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planshape.planning.model import conjuncts
-from planshape.planning.reader import read_model
-from planshape.revision.editing import Edit, edited
+from planshape.pddl.editing import Edit, edited
+from planshape.pddl.model import conjuncts
+from planshape.pddl.reader import read_model
 
 DOMAIN = """(define (domain d) (:types room gem)
   (:predicates (at ?r) (road ?a ?b) (has ?g) (lit))

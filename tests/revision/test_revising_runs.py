@@ -6,7 +6,7 @@ import pytest
 from revision_helpers import CASTLE, castle, changes, roads, train
 
 import planshape
-from planshape.learning.table import TableCache
+from planshape.learning.engine.table import TableCache
 
 MAIN = ["explorer", "q", "sarsa"]
 MAP = roads("ab", "bc", "cd", "af") + " (gate d e k)"

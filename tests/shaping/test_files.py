@@ -13,7 +13,7 @@ from planning.samples import DOMAIN, PLAN, PROBLEM, edited, tiny
 
 import planshape
 from planshape import InputError
-from planshape.shaping.layout import Box, lay_out
+from planshape.shaping.graph_layout import Box, lay_out
 
 MEASURES = pytest.mark.parametrize("progress", ["plan", "landmarks", "distance"])
 

@@ -55,7 +55,6 @@ def test_the_horizon_is_where_the_discounted_shaping_sums_to_zero():
         ("linear", 100, 0.99, None, ["equation 5"]),
         ("exponential", 5, 0.5, 2.01, []),
         ("exponential", 5, 0.5, 2, ["equation 10"]),
-        ("exponential", 5, 0.5, 0.5, ["equation 10", "equation 7"]),
         ("exponential", 300, 0.99, 32, ["underflow"]),
     ],
 )

@@ -5,11 +5,11 @@ import pytest
 from world_helpers import shortest, walk
 
 from planshape import InputError, LimitError, load_task
+from planshape.worlds.bundled.flags import FlagMaze
+from planshape.worlds.bundled.household import Household
+from planshape.worlds.bundled.mario import Mario
+from planshape.worlds.bundled.minecraft import LargeMinecraft, Minecraft
 from planshape.worlds.enumeration import enumerate_world
-from planshape.worlds.flags import FlagMaze
-from planshape.worlds.household import Household
-from planshape.worlds.mario import Mario
-from planshape.worlds.minecraft import LargeMinecraft, Minecraft
 
 
 @pytest.mark.parametrize(("name", "world"), [("household", Household()), ("mario", Mario())])

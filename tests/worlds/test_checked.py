@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from planshape import InputError
-from planshape.worlds.checked import Checked
+from planshape.worlds.checked import CheckedWorld
 
 
 def world(**changes):
@@ -17,7 +17,7 @@ def world(**changes):
         "outcomes": lambda state, action: [(1, 1, 0, 0)],
         "atoms": lambda state: [],
     }
-    return Checked(SimpleNamespace(**parts | changes))
+    return CheckedWorld(SimpleNamespace(**parts | changes))
 
 
 def test_answers_come_in_their_plainest_form():
@@ -107,11 +107,11 @@ def test_an_exception_points_at_the_users_line():
 
 def test_a_missing_part_is_named():
     with pytest.raises(InputError, match="no `action_count`"):
-        Checked(SimpleNamespace(outcomes=None))
+        CheckedWorld(SimpleNamespace(outcomes=None))
 
 
 def test_a_predicate_that_the_model_lacks_is_warned_of_once():
-    misspelt = Checked(world(atoms=lambda state: [("holdng", state)]).world, {"holding": 1})
+    misspelt = CheckedWorld(world(atoms=lambda state: [("holdng", state)]).world, {"holding": 1})
     with pytest.warns(UserWarning, match="did you mean 'holding'") as warned:
         labels = [misspelt.label(state) for state in "ab"]
     assert len(warned) == 1

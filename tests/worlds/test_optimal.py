@@ -1,9 +1,9 @@
 import pytest
 
 from planshape import LimitError, World
+from planshape.worlds.bundled.flags import FlagMaze
+from planshape.worlds.bundled.household import Household
 from planshape.worlds.enumeration import enumerate_world
-from planshape.worlds.flags import FlagMaze
-from planshape.worlds.household import Household
 from planshape.worlds.optimal import optimal_value, solve
 
 

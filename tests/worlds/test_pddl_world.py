@@ -1,4 +1,4 @@
-from planshape.worlds.pddl import PddlWorld
+from planshape.worlds.pddl_world import PddlWorld
 
 DOMAIN = """(define (domain roads) (:requirements :strips :derived-predicates :action-costs)
   (:predicates (at ?x) (road ?x ?y) (home ?x) (safe))

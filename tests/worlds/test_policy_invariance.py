@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import planshape
-from planshape.revision.diagnosis_exact import TrackedWorld, changed_states, shaped
+from planshape.inspection.exact import TrackedWorld, changed_states, shaped
 from planshape.shaping.potential import potentials
-from planshape.worlds.checked import Checked
+from planshape.worlds.checked import CheckedWorld
 from planshape.worlds.enumeration import enumerate_world
 from planshape.worlds.optimal import solve
 
@@ -85,7 +85,7 @@ def action_values(world, gamma, slip):
 def tracked_case(seed, kind):
     dice = Random(seed)
     world, plan = RandomWorld(dice), random_plan(dice)
-    tracked = TrackedWorld(Checked(world), plan.measure)
+    tracked = TrackedWorld(CheckedWorld(world), plan.measure)
     table = enumerate_world(tracked)
     levels = np.array(potentials(kind, plan.measure.size, goal_reward=10, base=2))
     return world, table, levels[tracked.steps(table)]

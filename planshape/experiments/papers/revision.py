@@ -8,11 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from planshape.experiments.curves import curves_of, means_between
-from planshape.experiments.figure import Figure
 from planshape.experiments.papers.claims import Claim, judged
-from planshape.experiments.study import StoredVariant, Study
-from planshape.learning.arrays import Array
+from planshape.experiments.reporting.curves import curves_of, means_between
+from planshape.experiments.specification.figure import Figure
+from planshape.experiments.storage.study import StoredVariant, Study
+from planshape.learning.engine.arrays import Array
 
 FLAGS = Figure(x="episodes", y="training_return", scale=0.01)
 CORRECT, WRONG, REVISED = "Correct knowledge", "Wrong knowledge", "Wrong knowledge, revised"

@@ -8,11 +8,11 @@ from functools import cache, partial
 
 import numpy as np
 
-from planshape.experiments.curves import curves_of, means_between
-from planshape.experiments.figure import Figure
 from planshape.experiments.papers.claims import Claim, judged
-from planshape.experiments.study import StoredVariant, Study
-from planshape.learning.arrays import Array
+from planshape.experiments.reporting.curves import curves_of, means_between
+from planshape.experiments.specification.figure import Figure
+from planshape.experiments.storage.study import StoredVariant, Study
+from planshape.learning.engine.arrays import Array
 
 EVALUATION = Figure(y="probe_success", bins=50)
 RELIABLE, NEAR_ONE, NEAR_ZERO = 0.8, 0.9, 0.1

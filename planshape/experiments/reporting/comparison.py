@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planshape.experiments.curves import curves_of
-from planshape.experiments.figure import Figure
-from planshape.experiments.labels import Line, lines_of
-from planshape.experiments.packing import Record
-from planshape.experiments.statistics import (
+from planshape.experiments.reporting.curves import curves_of
+from planshape.experiments.reporting.legends import Line, lines_of
+from planshape.experiments.reporting.statistics import (
     Band,
     censored_median,
     iqm_band,
     mean_and_error,
     mean_band,
 )
-from planshape.experiments.study import INDEX, StoredVariant, Study, parsing
-from planshape.experiments.variants import slug
-from planshape.learning.arrays import Array
+from planshape.experiments.specification.figure import Figure
+from planshape.experiments.specification.variants import slug
+from planshape.experiments.storage.packing import JsonObject
+from planshape.experiments.storage.study import INDEX, StoredVariant, Study, parsing
+from planshape.learning.engine.arrays import Array
 
 EARLY = 0.03
 """If some learner is done within this share of its budget, the x axis is logarithmic."""
@@ -32,7 +32,7 @@ class Plotted(NamedTuple):
     mean: Band
     iqm: Band
     revisions: list[float]
-    summary: Record
+    summary: JsonObject
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Comparison:
     logarithmic: bool
     plotted: Sequence[Plotted]
 
-    def curve_rows(self) -> Iterator[Record]:
+    def curve_rows(self) -> Iterator[JsonObject]:
         for each in self.plotted:
             error = each.mean.high - each.mean.centre
             columns = (each.x, each.runs, each.mean.centre, error, *each.iqm)

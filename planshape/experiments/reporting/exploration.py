@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.lines import Line2D
 
-from planshape.experiments.labels import Line
-from planshape.experiments.packing import Record
 from planshape.experiments.reporting import style
+from planshape.experiments.reporting.legends import Line
 from planshape.experiments.reporting.maps import draw_map
+from planshape.experiments.reporting.statistics import censored_quantile
 from planshape.experiments.reporting.style import Picture
-from planshape.experiments.statistics import censored_quantile
+from planshape.experiments.storage.packing import JsonObject
 
 MOST_SUBGOALS = 40
 MOST_CELLS = 4_000_000
@@ -24,10 +24,10 @@ _QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 
 class Explored(NamedTuple):
     line: Line
-    subgoals: list[Record]
+    subgoals: list[JsonObject]
     visits: Counter[tuple[int, int]]
 
-    def visit_rows(self) -> Iterator[Record]:
+    def visit_rows(self) -> Iterator[JsonObject]:
         for (row, column), visits in sorted(self.visits.items()):
             yield {"learner": self.line.label, "row": row, "column": column, "visits": visits}
 
@@ -90,7 +90,7 @@ def subgoal_times(found: Sequence[Explored], pens: Mapping[str, int]) -> Picture
 
 
 def _draw_times(
-    axes: Axes, rows: Sequence[tuple[float, Record]], budget: float, look: dict[str, Any]
+    axes: Axes, rows: Sequence[tuple[float, JsonObject]], budget: float, look: dict[str, Any]
 ) -> None:
     """The median and the quartiles. One that falls on runs that never got there is at "never"."""
     never = budget * 1.7
@@ -116,7 +116,7 @@ def _label_rows(axes: Axes, names: Sequence[str], budget: float) -> None:
     axes.text(budget * 1.7, -0.55, "never", ha="center", va="bottom", size=7)
 
 
-def visit_maps(found: Sequence[Explored], drawing: Record | None) -> Picture | None:
+def visit_maps(found: Sequence[Explored], drawing: JsonObject | None) -> Picture | None:
     """`drawing` is the world's map, if it has one. None where the world is not a grid."""
     found = [each for each in found if each.visits]
     cells = np.array([cell for each in found for cell in each.visits]).reshape(-1, 2)

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patheffects import withStroke
 
-from planshape.learning.arrays import Array
-from planshape.worlds.layout import AGENT, FLOOR, WALL
+from planshape.learning.engine.arrays import Array
+from planshape.worlds.text_map import AGENT, FLOOR, WALL
 
 MOST_SYMBOLS = 120
 _HALF_WALL = 0.12

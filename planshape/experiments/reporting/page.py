@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
-from planshape.experiments.text import cell
+from planshape.experiments.reporting.text import cell
 from planshape.files import read_text
 
 MOST_ROWS = 500

@@ -8,11 +8,11 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from planshape.experiments.labels import grouped
 from planshape.experiments.reporting import style
 from planshape.experiments.reporting.comparison import Comparison, Plotted
+from planshape.experiments.reporting.legends import grouped
+from planshape.experiments.reporting.statistics import Band
 from planshape.experiments.reporting.style import Picture
-from planshape.experiments.statistics import Band
 
 MOST_PANELS, MOST_LINES = 18, 20
 _MOST_MARKS = 400

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from planshape.errors import InputError
-from planshape.experiments.packing import to_json
 from planshape.experiments.papers.claims import Claim, claims_of
 from planshape.experiments.reporting.comparison import comparisons
-from planshape.experiments.reporting.sections import Sections, caveats
-from planshape.experiments.study import REPORT, Study, read_record
+from planshape.experiments.reporting.report_parts import Sections, caveats
+from planshape.experiments.storage.packing import to_json
+from planshape.experiments.storage.study import REPORT, Study, read_record
 from planshape.files import StrPath, reporting, write_atomically
 
 PAGE, CONTENTS = "index.html", "report.json"

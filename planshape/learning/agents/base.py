@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from planshape.learning.arrays import Array
-from planshape.learning.jit import Kernel
-from planshape.learning.nodes import Nodes, Room, freeze_greedy
-from planshape.learning.simulation import Simulation
+from planshape.learning.engine.arrays import Array
+from planshape.learning.engine.jit import Kernel
+from planshape.learning.engine.nodes import Nodes, Room, freeze_greedy
+from planshape.learning.engine.simulation import Simulation
+from planshape.shaping.measures.progress import Progress
 from planshape.shaping.plan import CompiledPlan
-from planshape.shaping.progress import Progress
 
 
 class Agent(ABC):

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planshape.learning.arrays import Array, Record, grown, record_type, single
-from planshape.learning.jit import inline, routine
-from planshape.learning.nodes import best_value
-from planshape.learning.rng import below, scramble, top_bits
+from planshape.learning.engine.arrays import Array, Record, grown, record_type, single
+from planshape.learning.engine.jit import inline, routine
+from planshape.learning.engine.nodes import best_value
+from planshape.learning.engine.rng import below, scramble, top_bits
 
 PAGE_BITS = 8
 PAGE = 1 << PAGE_BITS

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planshape.learning.agents.base import Agent
-from planshape.learning.agents.skills import (
+from planshape.learning.agents.asgrl.skills import (
     Skills,
     begin_attempt,
     begin_episode,
@@ -18,11 +17,19 @@ from planshape.learning.agents.skills import (
     skills_with_room,
     succeed,
 )
-from planshape.learning.arrays import Array
-from planshape.learning.jit import Kernel
-from planshape.learning.nodes import Nodes, Room, current_node
-from planshape.learning.simulation import Simulation
-from planshape.learning.stepping import SUCCESS, Sim, close_episode, episode_over, proceed, request
+from planshape.learning.agents.base import Agent
+from planshape.learning.engine.arrays import Array
+from planshape.learning.engine.jit import Kernel
+from planshape.learning.engine.nodes import Nodes, Room, current_node
+from planshape.learning.engine.simulation import Simulation
+from planshape.learning.engine.stepping import (
+    SUCCESS,
+    Sim,
+    close_episode,
+    episode_over,
+    proceed,
+    request,
+)
 
 
 class PaperArrays(NamedTuple):

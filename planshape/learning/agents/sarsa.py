@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.learning.agents.base import Agent
-from planshape.learning.arrays import Array, grown, record_type, single
-from planshape.learning.jit import Kernel, at, inline
-from planshape.learning.nodes import (
+from planshape.learning.engine.arrays import Array, grown, record_type, single
+from planshape.learning.engine.jit import Kernel, at, inline
+from planshape.learning.engine.nodes import (
     END,
     Nodes,
     Room,
@@ -19,8 +19,8 @@ from planshape.learning.nodes import (
     nodes_with_room,
     slots_needed,
 )
-from planshape.learning.simulation import Simulation
-from planshape.learning.stepping import (
+from planshape.learning.engine.simulation import Simulation
+from planshape.learning.engine.stepping import (
     Sim,
     act,
     close_episode,

@@ -1,0 +1,128 @@
+"""`planshape compile`: plan a PDDL task, and show or save its subgoal graph."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from planshape import limits
+from planshape.options import checked
+from planshape.shaping.potential import (
+    GAMMA,
+    broken_conditions,
+    default_base,
+    exploration_horizon,
+)
+
+if TYPE_CHECKING:
+    from planshape.shaping.plan import CompiledPlan
+
+WIDEST_COLUMN = 44
+
+
+@click.command("compile")
+@click.argument("domain")
+@click.argument("problem")
+@click.option("-o", "--output", metavar="FILE", help="Save the compiled plan, as JSON.")
+@click.option("--graph", metavar="FILE", help="Draw the graph to a .svg, .png or .dot file.")
+@click.option(
+    "--planner",
+    metavar="NAME",
+    help="auto (the default), builtin, fast-downward or a unified-planning engine.",
+)
+@click.option("--plan", metavar="FILE", help="Use this plan, valid or not, one step to a line.")
+@click.option(
+    "--progress",
+    type=click.Choice(["plan", "landmarks", "distance"], case_sensitive=False),
+    default="plan",
+    show_default=True,
+    help="The measure of progress.",
+)
+@click.option(
+    "--gamma", default=GAMMA, show_default=True, help="The discount to check the potentials for."
+)
+@click.option("--base", type=float, help="The exponential potential's base, to check it.")
+@click.option(
+    "--time-limit", default=limits.SECONDS, show_default=True, help="Seconds to find a plan in."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the compiled plan as JSON.")
+def command(
+    domain: str, problem: str, gamma: float, base: float | None, as_json: bool, **options: Any
+) -> None:
+    """Plan a PDDL task, and turn the plan into a graph of subgoals."""
+    from planshape.shaping.compiler import compile
+    from planshape.shaping.plan_file import dumps
+
+    checked("gamma", gamma)
+    if base is not None:
+        checked("base", base)
+    plan = compile(domain, problem, **options)
+    if as_json:
+        click.echo(dumps(plan.to_dict()), nl=False)
+    else:
+        click.echo("\n".join([*_describe(plan), *_potentials(plan.size, gamma, base)]))
+    for warning in _warnings(plan, gamma, base):
+        click.echo(f"warning: {warning}", err=True)
+    for path in filter(None, (options["output"], options["graph"])):
+        click.echo(f"wrote {path}", err=True)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _describe(plan: "CompiledPlan") -> Iterator[str]:
+    quality = "optimal" if plan.optimal else "not shown to be optimal"
+    source = "your own" if plan.planner == "user" else f"planner: {plan.planner}"
+    yield f"A plan of {_count(len(plan.plan), 'step')}, cost {plan.cost}, {quality} ({source})."
+    if not plan.plan and not plan.flaw:
+        yield "The goal holds at the start, so there is nothing to shape."
+    if idle := len(plan.plan) - len(plan.subgoals):
+        yield f"Left out, for supplying nothing: {_count(idle, 'step')}."
+    yield from _table(
+        ["subgoal", "after", "action", "achieved when"],
+        [[str(s.id), _ids(s.after), s.action, " ".join(s.condition)] for s in plan.subgoals],
+    )
+    yield from _table(
+        ["landmark", "after", "reached when"],
+        [[str(each.id), _ids(each.after), each.name] for each in plan.landmarks],
+    )
+    if plan.progress == "distance":
+        yield f"\nProgress is distance: the goal is {_count(plan.size, 'action')} from the start."
+
+
+def _ids(numbers: Sequence[int]) -> str:
+    return " ".join(map(str, numbers)) or "-"
+
+
+def _table(header: list[str], rows: list[list[str]]) -> Iterator[str]:
+    if rows:
+        widths = [
+            min(WIDEST_COLUMN, max(map(len, cells))) for cells in zip(header, *rows, strict=True)
+        ]
+        yield ""
+        for first, *rest in [header, *rows]:
+            yield "  ".join([first.rjust(widths[0]), *map(str.ljust, rest, widths[1:])]).rstrip()
+
+
+def _potentials(size: int, gamma: float, base: float | None) -> Iterator[str]:
+    """How long the reward for a subgoal outweighs the cost of waiting for the next."""
+
+    def lasting(before: float, after: float) -> str:
+        steps = exploration_horizon(before, after, gamma)
+        return "without end" if steps == float("inf") else f"{max(0.0, steps):.1f} steps"
+
+    if size:
+        base = base or default_base(size)
+        yield f"\nExploration horizon (equation 14) at gamma {gamma:g}:"
+        yield f"  exponential, base {base:.4g}: {lasting(1, base)} after each subgoal"
+        yield f"  linear: {lasting(size - 1, size)} after the last subgoal, more after earlier ones"
+
+
+def _warnings(plan: "CompiledPlan", gamma: float, base: float | None) -> Iterator[str]:
+    if plan.flaw:
+        yield f"your plan is not valid in the model, so its order is kept: {plan.flaw}"
+    if plan.subgoals and not plan.size:
+        yield f"'{plan.progress}' finds no steps in this task; use --progress plan"
+    for kind in ("exponential", "linear"):
+        yield from broken_conditions(kind, plan.size, gamma, base)

@@ -1,0 +1,87 @@
+"""`planshape train`: one learner on one task, over some seeds."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from planshape.cli.task_options import name_values, task_options
+from planshape.cli.training_options import CommandResult, answering, jobs_option
+from planshape.errors import LimitError
+from planshape.learning.settings import AGENTS, Settings
+from planshape.shaping.potential import KINDS
+
+if TYPE_CHECKING:
+    from planshape.tasks import Task
+
+
+@click.command()
+@answering
+@task_options
+@click.option(
+    "--agent",
+    type=click.Choice(AGENTS, case_sensitive=False),
+    default=Settings.agent,
+    show_default=True,
+    help="The learner.",
+)
+@click.option(
+    "--shaping",
+    type=click.Choice(KINDS, case_sensitive=False),
+    default=Settings.shaping,
+    show_default=True,
+    help="The potential. With none, the plan is not used at all.",
+)
+@click.option("--base", type=float, metavar="B", help="The exponential potential's base.")
+@click.option("--revise", is_flag=True, help="Correct the model from experience, and replan.")
+@click.option(
+    "--confidence",
+    default=Settings.confidence,
+    show_default=True,
+    metavar="P",
+    help="How sure revision must be before it retracts a fact.",
+)
+@click.option(
+    "--set",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=name_values,
+    help="A parameter of the learner, such as epsilon=0.2. May be repeated.",
+)
+@click.option("--steps", type=int, metavar="N", help="Each run's budget.  [default: the task's]")
+@click.option("--episodes", type=int, metavar="N", help="A budget in episodes instead.")
+@click.option("--seeds", default=1, metavar="N", show_default=True, help="How many runs.")
+@click.option("--seed", default=0, metavar="FIRST", show_default=True, help="The first seed.")
+@click.option(
+    "--regret/--no-regret",
+    default=True,
+    show_default=True,
+    help="Compare with the optimal policy, where the world is small enough to find it.",
+)
+@click.option(
+    "--memory-limit",
+    default=Settings.memory_limit,
+    metavar="GB",
+    show_default=True,
+    help="Stop a run that needs more, and keep its results.",
+)
+@jobs_option
+@click.option("--out", metavar="DIR", help="Store the runs and their policies in this folder.")
+def command(task: "Task", jobs: int | None, out: str | None, **options: Any) -> CommandResult:
+    """Train a learner on a task, and show how well it did."""
+    from planshape.experiments.execution.train_seeds import train_variant, variant_of
+    from planshape.experiments.storage.results import in_words
+    from planshape.experiments.storage.study import RUNS
+
+    variant = variant_of(task, **options)
+    outcomes = train_variant(variant, jobs, out, keep_policy=out is not None, keep_run=False)
+    summaries = [outcome.summary for outcome in outcomes if outcome.summary]
+    runs = [summary.values for summary in summaries]
+    for run in (stopped := [run for run in runs if run["stopped"]]):
+        click.echo(
+            f"seed {run['seed']} stopped at step {run['steps']:,}: {run['stopped']}", err=True
+        )
+    text = in_words(variant, summaries)
+    if out is not None:
+        text += f"\n\nStored in {Path(out, RUNS, variant.folder)}"
+    return CommandResult(text, {"runs": runs}, LimitError.exit_status if stopped else 0)

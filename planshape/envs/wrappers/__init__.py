@@ -1,0 +1,1 @@
+"""The wrappers that shape an env's reward with a plan."""

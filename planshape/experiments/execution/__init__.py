@@ -1,0 +1,1 @@
+"""Do runs, on this machine or on a cluster."""

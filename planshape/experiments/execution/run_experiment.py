@@ -1,0 +1,142 @@
+"""`planshape.run`: do whatever runs of an experiment its folder does not have yet."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from planshape.errors import InputError, LimitError
+from planshape.experiments.execution.bar import progress_bar
+from planshape.experiments.execution.jobs import Job, JobResult, Order
+from planshape.experiments.execution.pool import Pool, check_jobs
+from planshape.experiments.reporting.legends import overview
+from planshape.experiments.reporting.text import count
+from planshape.experiments.specification.experiment import read_experiment
+from planshape.experiments.specification.variants import Variant, digest, slug
+from planshape.experiments.storage.store import Store
+from planshape.experiments.storage.study import TABLE, Study
+from planshape.files import StrPath
+from planshape.tasks.code import Named
+from planshape.tasks.recipe import WorldRecipe
+from planshape.tasks.task import Task
+
+
+@dataclass(frozen=True, repr=False)
+class Tally:
+    """What became of an experiment. It prints as a table."""
+
+    study: Study
+    reused: int
+    """How many of its runs were stored already."""
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = self.study.counts()
+        return {
+            "out": str(self.study.folder),
+            "table": str(self.study.folder / TABLE),
+            "total": sum(counts.values()),
+            "reused": self.reused,
+            **counts,
+            "errors": dict(self.study.errors()),
+        }
+
+    @property
+    def exit_status(self) -> int:
+        counts = self.study.counts()
+        if counts["failed"]:
+            return InputError.exit_status
+        return LimitError.exit_status if counts["stopped"] else 0
+
+    def __repr__(self) -> str:
+        counts = {**self.study.counts(), "stored earlier": self.reused}
+        parts = ", ".join(f"{n:,} {name}" for name, n in counts.items() if n or name == "failed")
+        total = count(sum(self.study.counts().values()), "run")
+        return f"{overview(self.study.variants)}\n\n{total} in {self.study.folder}: {parts}."
+
+
+def run(
+    experiment: StrPath,
+    out: StrPath | None = None,
+    *,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    seeds: int | None = None,
+    steps: int | None = None,
+    episodes: int | None = None,
+    quiet: bool = False,
+) -> Tally:
+    """Run an experiment file, or what is left of it. A run that fails is recorded, not raised.
+
+    `out` is by default `NAME-results`, beside the file. `cluster` is a Dask scheduler's address.
+    `seeds`, `steps` and `episodes` replace the file's, for a quick look.
+
+    >>> run("experiment.toml", "results").to_dict()["failed"]  # doctest: +SKIP
+    0
+    """
+    check_jobs(jobs)
+    if jobs and cluster:
+        raise InputError("give either jobs or a cluster, not both: its workers decide")
+    wanted = read_experiment(experiment, seeds=seeds, steps=steps, episodes=episodes)
+    beside = Path(experiment).with_name(f"{Path(experiment).stem}-results")
+    store = Store(beside if out is None else out)
+    runs = _in_order(wanted.variants)
+    left = [(variant, seed) for variant, seed in runs if not store.has(variant, seed)]
+    reused = len(runs) - len(left)
+    if reused and left:
+        logging.getLogger(__name__).info(f"Resuming: {reused:,} of {len(runs):,} runs are stored.")
+    name = f"{slug(wanted.name)}-{digest(wanted.name)[:4]}"
+    figures = {name: asdict(figure) for name, figure in wanted.figures.items()}
+    with store.gathering(name, wanted.variants, name=wanted.name, **wanted.about, figures=figures):
+        _perform(left, reused, store, jobs, cluster, quiet)
+    return Tally(Study(store.folder, name), reused)
+
+
+def _in_order(variants: Sequence[Variant]) -> list[tuple[Variant, int]]:
+    """Each run once, with those that can share a table side by side."""
+    runs = {(each.folder, seed): (each, seed) for each in variants for seed in each.seeds}
+    worlds: dict[str, int] = {}
+    for variant in variants:
+        worlds.setdefault(variant.task.fingerprint, len(worlds))
+
+    def table_of(run: tuple[Variant, int]) -> tuple[int, int, bool]:
+        task, settings = run[0].task, run[0].settings
+        return worlds[task.fingerprint], run[1] * task.varies_with_seed, settings.regret
+
+    return sorted(runs.values(), key=table_of)
+
+
+def _perform(
+    runs: Sequence[tuple[Variant, int]],
+    done: int,
+    store: Store,
+    processes: int | None,
+    cluster: str | None,
+    quiet: bool,
+) -> None:
+    jobs = [
+        Job(variant.task, Order(variant.settings, seed, True, False, variant.description))
+        for variant, seed in runs
+    ]
+
+    def keep(index: int, outcome: JobResult) -> None:
+        nonlocal done
+        store.record(*runs[index], outcome)
+        done += 1
+
+    with progress_bar(done + len(jobs), done, quiet) as show:
+        if cluster:
+            from planshape.experiments.execution.cluster import run_on_cluster
+
+            run_on_cluster(cluster, jobs, keep, lambda share: show(done, share))
+        else:
+            isolated = any(map(_has_foreign_code, {id(j.task): j.task for j in jobs}.values()))
+            Pool(jobs, keep, lambda share: show(done, share), isolated).run(processes)
+
+
+def _has_foreign_code(task: Task) -> bool:
+    """Only code that is not ours can take a process down with it."""
+    recipe = task.open
+    codes = (recipe.maker, recipe.labeller, recipe.state) if isinstance(recipe, WorldRecipe) else ()
+    ours = (isinstance(c, Named) and c.module.startswith("planshape.") for c in codes if c)
+    return not all(ours)

@@ -1,0 +1,133 @@
+"""Names for variants, made of just the settings in which they differ."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from planshape.experiments.reporting.statistics import censored_median
+from planshape.experiments.reporting.text import printable, table
+from planshape.experiments.storage.study import StoredVariant, merged
+
+T = TypeVar("T")
+MOST_ROWS = 60
+_BARE = ("task", "agent", "shaping")
+_DIGESTS = ("world", "plan", "code", "key")
+
+
+@dataclass(frozen=True)
+class Line:
+    """A variant, as one line in one panel."""
+
+    panel: str
+    label: str
+    variant: StoredVariant
+
+
+def grouped(things: Iterable[T], key: Callable[[T], Hashable]) -> dict[Any, list[T]]:
+    groups = defaultdict(list)
+    for thing in things:
+        groups[key(thing)].append(thing)
+    return groups
+
+
+def lines_of(entries: Sequence[StoredVariant]) -> list[Line]:
+    """A panel for each world, and in it a line for each way of learning."""
+    variants = merged(entries)
+    panels = _panels(variants)
+    rivals = grouped(variants, lambda each: (panels[each], each.label and _filled(each)))
+    names = dict.fromkeys(name for group in rivals.values() for name in _differing(group))
+    lines = []
+    for group in rivals.values():
+        own = _differing(group) if group[0].label else ["agent", "shaping", *names]
+        labels = _told_apart(group, list(dict.fromkeys(own)), _filled)
+        lines += [Line(panels[each], labels[each], each) for each in group]
+    order = {panel: place for place, panel in enumerate(dict.fromkeys(panels.values()))}
+    return sorted(lines, key=lambda line: order[line.panel])
+
+
+def _panels(variants: Sequence[StoredVariant]) -> dict[StoredVariant, str]:
+    titles: dict[StoredVariant, str] = {}
+    for namesakes in grouped(variants, lambda each: each.panel or each.settings["task"]).values():
+        worlds = grouped(namesakes, lambda each: (each.settings["world"], each.settings["slip"]))
+        firsts = [group[0] for group in worlds.values()]
+        names = [n for n in _differing(firsts) if n == "slip" or n.startswith("parameters.")]
+        found = _told_apart(firsts, names, lambda each: each.settings["task"])
+        for group in worlds.values():
+            titles |= {each: printable(each.panel or found[group[0]]) for each in group}
+    return {each: titles[each] for each in variants}
+
+
+def _differing(variants: Sequence[StoredVariant]) -> list[str]:
+    """A setting that one lacks, such as a linear potential's base, is no difference."""
+    values = defaultdict(set)
+    for variant in variants:
+        for name, value in variant.settings.items():
+            if value is not None and name not in _DIGESTS:
+                # A learner's parameter is compared within that learner.
+                values[name, name.startswith("set.") and variant.settings["agent"]].add(value)
+    return list(dict.fromkeys(name for (name, _), seen in values.items() if len(seen) > 1))
+
+
+def _told_apart(
+    variants: Sequence[StoredVariant], names: list[str], head: Callable[[StoredVariant], str]
+) -> dict[StoredVariant, str]:
+    labels = {each: [head(each), *(_phrase(each, name) for name in names)] for each in variants}
+    for name in _DIGESTS:
+        for twins in grouped(variants, lambda each: tuple(labels[each])).values():
+            if len({each.settings[name] for each in twins}) > 1:
+                for each in twins:
+                    labels[each].append(f"{name} {each.settings[name][:6]}")
+    return {each: printable(", ".join(filter(None, parts))) for each, parts in labels.items()}
+
+
+def _phrase(variant: StoredVariant, name: str) -> str:
+    value = variant.settings.get(name)
+    if value is None or (name == "shaping" and variant.settings["agent"] == "asgrl"):
+        return ""
+    if name == "shaping" and value == "none":
+        return "no shaping"
+    if name == "revise":
+        return "revising" if value else ""
+    short = name.partition(".")[2] or name.removeprefix("budget_")
+    return str(value) if name in _BARE else f"{short} = {_written(value)}"
+
+
+def _written(value: object) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def _filled(variant: StoredVariant) -> str:
+    """The user's label, with each `{setting}` replaced by its value."""
+    known = {name.rpartition(".")[2]: value for name, value in variant.settings.items()}
+    known |= variant.settings
+    return re.sub(r"{([\w.]+)}", lambda m: _written(known.get(m[1], m[0])), variant.label or "")
+
+
+def overview(variants: Sequence[StoredVariant]) -> str:
+    lines = lines_of([replace(each, label=None, panel=None) for each in variants])
+    rows = [_row(line) for line in lines[:MOST_ROWS]]
+    header = [
+        "task",
+        "learner",
+        "runs",
+        "failed",
+        "solved",
+        "median solved_at",
+        "success",
+        "return",
+    ]
+    more = f"\n... and {len(lines) - MOST_ROWS:,} more" if len(lines) > MOST_ROWS else ""
+    return table(header, rows, left=2) + more
+
+
+def _row(line: Line) -> list[object]:
+    variant = line.variant
+    solved_at = variant.values("solved_at")
+    counts = len(variant.seeds), variant.statuses["failed"], int(np.isfinite(solved_at).sum())
+    means = (variant.values(n).mean() if len(solved_at) else None for n in ("success", "return"))
+    median = censored_median(solved_at)
+    return [line.panel, line.label, *counts, median and round(median), *means]

@@ -1,0 +1,156 @@
+"""The parts of a report. Each adds to the page, and to the files that go beside it."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from planshape.experiments.papers.claims import Claim
+from planshape.experiments.reporting import exploration, plots
+from planshape.experiments.reporting.comparison import Comparison
+from planshape.experiments.reporting.legends import Line, grouped
+from planshape.experiments.reporting.page import Page
+from planshape.experiments.reporting.style import Picture
+from planshape.experiments.reporting.text import cell, count, csv_text
+from planshape.experiments.specification.variants import slug
+from planshape.experiments.storage.packing import JsonObject
+from planshape.experiments.storage.study import MAP, PLAN, TASKS, Study, read_record
+from planshape.shaping.plan import load
+
+MOST_TASKS, MOST_LEARNERS, MOST_ERRORS = 18, 12, 20
+
+
+def caveats(study: Study) -> Iterator[str]:
+    for experiment in study.experiments:
+        if changed := experiment.get("overrides"):
+            given = ", ".join(f"{name} = {cell(value)}" for name, value in changed.items())
+            yield f"This is not the experiment as written: it was run with {given}."
+    counts = study.counts()
+    if short := [f"{n:,} {status}" for status, n in counts.items() if n and status != "finished"]:
+        yield f"Not every run finished: {', '.join(short)}."
+
+
+class Sections:
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        titles = [each.get("title") or each.get("name") for each in study.experiments]
+        self.page = Page(", ".join(filter(None, titles)) or study.folder.resolve().name)
+        self.summary: list[JsonObject] = []
+        self._files: dict[str, str | bytes] = {}
+        self._tasks: dict[str, tuple[list[Line], dict[str, int]]] = {}
+        """For each task, its lines in the first figure that has it, and that figure's pens."""
+        self._solved: list[set[str]] = []
+
+    def introduce(self, claims: Sequence[Claim]) -> None:
+        page, counts = self.page, self._study.counts()
+        for experiment in self._study.experiments:
+            if experiment.get("description"):
+                page.paragraph(experiment["description"])
+        page.paragraph(f"{count(sum(counts.values()), 'run')}.")
+        for caveat in caveats(self._study):
+            page.paragraph(caveat, warning=True)
+        if errors := self._study.errors().most_common(MOST_ERRORS):
+            page.table(["why runs failed", "runs"], errors, left=1)
+        if claims:
+            page.heading("The paper's claims")
+            rows = [(c.section, c.claim, c.test, c.measured, c.verdict) for c in claims]
+            page.table(["section", "claim", "our test", "our figure", "verdict"], rows, left=4)
+            self._table("claims", (claim._asdict() for claim in claims))
+
+    def compare(self, comparison: Comparison) -> None:
+        name, plotted = comparison.name, comparison.plotted
+        self.page.heading(comparison.figure.title or name)
+        self._picture(name, plots.mean_curves(comparison), "The mean, and its standard error.")
+        if (drawn := sum(map(len, plots.shown(comparison)))) < len(plotted):
+            note = f"Pictures show the first {drawn} of {len(plotted):,} lines; tables have all."
+            self.page.paragraph(note, warning=True)
+        self._summarise(comparison)
+        caption = "The interquartile mean, and its 95% bootstrap interval."
+        self._picture(f"{name}.iqm", plots.iqm_curves(comparison), caption)
+        self._table(name, comparison.curve_rows())
+        if (variants := {each.line.variant.folder for each in plotted}) not in self._solved:
+            self._solved.append(variants)
+            caption = "Steps to solve: from then on, the greedy policy succeeds 9 times in 10."
+            self._picture(f"{name}.solved", plots.solved_shares(comparison), caption)
+        labels = dict.fromkeys(each.line.label for each in plotted)
+        pens = {label: number for number, label in enumerate(labels)}
+        lines = (each.line for each in plotted)
+        for task, group in grouped(lines, lambda line: line.variant.task_folder).items():
+            self._tasks.setdefault(task, (group, pens))
+
+    def _summarise(self, comparison: Comparison) -> None:
+        rows = [{"figure": comparison.name, **each.summary} for each in comparison.plotted]
+        self.summary += rows
+        header = ["task", "learner", "runs", "solved", "median first goal", "median solved at"]
+        header += ["final mean ± error", "final IQM [95%]"]
+        self.page.table(header, [_summary_cells(row) for row in rows], left=2)
+
+    def explore(self) -> None:
+        names: set[str] = set()
+        for folder, (lines, pens) in list(self._tasks.items())[:MOST_TASKS]:
+            panels = grouped(lines, lambda line: line.panel)
+            task, title = lines[0].variant.settings["task"], next(iter(panels))
+            name = f"task.{slug(task)}"
+            name = f"task.{folder}" if name in names else name
+            names.add(name)
+            self.page.heading(f"Task: {title}" if task in title else f"Task: {task} ({title})")
+            self._graph(name, self._study.folder / TASKS / folder / PLAN)
+            found = [exploration.explored(line) for line in panels[title][:MOST_LEARNERS]]
+            self._subgoals(name, found, pens)
+            self._visits(name, found, self._study.folder / TASKS / folder / MAP)
+
+    def _graph(self, name: str, plan_file: Path) -> None:
+        plan = load(plan_file)
+        with tempfile.TemporaryDirectory() as scratch:
+            paths = [Path(scratch, f"graph.{kind}") for kind in Picture._fields]
+            for path in paths:
+                plan.draw(path)
+            picture = Picture(*(path.read_bytes() for path in paths))
+        self._picture(f"{name}.graph", picture, "The subgoal graph.")
+
+    def _subgoals(self, name: str, found: list[exploration.Explored], pens: dict[str, int]) -> None:
+        if picture := exploration.subgoal_times(found, pens):
+            caption = "When each subgoal was first reached or skipped: the median and quartiles."
+            self._picture(f"{name}.subgoals", picture, caption)
+            rows = [row for each in found for row in each.subgoals]
+            self._table(f"{name}.subgoals", rows)
+            header = ["learner", "subgoal", "runs", "reached", "earliest", "median"]
+            self.page.table(header, [[row[key] for key in header] for row in rows], left=2)
+            self.page.fold_last("As a table")
+
+    def _visits(self, name: str, found: list[exploration.Explored], map_file: Path) -> None:
+        drawing = read_record(map_file) if map_file.exists() else None
+        if picture := exploration.visit_maps(found, drawing):
+            caption = "Where the agent went in training, over all runs. White was never visited."
+            self._picture(f"{name}.visits", picture, caption)
+            self._table(f"{name}.visits", (row for each in found for row in each.visit_rows()))
+
+    def finish(self) -> dict[str, str | bytes]:
+        self._table("summary", self.summary)
+        if written := [each for each in self._study.experiments if each.get("text")]:
+            self.page.heading("The experiment")
+            for experiment in written:
+                self.page.listing(experiment["name"], experiment["text"])
+        return self._files
+
+    def _picture(self, name: str, picture: Picture, caption: str) -> None:
+        self._files |= {f"{name}.png": picture.png, f"{name}.svg": picture.svg}
+        self.page.picture(picture.svg, caption, f"{name}.svg")
+
+    def _table(self, name: str, rows: Iterable[JsonObject]) -> None:
+        if listed := list(rows):
+            self._files[f"{name}.csv"] = csv_text(list(listed[0]), listed)
+
+
+def _summary_cells(row: JsonObject) -> list[object]:
+    trouble = ", ".join(f"{row[s]:,} {s}" for s in ("failed", "stopped", "missing") if row[s])
+    have = row["solved"] + row["unsolved"]
+    medians = (row["median_first_goal"], row["median_solved_at"])
+    return [
+        row["task"],
+        row["learner"],
+        f"{row['runs']:,} ({trouble})" if trouble else row["runs"],
+        f"{row['solved']:,} of {have:,}",
+        *("never" if have and median is None else median for median in medians),
+        f"{cell(row['mean'])} ± {cell(row['standard_error'])}",
+        f"{cell(row['iqm'])} [{cell(row['iqm_low'])}, {cell(row['iqm_high'])}]",
+    ]

@@ -1,0 +1,1 @@
+"""What to run: experiment files, their grids, and the variants that they list."""

@@ -1,0 +1,81 @@
+"""The tables of a TOML file, with errors that give the file and the line."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from planshape.errors import InputError, PlanshapeError
+from planshape.files import read_text
+from planshape.options import check_choice
+
+_SYNONYMS = {
+    **{"tasks": "task", "agents": "agent", "grids": "grid", "figures": "figure", "bases": "base"},
+    **dict.fromkeys(["potential", "potentials", "shapings"], "shaping"),
+}
+
+
+class TomlFile:
+    def __init__(self, path: Path) -> None:
+        self.path, self.text = path, read_text(path)
+
+    def parse(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            place = re.search(r"at line (\d+)", str(error))
+            raise self._fault(str(error), int(place[1]) if place else None) from None
+
+    def starts(self, name: str) -> list[int]:
+        """The offset of each `[name...]` or `[[name]]` header."""
+        header = rf"^[ \t]*\[\[[ \t]*{name}s?[ \t]*\]\]|^[ \t]*\[[ \t]*{name}s?\."
+        headers = re.finditer(header, self.text, re.MULTILINE | re.IGNORECASE)
+        return [found.start() for found in headers if "[[" in found[0] or name == "figure"]
+
+    def keys_of(self, table: object, known: Collection[str], start: int = 0) -> dict[str, Any]:
+        """Letter case, `-` for `_` and plurals do not matter in a key."""
+        if not isinstance(table, dict):
+            with self.blaming("", start):
+                raise InputError(f"expected a table of settings, not {table!r}")
+        keyed: dict[str, Any] = {}
+        for written, value in table.items():
+            name = _normal(written)
+            with self.blaming(name, start):
+                check_choice("setting", name, known)
+                if name in keyed:
+                    raise InputError(f"{name} is set twice")
+            keyed[name] = value
+        return keyed
+
+    @contextmanager
+    def blaming(self, key: str, start: int = 0) -> Iterator[None]:
+        """Place an error at `key`: in the table at `start`, or else at the top."""
+        try:
+            yield
+        except PlanshapeError as error:
+            if error.file == str(self.path) or error.line or not isinstance(error, InputError):
+                raise
+            raise self._fault(str(error), self._line(key, start)) from error
+
+    def _line(self, key: str, start: int) -> int | None:
+        first = self.text.count("\n", 0, start) + 1
+        lines = self.text.split("\n")
+        for begin in (first, 1):
+            for number, line in enumerate(lines[begin - 1 :], begin):
+                if number > begin and re.match(r"\s*\[\[\s*grid", line, re.IGNORECASE):
+                    break
+                written = re.findall(r"""([\w-]+)["']?\s*[=.\]]""", line.partition("#")[0])
+                if key in map(_normal, written):
+                    return number
+        return first if start else None
+
+    def _fault(self, message: str, line: int | None) -> InputError:
+        place = f"{self.path}:{line}" if line else self.path
+        return InputError(f"{place}: {message}", str(self.path), line)
+
+
+def _normal(key: str) -> str:
+    name = key.lower().replace("-", "_")
+    return _SYNONYMS.get(name, name)

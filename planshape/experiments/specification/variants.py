@@ -1,0 +1,138 @@
+"""A variant is a task with settings: all that a run depends on, but for its seed."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from planshape.experiments.storage.packing import JsonObject
+from planshape.learning.settings import Settings
+from planshape.options import checked, whole
+from planshape.shaping.potential import default_base, potentials
+from planshape.tasks.task import Task
+
+TASK_OPTIONS = (
+    *("env", "labeller", "state", "world", "parameters", "progress"),
+    *("slip", "gamma", "goal_reward", "episode_steps"),
+)
+SETTINGS = tuple(field.name for field in fields(Settings) if field.name != "parameters")
+MOST_RUNS = 1_000_000
+LARGEST_SEED = 2**63 - 1
+_PACKAGES_BEHIND_A_RUN = (
+    "pddl",
+    "planning",
+    "shaping",
+    "worlds",
+    "envs",
+    "tasks",
+    "revision",
+    "learning",
+)
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+
+
+@cache
+def code_digest() -> str:
+    """Of planshape's own source, which can change with no change of version."""
+    home = Path(__file__).parents[2]
+    files = (file for name in _PACKAGES_BEHIND_A_RUN for file in (home / name).rglob("*.py"))
+    return digest(sorted(file.read_text(encoding="utf-8") for file in files))
+
+
+def slug(text: str) -> str:
+    """A short name that is safe in a path on any system."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-") or "task"
+
+
+def seed_list(seeds: Any, first: Any = 0) -> Sequence[int]:
+    """So many seeds from `first` on, or those listed."""
+    if isinstance(seeds, list | tuple | range) and 0 < len(seeds) <= MOST_RUNS:
+        for seed in seeds:
+            checked("a seed", seed, whole(0, LARGEST_SEED))
+        return list(dict.fromkeys(map(int, seeds)))
+    seeds = checked("seeds", seeds, whole(1, MOST_RUNS))
+    first = checked("seed", first, whole(0, LARGEST_SEED - seeds))
+    return range(first, first + seeds)
+
+
+def settled(task: Task, settings: Settings) -> Settings:
+    """With defaults filled in and the irrelevant dropped, so that equal runs look equal."""
+    potentials(settings.shaping, task.plan.size, task.goal_reward, settings.base)
+    shaping = "none" if settings.agent == "asgrl" else settings.shaping
+    base = settings.base or default_base(task.plan.size, task.goal_reward)
+    return replace(
+        settings,
+        shaping=shaping,
+        # Revision changes the plan's length, and with it the default base.
+        base=None if shaping != "exponential" else settings.base if settings.revise else base,
+        steps=None if settings.episodes else settings.steps or task.steps,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    task: Task
+    settings: Settings
+    seeds: Sequence[int]
+    label: str | None = None
+    panel: str | None = None
+    figures: Sequence[str] = ()
+
+    @cached_property
+    def description(self) -> JsonObject:
+        """What is stored with each run. `key` changes whenever the results could."""
+        task, settings = self.task, self.settings
+        described = {
+            "task": task.name,
+            "agent": settings.agent,
+            "shaping": settings.shaping,
+            "base": settings.base and float(settings.base),
+            "progress": task.plan.progress,
+            "revise": bool(settings.revise),
+            "confidence": float(settings.confidence) if settings.revise else None,
+            "gamma": task.gamma,
+            "goal_reward": task.goal_reward,
+            "episode_steps": task.episode_steps,
+            "slip": task.slip,
+            "budget_steps": settings.steps and int(settings.steps),
+            "budget_episodes": settings.episodes and int(settings.episodes),
+            "measures_regret": bool(settings.regret),
+            "memory_limit": min(float(settings.memory_limit), 1e9),
+            "set": {name: float(value) for name, value in settings.all_parameters().items()},
+            "parameters": _short_parameters(task),
+            "world": task.fingerprint[:16],
+            "plan": digest(task.plan.to_dict()),
+            "code": code_digest(),
+        }
+        return {"key": digest(described), **described}
+
+    @cached_property
+    def folder(self) -> str:
+        name = f"{slug(self.task.name)}-{self.settings.agent}-{self.settings.shaping}"
+        return f"{name}-{self.description['key']}"
+
+    @property
+    def index_name(self) -> str:
+        """For runs that no experiment file asks for."""
+        return f"train-{self.folder}-{digest(list(self.seeds))}"
+
+    @property
+    def task_folder(self) -> str:
+        identity = [self.description["world"], self.description["plan"]]
+        return f"{slug(self.task.name)}-{digest(identity)}"
+
+
+def _short_parameters(task: Task) -> JsonObject:
+    """Those of the world that are fit for a table. The fingerprint covers them all."""
+    return {
+        name: value
+        for name, value in getattr(task.open, "parameters", {}).items()
+        if isinstance(value, int | float | str) and re.fullmatch(".{0,80}", str(value))
+    }

@@ -1,0 +1,1 @@
+"""Write runs to a results folder, and read them back."""

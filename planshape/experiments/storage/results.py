@@ -1,0 +1,75 @@
+"""What `planshape.train` gives back."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from planshape.experiments.execution.jobs import Summary
+from planshape.experiments.reporting.statistics import censored_median
+from planshape.experiments.reporting.text import printable, table
+from planshape.experiments.specification.variants import Variant
+from planshape.experiments.storage.packing import pack
+from planshape.experiments.storage.store import Store
+from planshape.files import StrPath
+from planshape.learning.run import Run
+
+if TYPE_CHECKING:
+    from planshape.experiments.reporting.report import Report
+
+_COLUMNS = (
+    *("seed", "steps", "episodes", "first_goal", "solved_at", "optimal_at"),
+    *("success", "return", "length", "seconds"),
+)
+
+
+class Results(list[Run]):
+    """The runs, in the order of their seeds. It prints as a table."""
+
+    def __init__(self, variant: Variant, runs: Iterable[Run]) -> None:
+        super().__init__(runs)
+        self._variant = variant
+        self.task, self.settings = variant.task, variant.settings
+
+    @property
+    def runs(self) -> list[Run]:
+        return list(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `train --json` prints."""
+        return {"runs": [run.to_dict() for run in self]}
+
+    def save(self, folder: StrPath) -> None:
+        """Add the runs to a results folder, as `out` would have."""
+        store, variant = Store(folder), self._variant
+        with store.gathering(variant.index_name, [variant]):
+            for run in self:
+                store.add(variant, run.seed, pack(variant.description, run))
+
+    def report(self, folder: StrPath) -> "Report":
+        """Save the runs, and report on all that the folder holds."""
+        from planshape.experiments.reporting.report import report
+
+        self.save(folder)
+        return report(folder)
+
+    def __repr__(self) -> str:
+        return in_words(self._variant, [Summary.of(run) for run in self])
+
+
+def in_words(variant: Variant, summaries: Sequence[Summary]) -> str:
+    settings, runs = variant.settings, [summary.values for summary in summaries]
+    shaping = "no" if settings.shaping == "none" else settings.shaping
+    title = f"{printable(variant.task.name)}: {settings.agent}"
+    title += "" if settings.agent == "asgrl" else f", {shaping} shaping"
+    has_optimum = any(run["optimal_value"] is not None for run in runs)
+    names = [name for name in _COLUMNS if name != "optimal_at" or has_optimum]
+    solved_at = [run["solved_at"] for run in runs]
+    solved = f"Solved {len(runs) - solved_at.count(None):,} of {len(runs):,}"
+    if (median := censored_median(solved_at)) is not None:
+        solved += f"; median step {median:,.0f}"
+    lines = [title, "", table(names, ([run[n] for n in names] for run in runs)), "", f"{solved}."]
+    for values, revisions in summaries:
+        if revisions:
+            lines += ["", f"Seed {values['seed']}:", *(f"  {printable(r)}" for r in revisions)]
+    if settings.revise and not any(summary.revisions for summary in summaries):
+        lines.append("Nothing was revised.")
+    return "\n".join(lines)

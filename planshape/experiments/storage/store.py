@@ -1,0 +1,157 @@
+"""Writing a results folder. A run appears whole or not at all, and is never replaced."""
+
+import os
+import shutil
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from planshape.errors import InputError, PlanshapeError
+from planshape.experiments.execution.jobs import JobResult
+from planshape.experiments.reporting.text import csv_text
+from planshape.experiments.specification.variants import Variant
+from planshape.experiments.storage.packing import CURVE, Files, to_json, versions
+from planshape.experiments.storage.study import (
+    INDEX,
+    MAP,
+    PLAN,
+    REPORT,
+    TABLE,
+    TASKS,
+    Study,
+    failure_file,
+    read_run,
+    run_folder,
+)
+from planshape.files import StrPath, reporting, write_atomically
+from planshape.tasks.task import Task
+from planshape.worlds.world import World
+
+_DRAFTS = ".drafts"
+
+
+class Store:
+    """Several processes may write to one folder at once."""
+
+    def __init__(self, folder: StrPath) -> None:
+        self.folder = Path(folder)
+        with reporting("write to", folder):
+            if not (self.folder / INDEX).is_dir():
+                for name in (TABLE, REPORT):
+                    if (self.folder / name).exists():
+                        message = f"{folder} already has a {name} that is not planshape's"
+                        raise InputError(f"{message}; choose another folder", str(folder))
+            (self.folder / INDEX).mkdir(parents=True, exist_ok=True)
+            for draft in (self.folder / _DRAFTS).glob("[0-9]*-*"):
+                if not psutil.pid_exists(int(draft.name.partition("-")[0])):
+                    shutil.rmtree(draft, ignore_errors=True)
+
+    @contextmanager
+    def gathering(self, name: str, variants: Sequence[Variant], /, **about: Any) -> Iterator[None]:
+        """Around the adding of runs. The table of runs is absent until it can be right again."""
+        self._announce(name, variants, **about)
+        with reporting("replace", self.folder / TABLE):
+            (self.folder / TABLE).unlink(missing_ok=True)
+        try:
+            yield
+        except Exception:  # And not Ctrl-C, which must not wait for a large table.
+            with suppress(PlanshapeError):
+                self._tabulate()
+            raise
+        self._tabulate()
+
+    def _announce(self, name: str, variants: Sequence[Variant], /, **about: Any) -> None:
+        """Say which runs are wanted. This replaces what was last announced under `name`."""
+        for folder, task in {variant.task_folder: variant.task for variant in variants}.items():
+            task.plan.save(self.folder / TASKS / folder / PLAN)
+            if drawing := _map_of(task):
+                write_atomically(self.folder / TASKS / folder / MAP, to_json(drawing))
+        entries = [
+            {
+                "folder": variant.folder,
+                "task_folder": variant.task_folder,
+                "label": variant.label,
+                "panel": variant.panel,
+                "figures": list(variant.figures),
+                "settings": variant.description,
+                "seeds": list(variant.seeds),
+            }
+            for variant in variants
+        ]
+        index = to_json({**about, "variants": entries})
+        write_atomically(self.folder / INDEX / f"{name}.json", index)
+
+    def has(self, variant: Variant, seed: int) -> bool:
+        """Whether the run is stored whole. One that is damaged is moved aside."""
+        home = run_folder(self.folder, variant.folder, seed)
+        if not home.exists():
+            return False
+        if read_run(home):
+            return True
+        with reporting("move", home):
+            aside = home.rename(_free_name(home, "damaged"))
+        warnings.warn(f"{home} is damaged; it is now {aside.name}, and is run again", stacklevel=1)
+        return False
+
+    def add(self, variant: Variant, seed: int, files: Files) -> None:
+        home = run_folder(self.folder, variant.folder, seed)
+        draft = self.folder / _DRAFTS / f"{os.getpid()}-{os.urandom(4).hex()}"
+        with reporting("write", home):
+            try:
+                draft.mkdir(parents=True)
+                for name, content in files.items():
+                    (draft / name).write_bytes(content)
+                home.parent.mkdir(parents=True, exist_ok=True)
+                self._settle(draft, variant, seed)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+            failure_file(home).unlink(missing_ok=True)
+
+    def _settle(self, draft: Path, variant: Variant, seed: int) -> None:
+        home = run_folder(self.folder, variant.folder, seed)
+        with suppress(OSError):  # It fails if the run is there, as a stored run is never empty.
+            draft.rename(home)
+            return
+        if not self.has(variant, seed):
+            draft.rename(home)
+        elif (home / CURVE).read_bytes() != (draft / CURVE).read_bytes():
+            beside = draft.rename(_free_name(home, "again"))
+            message = f"seed {seed} went otherwise than in {home}, so it is kept in {beside.name}"
+            warnings.warn(f"{message}, which reports leave out", stacklevel=1)
+
+    def record(self, variant: Variant, seed: int, outcome: JobResult) -> None:
+        if outcome.files:
+            self.add(variant, seed, outcome.files)
+        else:
+            failure = {"seed": seed, "error": str(outcome.error), "versions": versions()}
+            home = run_folder(self.folder, variant.folder, seed)
+            write_atomically(failure_file(home), to_json(variant.description | failure))
+
+    def _tabulate(self) -> None:
+        study = Study(self.folder)
+        write_atomically(self.folder / TABLE, csv_text(study.columns(), study.rows()))
+
+
+def _free_name(home: Path, reason: str) -> Path:
+    names = (home.with_name(f"{reason}-{number}-{home.name}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
+def _map_of(task: Task) -> Mapping[str, Any] | None:
+    """The first state of a grid world as text, and the cell of the agent in it."""
+    if task.varies_with_seed:
+        return None
+    with suppress(PlanshapeError):
+        world = task.open(0)
+        if not isinstance(world, World):
+            world.close()
+            return None
+        start = next(iter(world.starts()))
+        if cell := world.cell(start):
+            return {"rows": world.render(start).splitlines(), "start": [*map(int, cell)]}
+    return None

@@ -1,0 +1,1 @@
+"""Look at a task without training on it: `check` and `play`."""

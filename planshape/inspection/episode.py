@@ -1,0 +1,85 @@
+"""Episodes of a task, stepped from Python with the tracker following: for `check` and `play`."""
+
+from collections.abc import Hashable
+from functools import lru_cache
+from random import Random
+from typing import Any, NamedTuple
+
+from planshape.envs.blackbox import BlackBox, Percept
+from planshape.shaping.measures.progress import Progress
+from planshape.tasks.task import Task
+from planshape.worlds.checked import CheckedWorld
+from planshape.worlds.observation import observation_key
+from planshape.worlds.walk import sample_start, sample_step, slipped
+
+
+class WorldBox:
+    """A world, stepped as a `BlackBox` is."""
+
+    def __init__(self, world: CheckedWorld) -> None:
+        self.world = world
+        self._starts = world.starts()
+        self._perceive = lru_cache(maxsize=1 << 16)(self._percept)
+
+    def reset(self, seed: int) -> Percept:
+        self._dice = Random(seed)
+        self.state = sample_start(self._starts, self._dice)
+        return self._perceive(self.state)
+
+    def step(self, action: int) -> tuple[Percept, float, bool, bool, bool]:
+        self.state, reward, terminated = sample_step(self.world, self.state, action, self._dice)
+        return self._perceive(self.state), reward, terminated, False, terminated and reward > 0
+
+    def close(self) -> None:
+        self._perceive.cache_clear()
+
+    def _percept(self, state: Hashable) -> Percept:
+        key = observation_key(self.world.observe(state))
+        return Percept(key, self.world.label(state), self.world.actions(state))
+
+
+def open_box(task: Task, seed: int) -> WorldBox | BlackBox:
+    opened = task.open(seed)
+    return opened if isinstance(opened, BlackBox) else WorldBox(CheckedWorld.of(opened))
+
+
+class TimeStep(NamedTuple):
+    time: int
+    percept: Percept
+    progress: Any
+    """The state of the measure of progress."""
+    action: int | None = None
+    """The action that led here, after any slip."""
+    reward: float = 0.0
+    terminated: bool = False
+    truncated: bool = False
+    success: bool = False
+
+    @property
+    def over(self) -> bool:
+        return self.terminated or self.truncated
+
+
+class Episode:
+    """The same seed and actions give the same episode, slips included."""
+
+    def __init__(
+        self, task: Task, box: WorldBox | BlackBox, measure: Progress[Any], seed: int
+    ) -> None:
+        self._task, self._box, self._measure = task, box, measure
+        self._dice = Random(f"slips {seed}")
+        percept = box.reset(seed)
+        self.now = TimeStep(
+            0, percept, measure.start(percept.label), terminated=not percept.actions
+        )
+
+    def step(self, action: int) -> TimeStep:
+        before = self.now
+        action = slipped(action, before.percept.actions, self._task.slip, self._dice)
+        percept, reward, terminated, truncated, success = self._box.step(action)
+        progress, time = before.progress, before.time + 1
+        if percept.label != before.percept.label:
+            progress = self._measure.advance(progress, percept.label)
+        truncated = not terminated and (truncated or time >= self._task.episode_steps)
+        self.now = TimeStep(time, percept, progress, action, reward, terminated, truncated, success)
+        return self.now

@@ -1,0 +1,165 @@
+"""ASGRL's meta controller: it picks an order of the subgoals, and a skill for each in turn."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from planshape.learning.agents.buffers import (
+    Buffers,
+    Learning,
+    append,
+    back_up,
+    buffers_with_room,
+    copy_latest,
+    no_buffers,
+    number_of,
+    replay,
+    size,
+)
+from planshape.learning.engine.arrays import Array, Record, grown, record_type, single
+from planshape.learning.engine.jit import Kernel, inline, routine
+from planshape.learning.engine.nodes import (
+    END,
+    Nodes,
+    Room,
+    find,
+    find_or_add,
+    first_best,
+    no_nodes,
+    nodes_with_room,
+    slots_needed,
+)
+from planshape.learning.engine.rng import uniform
+
+GAMMA, LEARNING_RATE = 0.99, 0.5
+EPSILON_DECAY, FINAL_EPSILON = 0.9, 0.05
+RECENT, BEST, BUFFER_SIZE = 0, 1, 100
+BATCHES, BATCH = 5, 32
+
+CONTROLLER = record_type(
+    skills="i8",
+    epsilon="f8",
+    order="i8",
+    next_order="i8",
+    best_order="i8",
+    best_score="i8",
+    position="i8",  # In the order.
+    history="i8",  # The slot of the last choice stands for all the choices before it.
+    choices="i8",
+    score="i8",
+)
+
+
+class Meta(NamedTuple):
+    controller: Array
+    orders: Array
+    nodes: Nodes
+    """A node is a (history, subgoal), and its choices are the subgoal's skills."""
+    values: Array
+    turns: Array
+    """For each node, how often it has explored."""
+    buffers: Buffers
+    no_bonus: Array
+
+
+def new_meta(orders: Array, skills: int) -> Meta:
+    controller = single(CONTROLLER, skills=skills, epsilon=1.0)
+    buffers = no_buffers([BUFFER_SIZE, BUFFER_SIZE], BATCH)
+    turns = np.zeros(1, np.int64)
+    return Meta(controller, orders, no_nodes(), np.zeros(1), turns, buffers, np.zeros(1))
+
+
+def meta_with_room(meta: Meta, room: Room) -> Meta:
+    room = room._replace(width=int(meta.controller["skills"][0]))
+    slots = slots_needed(meta.nodes, room)
+    nodes = nodes_with_room(meta.nodes, room._replace(states=slots))
+    return meta._replace(
+        nodes=nodes,
+        values=grown(meta.values, slots),
+        turns=grown(meta.turns, len(nodes.records)),
+        buffers=buffers_with_room(meta.buffers, room.steps + 1),
+    )
+
+
+@inline
+def _explores(meta: Meta, clock: Record) -> bool:
+    return bool(uniform(clock) < (FINAL_EPSILON if clock.probe else meta.controller[0].epsilon))
+
+
+@inline
+def choose_order(meta: Meta, clock: Record) -> None:
+    controller = meta.controller[0]
+    controller.position = controller.history = controller.choices = controller.score = 0
+    controller.order = controller.best_order
+    if _explores(meta, clock):
+        controller.order = controller.next_order
+        controller.next_order = (controller.next_order + 1) % len(meta.orders)
+
+
+@inline
+def next_node(meta: Meta, achieved: Array) -> int:
+    """For the first subgoal in the episode's order that is not achieved; END if there is none."""
+    controller = meta.controller[0]
+    order = meta.orders[controller.order]
+    while controller.position < len(order) and achieved[order[controller.position]]:
+        controller.position += 1
+    if controller.position == len(order):
+        return END
+    subgoal = order[controller.position]
+    return find_or_add(meta.nodes, controller.history, subgoal, controller.skills)
+
+
+@inline
+def choose_skill(meta: Meta, node: int, clock: Record) -> int:
+    controller, record = meta.controller[0], meta.nodes.records[node]
+    choice = first_best(meta.values, record)
+    if _explores(meta, clock):
+        choice = meta.turns[node] % controller.skills
+        meta.turns[node] += 1
+    controller.history = record.row + choice
+    return int(record.memory * controller.skills + choice)
+
+
+@routine
+def learn_from_skill(meta: Meta, succeeded: bool, following: int, clock: Record) -> None:
+    controller = meta.controller[0]
+    controller.choices += 1
+    controller.score += succeeded
+    learning = Learning(meta.values, meta.no_bonus, LEARNING_RATE, GAMMA)
+    after = meta.nodes.records[following]
+    transition = number_of(meta.buffers, controller.history, 1.0 * succeeded, after, 0)
+    append(meta.buffers, RECENT, transition)
+    back_up(learning, meta.buffers.transitions[transition])
+    for _ in range(BATCHES):
+        for buffer in range(RECENT, BEST + 1):
+            replay(meta.buffers, buffer, min(BATCH, size(meta.buffers, buffer)), learning, clock)
+
+
+@inline
+def learn_from_episode(meta: Meta, reached_goal: bool) -> None:
+    controller = meta.controller[0]
+    score = meta.orders.shape[1] + 1 if reached_goal else controller.score
+    if score > 0 and score >= controller.best_score:
+        controller.best_score, controller.best_order = score, controller.order
+        copy_latest(meta.buffers, RECENT, controller.choices, BEST)
+    if reached_goal:
+        controller.epsilon = max(controller.epsilon * EPSILON_DECAY, FINAL_EPSILON)
+
+
+def greedy_skills(meta: Meta) -> Array:
+    """For each subgoal, the skill that the controller runs when it does not explore."""
+    skills = np.zeros(meta.orders.shape[1], np.int32)
+    _follow_best_order(meta, skills)
+    return skills
+
+
+@Kernel
+def _follow_best_order(meta: Meta, skills: Array) -> None:
+    controller, history = meta.controller[0], 0
+    for subgoal in meta.orders[controller.best_order]:
+        # A subgoal with no node was achieved along with the one before it, or never reached.
+        node = find(meta.nodes, history, subgoal)
+        choice = first_best(meta.values, meta.nodes.records[node])
+        skills[subgoal] = subgoal * controller.skills + choice
+        if node:
+            history = meta.nodes.records[node].row + choice

@@ -1,0 +1,105 @@
+"""The explorer's loop."""
+
+from collections.abc import Mapping
+
+from planshape.learning.agents.base import Agent
+from planshape.learning.agents.explorer.aliasing import state_is_hidden
+from planshape.learning.agents.explorer.choosing import GIVE_UP, choose
+from planshape.learning.agents.explorer.knowledge import (
+    Knowledge,
+    knowledge_with_room,
+    no_knowledge,
+)
+from planshape.learning.agents.explorer.ranks import plan_ranks, reranked
+from planshape.learning.agents.explorer.updating import (
+    arrive,
+    begin_round,
+    key_on_tracker,
+    learn_from_step,
+    round_over,
+)
+from planshape.learning.agents.q import QLearning
+from planshape.learning.engine.arrays import Array
+from planshape.learning.engine.jit import Kernel
+from planshape.learning.engine.nodes import Nodes, Room
+from planshape.learning.engine.simulation import Simulation
+from planshape.learning.engine.stepping import (
+    Sim,
+    act,
+    close_episode,
+    episode_over,
+    give_up,
+    proceed,
+    request,
+)
+from planshape.learning.settings import Settings
+
+WORK_PER_CALL = 1 << 19
+"""Backups and expansions, after which the kernel lets Python look for Ctrl-C."""
+
+
+@Kernel
+def _learn(sim: Sim, known: Knowledge) -> tuple[int, int, int]:
+    clock, learner = sim.clock[0], known.learner[0]
+    while proceed(sim):
+        node, choice = arrive(sim, known), GIVE_UP
+        depends_on_history = clock.length > 0 and learn_from_step(sim, known, node)
+        fruitless = clock.first_goal == 0 and round_over(known)
+        if learner.may_hide_state and (depends_on_history or fruitless):
+            key_on_tracker(known)
+        elif learner.black_box and state_is_hidden(known.repeats[0]):
+            learner.resigned = True
+        else:
+            if round_over(known):
+                begin_round(known, 2 * known.frontier.round[0].quota)
+            if not episode_over(sim):
+                choice = choose(sim, known, node)
+        learner.node, learner.tracker = node, clock.tracker
+        if choice != GIVE_UP:
+            act(sim, choice)
+        elif episode_over(sim):
+            close_episode(sim)
+        else:
+            give_up(sim)
+        if learner.work > WORK_PER_CALL or learner.resigned:
+            learner.work, clock.last_step = 0, clock.steps
+    return request(sim)
+
+
+class Explorer(Agent):
+    kernel = _learn
+    stride = 1 << 13
+    arrays: Knowledge
+
+    def __init__(self, simulation: Simulation, parameters: Mapping[str, float]) -> None:
+        super().__init__(simulation, parameters)
+        simulation.tracking.ranked = True
+        self.arrays = no_knowledge(simulation)
+
+    def arrays_with(self, room: Room) -> Knowledge:
+        self.arrays = knowledge_with_room(self.arrays, room)
+        return self.arrays
+
+    def replanned(self) -> Agent:
+        """Its model and values are of the world alone, so only the ranks are out of date."""
+        known, simulation = self.arrays, self.simulation
+        if known.learner["keyed_on_tracker"][0]:
+            return super().replanned()
+        simulation.tracking.ranked = True
+        labels = simulation.table.states["label"][known.model.nodes.records["state"]]
+        ranks = plan_ranks(known.model, labels, simulation.visits, simulation.tracking)
+        self.arrays = reranked(known, ranks, simulation.tracking.ranks)
+        known.schedule["best_rank"] = known.schedule["goal_rank"] = 0
+        return self
+
+    def successor(self) -> Agent:
+        """Q-learning needs no model, so it takes over where the observation hides state."""
+        if self.arrays.learner["resigned"][0]:
+            return QLearning(self.simulation, Settings("q").all_parameters())
+        return self
+
+    def freeze(self) -> Nodes:
+        return self.arrays.model.nodes
+
+    def memories(self) -> Array:
+        return super().memories() * self.arrays.learner["keyed_on_tracker"][0]

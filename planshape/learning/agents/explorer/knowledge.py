@@ -1,0 +1,78 @@
+"""All that the explorer knows, in one value that kernels pass around."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from planshape.learning.agents.explorer.aliasing import REPEATS
+from planshape.learning.agents.explorer.frontier import Frontier, empty_frontier, frontier_with_room
+from planshape.learning.agents.explorer.learned_graph import (
+    LearnedGraph,
+    empty_model,
+    model_with_room,
+)
+from planshape.learning.agents.explorer.routes import Routes, no_routes, routes_with_room
+from planshape.learning.agents.explorer.schedule import SCHEDULE
+from planshape.learning.agents.explorer.values import Values, no_values, values_with_room
+from planshape.learning.engine.arrays import Array, grown, record_type, single
+from planshape.learning.engine.nodes import Room
+from planshape.learning.engine.simulation import Simulation
+from planshape.learning.engine.table import BlackBoxTable
+
+LEARNER = record_type(
+    node="i8",  # Where the last choice was made,
+    tracker="i4",  # and in which state of the tracker.
+    exploiting="?",
+    longest_cut="i8",  # An env may have a time limit of its own.
+    black_box="?",
+    may_hide_state="?",
+    resigned="?",
+    keyed_on_tracker="?",
+    work="i8",  # Backups and expansions since Python last had control.
+)
+
+
+class Knowledge(NamedTuple):
+    learner: Array
+    schedule: Array
+    repeats: Array
+    model: LearnedGraph
+    values: Values
+    frontier: Frontier
+    routes: Routes
+    exploited_in: Array
+    """For each node, the last episode that exploited it."""
+    tried_under: Array
+    """For each slot, the tracker's state at its latest try, while state may be hidden."""
+
+
+def no_knowledge(simulation: Simulation) -> Knowledge:
+    clock, tracking = simulation.clock, simulation.tracking
+    # A world's state is all that there is to know; an env's observation may not be.
+    black_box = isinstance(simulation.table, BlackBoxTable)
+    return Knowledge(
+        single(LEARNER, black_box=black_box, may_hide_state=black_box and tracking.guides),
+        single(SCHEDULE),
+        single(REPEATS),
+        empty_model(),
+        no_values(float(clock["gamma"]), int(clock["episode_limit"])),
+        empty_frontier(tracking.ranks),
+        no_routes(),
+        np.zeros(1, np.uint32),
+        np.zeros(1, np.int32),
+    )
+
+
+def knowledge_with_room(known: Knowledge, room: Room) -> Knowledge:
+    model = model_with_room(known.model, room)
+    return Knowledge(
+        known.learner,
+        known.schedule,
+        known.repeats,
+        model,
+        values_with_room(known.values, model),
+        frontier_with_room(known.frontier, model),
+        routes_with_room(known.routes, model),
+        grown(known.exploited_in, len(model.incoming)),
+        grown(known.tried_under, len(model.slots)),
+    )

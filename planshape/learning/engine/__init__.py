@@ -1,0 +1,1 @@
+"""Run compiled learners over any Python world, through two tables that fill as they are used."""

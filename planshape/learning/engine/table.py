@@ -1,0 +1,223 @@
+"""The first table: (world state, choice) to outcomes, filled as learners try them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from planshape.errors import InputError
+from planshape.learning.engine.arrays import grown
+from planshape.learning.engine.interning import Interner, Labels
+from planshape.learning.engine.stepping import (
+    CUT,
+    KNOWN,
+    LOTTERY,
+    ORIGIN,
+    OUTCOME,
+    STATE,
+    SUCCESS,
+    TERMINAL,
+    TICKET,
+)
+from planshape.learning.regret import RegretMeter
+from planshape.tasks.task import Task
+from planshape.worlds.checked import CheckedOutcome, CheckedWorld
+from planshape.worlds.observation import observation_key
+from planshape.worlds.world import World
+
+if TYPE_CHECKING:
+    from planshape.envs.blackbox import BlackBox
+
+Filler = Callable[[int, int], int]
+"""Given a (state, choice) that the table lacks: the outcome to take, or 0 to look again."""
+
+
+class Table(ABC):
+    yardstick: RegretMeter | None = None
+
+    def __init__(self) -> None:
+        self.keys: Interner[Any] = Interner(object())
+        self.labels = Labels()
+        self.states = np.zeros(256, STATE)
+        self.outcomes = np.zeros(1024, OUTCOME)
+        self.shifts = np.zeros(len(self.outcomes), np.int32)
+        """Beside each choice's outcome, its action less the choice."""
+        self.tickets = np.zeros(1, TICKET)
+        self.widest = 1
+        self.version = 0
+        """Rises when kernels and learners must look at this table afresh."""
+        self._outcomes_used = 1
+        self.states[ORIGIN] = (self._add_row(range(1)), 1, 0)
+
+    @abstractmethod
+    def filler(self, seed: int) -> Filler:
+        """One for each simulation, as a black box can be in only one episode at a time."""
+
+    @abstractmethod
+    def observation(self, state: int) -> Hashable:
+        """The key under which a policy finds `state`."""
+
+    def cell(self, state: int) -> tuple[int, int] | None:
+        return None
+
+    def close(self) -> None:  # noqa: B027
+        """Release the envs that fillers opened."""
+
+    def _action(self, row: int, choice: int) -> int:
+        return choice + self.shifts.item(row + choice)
+
+    def _number(self, key: Hashable) -> int:
+        state = self.keys.number(key)
+        if state == len(self.states):
+            self.states = grown(self.states, state + 1)
+            self.version += 1
+        return state
+
+    def _allocate(self, count: int) -> int:
+        first = self._outcomes_used
+        self._outcomes_used += count
+        if self._outcomes_used > len(self.outcomes):
+            self.outcomes = grown(self.outcomes, self._outcomes_used)
+            self.shifts = grown(self.shifts, len(self.outcomes))
+            self.version += 1
+        return first
+
+    def _add_row(self, actions: Sequence[int]) -> int:
+        row = self._allocate(len(actions))
+        if actions != range(len(actions)):
+            self.shifts[row : row + len(actions)] = np.subtract(actions, range(len(actions)))
+        if len(actions) > self.widest:
+            self.widest = len(actions)
+            self.version += 1
+        return row
+
+
+class WorldTable(Table):
+    """A world's rules never change, so each entry is filled once, and many runs can share it."""
+
+    def __init__(self, world: World[Any], yardstick: RegretMeter | None = None) -> None:
+        super().__init__()
+        self.world = CheckedWorld.of(world)
+        self.yardstick = yardstick
+        self._tickets_used = 1
+
+    def filler(self, seed: int) -> Filler:
+        return self.fill
+
+    def observation(self, state: int) -> Hashable:
+        return observation_key(self.world.observe(self.keys[state]))
+
+    def cell(self, state: int) -> tuple[int, int] | None:
+        return self.world.cell(self.keys[state])
+
+    def fill(self, state: int, choice: int) -> int:
+        row = self.states.item(state)[0]
+        if state == ORIGIN:
+            starts = self.world.starts().items()
+            transitions = [(chance, start, 0.0, False) for start, chance in starts]
+            if not any(self.world.actions(start) for start, _ in starts):
+                raise InputError(f"{self.world.name} has no action in any of its start states")
+        else:
+            transitions = self.world.outcomes(self.keys[state], self._action(row, choice))
+        if len(transitions) == 1:
+            entry = self._outcome(transitions[0])
+        else:
+            entry = (0.0, self._add_lottery(transitions), LOTTERY)
+        self.outcomes[row + choice] = entry
+        return 0
+
+    def _outcome(self, transition: CheckedOutcome) -> tuple[float, int, int]:
+        _, key, reward, terminated = transition
+        state = self._number(key)
+        row, width, label = self.states.item(state)
+        if not row:
+            label = self.labels.number(self.world.label(key))
+            # A state has no row for as long as it is only known as the end of an episode.
+            if not terminated and (actions := self.world.actions(key)):
+                row, width = self._add_row(actions), len(actions)
+                if self.yardstick:
+                    self.yardstick.lay_out(key, row, width, len(self.outcomes))
+            self.states[state] = (row, width, label)
+        if terminated or not row:
+            return reward, state, KNOWN | TERMINAL | (SUCCESS if reward > 0 else 0)
+        return reward, state, KNOWN
+
+    def _add_lottery(self, transitions: list[CheckedOutcome]) -> int:
+        entries = [self._outcome(transition) for transition in transitions]
+        first_outcome, first = self._allocate(len(entries)), self._tickets_used
+        self.outcomes[first_outcome : first_outcome + len(entries)] = entries
+        self._tickets_used += len(entries)
+        if self._tickets_used > len(self.tickets):
+            self.tickets = grown(self.tickets, self._tickets_used)
+            self.version += 1
+        thresholds = accumulate(transition[0] for transition in transitions)
+        for offset, threshold in enumerate(thresholds):
+            self.tickets[first + offset] = threshold, first_outcome + offset, self._tickets_used - 1
+        return first
+
+
+class BlackBoxTable(Table):
+    """Stays empty. Each step is taken in the env, and handed over in one spare outcome."""
+
+    def __init__(self, box: "BlackBox") -> None:
+        super().__init__()
+        self._boxes = [box]
+        self._unused = [box]
+        self._rows: dict[Sequence[int], int] = {}
+        self._spare = self._allocate(1)
+
+    def filler(self, seed: int) -> Filler:
+        if not self._unused:
+            self._boxes.append(self._boxes[0].copy())
+            self._unused.append(self._boxes[-1])
+        return partial(self._step, self._unused.pop(), iter([seed]))
+
+    def observation(self, state: int) -> Hashable:
+        key: Hashable = self.keys[state][0]
+        return key
+
+    def close(self) -> None:
+        for box in self._boxes:
+            box.close()
+
+    def _step(self, box: "BlackBox", first_seed: Iterator[int], state: int, choice: int) -> int:
+        reward, flags = 0.0, KNOWN
+        if state == ORIGIN:
+            key, label, actions = box.reset(next(first_seed, None))
+        else:
+            action = self._action(self.states.item(state)[0], choice) - box.first_action
+            (key, label, actions), reward, terminated, truncated, success = box.step(action)
+            flags |= TERMINAL * terminated | CUT * truncated | SUCCESS * success
+        row = self._rows.get(actions)
+        if row is None:
+            row = self._rows[actions] = self._add_row([a + box.first_action for a in actions])
+        state = self._number((key, row))
+        # The atoms may depend on more than the observation, so they are those of this visit.
+        self.states[state] = (row, len(actions), self.labels.number(label))
+        self.outcomes[self._spare] = (reward, state, flags)
+        return self._spare
+
+
+class TableCache:
+    """Opens tables, and keeps the latest, which the next run on the same world starts from."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[Hashable, Table] | None = None
+
+    def open(self, task: Task, seed: int, regret: bool) -> Table:
+        optimum = regret and (task.gamma, task.slip, task.episode_steps)
+        key = task.fingerprint, seed if task.varies_with_seed else None, optimum
+        if self._latest and self._latest[0] == key:
+            return self._latest[1]
+        self._latest = None
+        opened = task.open(seed)
+        if not isinstance(opened, World):
+            return BlackBoxTable(opened)
+        self._latest = key, WorldTable(opened, RegretMeter.of(opened, task) if regret else None)
+        return self._latest[1]
+
+    def clear(self) -> None:
+        self._latest = None

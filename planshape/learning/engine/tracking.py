@@ -1,0 +1,121 @@
+"""The second table: (tracker state, label) to tracker state, filled as labels are met."""
+
+from array import array
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from planshape.atoms import Label
+from planshape.learning.engine.arrays import Array, grown
+from planshape.learning.engine.interning import Interner, Labels
+from planshape.learning.engine.jit import Kernel
+from planshape.learning.engine.stepping import MOVE, ORIGIN, TRACKER, move_key, move_position
+from planshape.shaping.measures.progress import Progress
+
+NEVER = -1
+RANKS_PER_STEP = 16
+
+
+class TrackerTable:
+    """With no `potentials` the tracker only watches: learners see nothing of the plan."""
+
+    def __init__(
+        self, measure: Progress[Any], labels: Labels, potentials: Sequence[float] | None
+    ) -> None:
+        self.measure = measure
+        self.states: Interner[Hashable] = Interner(object())
+        self.moves = np.zeros(64, MOVE)
+        self.trackers = np.zeros(1, TRACKER)
+        self.ranked = False
+        """Set by a learner that reads ranks, as they take time to find."""
+        self.version = 0
+        """Rises when kernels and learners must look at this table afresh."""
+        self._labels = labels
+        self._potentials = potentials
+        self._filled = array("i")
+
+    @property
+    def guides(self) -> bool:
+        return self._potentials is not None
+
+    @property
+    def ranks(self) -> int:
+        return self.measure.size * RANKS_PER_STEP + 1
+
+    def fill(self, tracker: int, label_id: int) -> None:
+        label, measure = self._labels[label_id], self.measure
+        if tracker == ORIGIN:
+            state = measure.start(label)
+        else:
+            state = measure.advance(self.states[tracker], label)
+        rank = self._rank(state, label) if self.ranked and self.guides else 0
+        following = self._number(state)
+        self._filled.extend((tracker, label_id, following))
+        if 2 * len(self._filled) // 3 > len(self.moves):
+            old, self.moves = self.moves, np.zeros(2 * len(self.moves), MOVE)
+            _rehash(old, self.moves)
+            self.version += 1
+        _insert(self.moves, tracker, label_id, following, rank)
+
+    def follow(self, tracker: int, label_id: int) -> tuple[int, int]:
+        """The next tracker state and its rank, as a kernel would find them."""
+        if not _look_up(self.moves, tracker, label_id)[0]:
+            self.fill(tracker, label_id)
+        following, rank = _look_up(self.moves, tracker, label_id)
+        return following, rank
+
+    def first_reached(self) -> dict[str, int | None]:
+        """The step of training at which each subgoal was first achieved."""
+        reached: dict[int, int] = {}
+        for tracker in range(1, len(self.states)):
+            step = int(self.trackers["first_step"][tracker])
+            if step != NEVER:
+                for subgoal in self.measure.achieved(self.states[tracker]):
+                    reached[subgoal] = min(step, reached.get(subgoal, step))
+        names = enumerate(self.measure.names)
+        return {f"{subgoal}. {name}": reached.get(subgoal) for subgoal, name in names}
+
+    def known_moves(self) -> Array:
+        """Rows of (tracker state, label, next tracker state), in the order filled."""
+        return np.array(self._filled).reshape(-1, 3)
+
+    def _rank(self, state: Hashable, label: Label) -> int:
+        """Orders states by their step, and within a step by how little of it has been undone."""
+        undone = self.measure.undone(state, label)
+        if undone:  # The tracker never goes back, so ask what these atoms show by themselves.
+            state = self.measure.start(label)
+            undone = self.measure.undone(state, label)
+        return max(0, self.measure.step(state) * RANKS_PER_STEP - min(undone, RANKS_PER_STEP - 1))
+
+    def _number(self, state: Hashable) -> int:
+        fresh = len(self.states)
+        tracker = self.states.number(state)
+        if tracker == fresh:
+            self.trackers = grown(self.trackers, fresh + 1)
+            if self._potentials:
+                self.trackers[fresh] = (self._potentials[self.measure.step(state)], NEVER, fresh)
+            else:
+                self.trackers[fresh] = (0.0, NEVER, 0)
+            self.version += 1
+        return tracker
+
+
+@Kernel
+def _insert(moves: Array, tracker: int, label: int, following: int, rank: int) -> None:
+    key = move_key(tracker, label)
+    move = moves[move_position(moves, key)]
+    move.key, move.tracker, move.rank = key, following, rank
+
+
+@Kernel
+def _look_up(moves: Array, tracker: int, label: int) -> tuple[int, int]:
+    move = moves[move_position(moves, move_key(tracker, label))]
+    return move.tracker, move.rank
+
+
+@Kernel
+def _rehash(old: Array, new: Array) -> None:
+    for move in old:
+        if move.key:
+            new[move_position(new, move.key)] = move

@@ -1,0 +1,120 @@
+"""One run: train to each checkpoint in turn, evaluate there, and gather the result."""
+
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import psutil
+
+from planshape.learning.agents.asgrl.asgrl import Asgrl
+from planshape.learning.agents.base import Agent
+from planshape.learning.agents.explorer.explorer import Explorer
+from planshape.learning.agents.paper import Paper
+from planshape.learning.agents.q import QLearning
+from planshape.learning.agents.sarsa import Sarsa
+from planshape.learning.engine.jit import seconds_compiling
+from planshape.learning.engine.simulation import FOREVER, Simulation
+from planshape.learning.engine.table import Table
+from planshape.learning.engine.tracking import TrackerTable
+from planshape.learning.evaluation import Evaluator
+from planshape.learning.extraction import cell_visits, greedy_policy
+from planshape.learning.run import Checkpoint, Run
+from planshape.learning.settings import Settings
+from planshape.shaping.plan import CompiledPlan
+from planshape.shaping.potential import potentials
+from planshape.tasks.task import Task
+
+LEARNERS: dict[str, type[Agent]] = {
+    "explorer": Explorer,
+    "q": QLearning,
+    "sarsa": Sarsa,
+    "paper": Paper,
+    "asgrl": Asgrl,
+}
+
+OnProgress = Callable[[float], None]
+"""Told the share of the budget spent, at least every 0.1 s of training. It may raise, to stop."""
+
+_SECONDS_BETWEEN_MEMORY_CHECKS = 0.05
+
+
+def checkpoints(budget: int) -> Iterator[int]:
+    """A hundredth of the budget apart, and early on 4% apart, to date a fast learner finely."""
+    widest = max(1, budget // 100)
+    spent = 0
+    while spent < budget:
+        spent = min(budget, spent + min(widest, max(20, spent // 25)))
+        yield spent
+
+
+class Trainer:
+    def __init__(self, task: Task, settings: Settings, seed: int, table: Table) -> None:
+        self.task, self.settings, self.seed, self.table = task, settings, seed, table
+        self.learner = LEARNERS[settings.agent]
+        tracking = self.tracking_for(task.plan, task.goal_reward)
+        self.simulation = Simulation(task, table, tracking, seed)
+        self.agent = self.learner(self.simulation, settings.all_parameters())
+        self.budget = settings.episodes or settings.steps or task.steps
+        budget_steps = 0 if settings.episodes else self.budget
+        self.evaluator = Evaluator(task, self.simulation, seed, budget_steps)
+        self.curve: list[Checkpoint] = []
+        self.seconds = 0.0
+        self.stopped: str | None = None
+        self._process = psutil.Process()
+        self._memory_before = self._process.memory_info().rss
+        self._memory_checked = 0.0
+
+    @property
+    def spent(self) -> int:
+        return self.simulation.episodes if self.settings.episodes else self.simulation.steps
+
+    def tracking_for(self, plan: CompiledPlan, goal_reward: float) -> TrackerTable:
+        measure, settings = self.learner.measure(plan), self.settings
+        levels = potentials(settings.shaping, measure.size, goal_reward, settings.base)
+        return TrackerTable(
+            measure, self.table.labels, None if settings.shaping == "none" else levels
+        )
+
+    def advance(self, last_step: int, last_episode: int) -> None:
+        """Train for a short stretch towards these limits."""
+        self.simulation.advance(self.agent, last_step, last_episode)
+        self.agent = self.agent.successor()
+
+    def train(self, on_progress: OnProgress | None = None) -> None:
+        for stop in checkpoints(self.budget):
+            limits = (FOREVER, stop) if self.settings.episodes else (stop, FOREVER)
+            while self.spent < stop and not self.stopped:
+                started = time.perf_counter() - seconds_compiling()
+                self.advance(*limits)
+                self.seconds += time.perf_counter() - seconds_compiling() - started
+                self._check_memory()
+                if on_progress:
+                    on_progress(self.spent / self.budget)
+            last = stop == self.budget or self.stopped is not None
+            if checkpoint := self.evaluator.evaluate(self.agent, last):
+                self.curve.append(checkpoint)
+            if last:
+                return
+
+    def _check_memory(self) -> None:
+        if self.seconds < self._memory_checked + _SECONDS_BETWEEN_MEMORY_CHECKS:
+            return
+        self._memory_checked, limit = self.seconds, self.settings.memory_limit
+        if self._process.memory_info().rss - self._memory_before > limit * 1e9:
+            self.stopped = f"it reached the memory limit of {limit:g} GB"
+
+    def result(self, keep_policy: bool) -> Run:
+        simulation, yardstick = self.simulation, self.table.yardstick
+        return Run(
+            seed=self.seed,
+            seconds=self.seconds,
+            first_goal=int(simulation.clock["first_goal"]) or None,
+            states=int(np.count_nonzero(simulation.visits["count"])),
+            optimal_value=yardstick.optimal_value if yardstick else None,
+            curve=self.curve,
+            history=simulation.log[: simulation.episodes].copy(),
+            first_reached=simulation.tracking.first_reached(),
+            cell_visits=cell_visits(simulation),
+            policy=greedy_policy(self.agent) if keep_policy else None,
+            stopped=self.stopped,
+        )

@@ -1,0 +1,1 @@
+"""PDDL text to a checked model, and back."""

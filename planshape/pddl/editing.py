@@ -1,0 +1,157 @@
+"""Change a problem's text as its author would, leaving comments and layout alone."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from planshape.atoms import words
+from planshape.pddl.model import Model
+from planshape.pddl.sections import PddlDocument, find_documents
+from planshape.pddl.source import Faults, Source
+from planshape.pddl.syntax import Group, Node, Word
+from planshape.pddl.vocabulary import typed_list
+
+Insertion = tuple[int, str]
+
+
+class Edit(NamedTuple):
+    """Entries to add to a section, and to remove from it, as `spelt` writes them."""
+
+    added: Sequence[str] = ()
+    removed: Sequence[str] = ()
+
+
+def spelt(node: Node) -> str:
+    return node.text if isinstance(node, Word) else f"({' '.join(map(spelt, node.items))})"
+
+
+def entries(nodes: Iterable[Node]) -> Iterator[Node]:
+    """The nodes, with each `and` replaced by its parts."""
+    for node in nodes:
+        if isinstance(node, Group) and node.head == "and":
+            yield from entries(node.rest)
+        else:
+            yield node
+
+
+def document(model: Model, text: str | None = None) -> PddlDocument:
+    problem = model.problem if text is None else Source(model.problem.name, text)
+    return find_documents(model.domain, problem, Faults())[1]
+
+
+def edited(model: Model, init: Edit, goal: Edit, objects: Mapping[str, str | None]) -> str:
+    """`objects` gives the type of each new one, and None for each that is to go."""
+    declared = {name: kind for name, kind in objects.items() if kind}
+    problem = document(model)
+    if prepared := _preparations(problem, bool(declared), bool(init.added), any(goal)):
+        problem = document(model, _inserted(problem.source.text, prepared))
+    typed_first = sorted(declared, key=lambda name: declared[name] == "object")
+    insertions = [_declaration(problem, name, declared[name]) for name in typed_first]
+    insertions += [_entry(problem, problem.sections[":init"][0], new) for new in init.added]
+    insertions += [_entry(problem, _conjunction(problem), new) for new in goal.added]
+    # New entries go in first, so that each takes the place of the one that it replaces.
+    problem = document(model, _inserted(problem.source.text, insertions))
+    unwanted = {":init": {*init.removed, *(f"(not {new})" for new in init.added)}}
+    unwanted[":goal"] = set(goal.removed)
+    gone = [
+        node
+        for keyword, spellings in unwanted.items()
+        for node in entries(problem.entries(keyword))
+        if spelt(node) in spellings
+    ]
+    gone += _declarations(problem, objects.keys() - declared.keys())
+    text = problem.source.text
+    for node in sorted(gone, key=lambda node: -node.start):
+        text = _without(text, node)
+    return text
+
+
+def _inserted(text: str, insertions: Sequence[Insertion]) -> str:
+    for offset, new in sorted(insertions, key=lambda insertion: insertion[0])[::-1]:
+        text = text[:offset] + new + text[offset:]
+    return text
+
+
+def _preparations(problem: PddlDocument, objects: bool, init: bool, goal: bool) -> list[Insertion]:
+    """Make the sections that are about to be edited, and a conjunction of the goal."""
+    text, sections = problem.source.text, problem.sections
+    insertions = []
+    for keyword, wanted in ((":objects", objects), (":init", init)):
+        if wanted and not sections[keyword]:
+            start = (sections[":init"] or sections[":goal"])[0].start
+            insertions.append((start, f"({keyword})\n{_indent(text, start)}"))
+    parts = sections[":goal"][0].rest
+    if goal and not (len(parts) == 1 and isinstance(parts[0], Group) and parts[0].head == "and"):
+        first, last = sections[":goal"][0].items[0], sections[":goal"][0].items[-1]
+        insertions += [(first.end, " (and"), (last.end, ")")]
+    return insertions
+
+
+def _conjunction(problem: PddlDocument) -> Group:
+    conjunction = problem.entries(":goal")[0]
+    assert isinstance(conjunction, Group)
+    return conjunction
+
+
+def _line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1
+
+
+def _line_end(text: str, offset: int) -> int:
+    end = text.find("\n", offset)
+    return len(text) if end < 0 else end
+
+
+def _indent(text: str, offset: int) -> str:
+    lead = text[_line_start(text, offset) : offset]
+    return lead[: len(lead) - len(lead.lstrip())]
+
+
+def _entry(problem: PddlDocument, group: Group, new: str) -> Insertion:
+    """After the last entry of its kind: on a line of its own, unless they share the heading's."""
+    text = problem.source.text
+    alike = [node for node in group.rest if isinstance(node, Group) and node.head == words(new)[0]]
+    anchor = (alike or group.items)[-1]
+    if _line_start(text, anchor.start) <= group.start:
+        return anchor.end, f" {new}"
+    end = _line_end(text, anchor.end)
+    last = [node for node in group.items if node.start < end][-1]
+    offset = end if last.end <= end < group.end else last.end
+    return offset, f"\n{_indent(text, anchor.start)}{new}"
+
+
+def _declaration(problem: PddlDocument, name: str, kind: str) -> Insertion:
+    section = problem.sections[":objects"][0]
+    declared = [(entry, [each.text for each in types]) for entry, types in typed_list(section.rest)]
+    if alike := [entry for entry, types in declared if (types or ["object"]) == [kind]]:
+        return alike[-1].end, f" {name}"
+    # At the front, as names without a type would take this one's if it followed them.
+    typed = f" {name} - {kind}" if kind != "object" or declared else f" {name}"
+    return section.items[0].end, typed
+
+
+def _declarations(problem: PddlDocument, names: set[str]) -> Iterator[Node]:
+    """The words that declare these objects, and the type of a list that they leave empty."""
+    for section in problem.sections[":objects"]:
+        nodes, kept = iter(section.rest), False
+        for node in nodes:
+            if spelt(node) == "-":
+                kind = next(nodes)
+                yield from () if kept else (node, kind)
+                kept = False
+            elif spelt(node) in names:
+                yield node
+            else:
+                kept = True
+
+
+def _without(text: str, node: Node) -> str:
+    start, end = _line_start(text, node.start), _line_end(text, node.end)
+    lead, rest = text[start : node.start], text[node.end : end]
+    if lead.strip():
+        return text[:start] + lead.rstrip() + (rest[:1] not in " \t)") * " " + text[node.end :]
+    if not rest.strip():
+        return text[:start] + text[end + 1 :]
+    line_above = text[_line_start(text, start - 1) : start]
+    if rest.lstrip().startswith(")") and line_above.strip() and ";" not in line_above:
+        return text[:start].rstrip() + rest.lstrip() + text[end:]
+    return text[: node.start] + rest.lstrip() + text[end:]

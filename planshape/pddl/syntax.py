@@ -1,0 +1,131 @@
+"""Brackets and words, each with its place in the text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from planshape import limits
+from planshape.errors import InputError, LimitError
+from planshape.pddl.source import Faults, Source
+
+# A variable needs no space before it, nor a type after its dash. Byte-order marks and DOS's
+# end-of-file mark survive when files are joined, and count as space.
+_TOKEN = re.compile(r";[^\n]*|[()]|-(?=[^\W\d])|\??[^\s();?\ufeff\x1a]+|\?")
+_DECLARATIONS = (":requirements", ":types", ":constants", ":predicates", ":functions")
+SECTIONS = {
+    "domain": (*_DECLARATIONS, ":action", ":derived"),
+    "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length"),
+}
+_SECTIONS = frozenset(SECTIONS["domain"] + SECTIONS["problem"])
+_NESTING = ("define", "and", "or", "imply", "exists", "forall", "when", "increase")
+ACTION_PARTS = (":parameters", ":precondition", ":effect")
+
+
+@dataclass(slots=True)
+class Word:
+    text: str
+    """In lower case."""
+    start: int
+    end: int
+
+
+@dataclass(slots=True)
+class Group:
+    """A pair of brackets. `text[start:end]` includes them both."""
+
+    start: int
+    end: int
+    items: list["Word | Group"] = field(default_factory=list)
+
+    @property
+    def head(self) -> str:
+        """The first word, if the group starts with one."""
+        return self.items[0].text if self.items and isinstance(self.items[0], Word) else ""
+
+    @property
+    def rest(self) -> list["Word | Group"]:
+        return self.items[1:]
+
+
+Node = Word | Group
+
+
+def parse(source: Source, faults: Faults) -> list[Node]:
+    """The top-level nodes. Unbalanced brackets are added to `faults`."""
+    if "\0" in source.text:
+        raise InputError(f"{source.name} is not UTF-8 text; save it as UTF-8", source.name)
+    top = Group(0, len(source.text))
+    stack = [top]
+    for token in _TOKEN.finditer(source.text):
+        text = token[0]
+        if text == "(":
+            group = Group(token.start(), len(source.text))
+            stack[-1].items.append(group)
+            stack.append(group)
+            if len(stack) > limits.NESTING + 1:
+                message = f"brackets nest deeper than the limit of {limits.NESTING}"
+                raise LimitError(source.point(group, message), source.name, source.line_of(group))
+        elif text == ")":
+            if len(stack) == 1:
+                faults.add(source, *_closed_too_soon(top, Word(text, *token.span())))
+                return []
+            stack.pop().end = token.end()
+        elif text[0] != ";" and (text := text.rstrip(",")):  # As in `a, b, c`.
+            stack[-1].items.append(Word(text.lower(), token.start(), token.start() + len(text)))
+    if len(stack) > 1:
+        faults.add(source, *_left_open(source, stack))
+    return top.items
+
+
+def _opening(group: Group) -> Word:
+    return Word("(", group.start, group.items[0].end if group.head else group.start + 1)
+
+
+def _keywords(group: Group, depth: int = 1) -> Iterator[tuple[Word, Group, int]]:
+    """Each keyword in reading order, with the group that holds it and that group's depth."""
+    for item in group.items:
+        if isinstance(item, Group):
+            yield from _keywords(item, depth + 1)
+        elif item.text in _SECTIONS or item.text in ACTION_PARTS:
+            yield item, group, depth
+
+
+def _left_open(source: Source, stack: list[Group]) -> tuple[Word, str]:
+    """Counting blames the outermost bracket. The first keyword that sits too deep knows better."""
+    for keyword, _, depth in _keywords(stack[1]):
+        if depth > 2:
+            around = [stack[1]]
+            while len(around) < depth - (keyword.text in _SECTIONS):
+                inner = (item for item in around[-1].items if isinstance(item, Group))
+                around.append(next(item for item in inner if item.end >= keyword.end))
+            place = f"'{keyword.text}' on line {source.line_of(keyword)}"
+            return _blame(around[-1], keyword.start, f"needs a ')' before {place}")
+    return _blame(stack[-1], len(source.text), "is never closed; add a ')'")
+
+
+def _blame(group: Group, before: int, complaint: str) -> tuple[Word, str]:
+    """An atom that holds a bracket, or a `not` that holds two, is the likelier culprit."""
+    waiting = [group]
+    while waiting and (current := waiting.pop()).start < before:
+        inner = [item for item in current.items if isinstance(item, Group)]
+        is_atom = current.head[:1].isalpha() and current.head not in _NESTING
+        if is_atom and len(inner) > (current.head == "not"):
+            return _opening(current), "unbalanced brackets: this '(' is not closed; add a ')'"
+        waiting += reversed(inner)
+    return _opening(group), f"unbalanced brackets: this '(' {complaint}"
+
+
+def _closed_too_soon(top: Group, extra: Word) -> tuple[Word, str]:
+    """The first thing that is not a section, where one belongs, follows the spare bracket."""
+    first = next((item for item in top.items if isinstance(item, Group)), None)
+    if first is not None and first.head == "define":
+        body = first.items[1:] + [item for item in top.items if item.start >= first.end]
+        for previous, item in pairwise(body):
+            if not (isinstance(item, Group) and item.head in _SECTIONS):
+                closer = Word(")", previous.end - 1, previous.end)
+                return closer, "unbalanced brackets: this ')' ends its section too soon"
+            if item.start >= first.end:
+                extra = Word(")", first.end - 1, first.end)
+                break
+    return extra, "unbalanced brackets: one ')' too many, here or just before; remove it"

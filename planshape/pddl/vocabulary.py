@@ -1,0 +1,212 @@
+"""The names that a task declares, and the checks on each use of one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from planshape.errors import did_you_mean
+from planshape.pddl.model import LiftedLiteral, Parameter
+from planshape.pddl.source import Faults, Source
+from planshape.pddl.syntax import Group, Node, Word
+
+Scope = Mapping[str, Parameter]
+"""Variables, by the name that the user wrote."""
+
+Signatures = dict[str, tuple[Parameter, ...]]
+ANY = ("object",)
+CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when")
+
+_COUNT = (
+    "planshape reads classical PDDL. To count, use objects such as n0 n1 n2 with facts "
+    "(next n0 n1): see 'Counting with objects' in docs/pddl.md"
+)
+_UNSUPPORTED = {
+    "numeric": "< > <= >= increase decrease assign scale-up scale-down",
+    "temporal": ":durative-action :process :event",
+    "probabilistic": "probabilistic :goal-reward",
+    "non-deterministic": "oneof unknown :observe",
+    "preference and constraint": "preference :constraints is-violated",
+    "hierarchical": ":task :method :htn",
+}
+UNSUPPORTED = {word: kind for kind, words in _UNSUPPORTED.items() for word in words.split()}
+
+
+class MisreadError(Exception):
+    """Abandons one piece of the text; reading goes on with the next."""
+
+    def __init__(self, node: Node, message: str) -> None:
+        self.node = node
+        self.message = message
+
+
+def refusal(node: Node, kind: str, what: str) -> MisreadError:
+    return MisreadError(node, f"{kind} PDDL is not supported ({what}); {_COUNT}")
+
+
+def as_group(node: Node, expected: str) -> Group:
+    if isinstance(node, Word):
+        raise MisreadError(node, f"expected {expected} in brackets, not '{node.text}'")
+    return node
+
+
+def as_name(node: Node, expected: str) -> Word:
+    if isinstance(node, Group):
+        raise MisreadError(node, f"expected {expected}, not a bracket")
+    if node.text[0] in "?:" or node.text == "-":
+        raise MisreadError(node, f"expected {expected}, not '{node.text}'")
+    if not node.text.isprintable() or "\ufffd" in node.text:
+        raise MisreadError(node, f"{node.text!a} has an unreadable character; save it as UTF-8")
+    return node
+
+
+def typed_list(items: Sequence[Node]) -> Iterator[tuple[Node, list[Word]]]:
+    """Each entry of `a b - type c`, with the words that name its types."""
+    waiting: list[Node] = []
+    stream = iter(items)
+    for item in stream:
+        if not (isinstance(item, Word) and item.text == "-"):
+            waiting.append(item)
+            continue
+        kind = next(stream, None)
+        if kind is None:
+            raise MisreadError(item, "expected a type after '-'")
+        either = isinstance(kind, Group) and kind.head == "either" and kind.rest
+        types = [as_name(name, "a type") for name in either or [kind]]
+        yield from ((entry, types) for entry in waiting)
+        waiting = []
+    yield from ((entry, []) for entry in waiting)
+
+
+def _spell(types: Sequence[str]) -> str:
+    return " or ".join(f"'{name}'" for name in types)
+
+
+class Vocabulary:
+    def __init__(self, source: Source, faults: Faults) -> None:
+        self.source = source
+        """The text being read."""
+        self.faults = faults
+        self.types: dict[str, tuple[str, ...]] = {"object": ()}
+        self.objects: dict[str, frozenset[str]] = {}
+        self.predicates: Signatures = {}
+        self.functions: Signatures = {"total-cost": ()}
+        self.derived: set[str] = set()
+        self._strangers: set[str] = set()
+        self._supertypes: dict[str, frozenset[str]] = {}
+        self._overlaps: dict[tuple[tuple[str, ...], tuple[str, ...]], bool] = {}
+
+    def fault(self, node: Node, message: str) -> None:
+        self.faults.add(self.source, node, message)
+
+    @contextmanager
+    def recovering(self) -> Iterator[None]:
+        try:
+            yield
+        except MisreadError as misread:
+            self.fault(misread.node, misread.message)
+
+    def supertypes(self, name: str) -> frozenset[str]:
+        """The type itself, and all above it."""
+        if name not in self._supertypes:
+            found, waiting = {"object"}, [name]
+            while waiting:
+                if (current := waiting.pop()) not in found:
+                    found.add(current)
+                    waiting += self.types[current]
+            self._supertypes[name] = frozenset(found)
+        return self._supertypes[name]
+
+    def known_types(self, words: Sequence[Word]) -> tuple[str, ...] | None:
+        """None if any is undeclared."""
+        unknown = [word for word in words if word.text not in self.types]
+        for word in unknown:
+            hint = did_you_mean(word.text, self.types) or "; declare it in the domain's :types"
+            self.fault(word, f"unknown type '{word.text}'{hint}")
+        return None if unknown else tuple(word.text for word in words) or ANY
+
+    def parameters(self, items: Sequence[Node]) -> Iterator[tuple[Word, Parameter]]:
+        for entry, types in typed_list(items):
+            if isinstance(entry, Group) or entry.text[0] != "?" or entry.text == "?":
+                hint = f"?{entry.text.strip('?') or 'x'}" if isinstance(entry, Word) else "?x"
+                raise MisreadError(entry, f"expected a variable, such as '{hint}'")
+            yield entry, Parameter(entry.text, self.known_types(types) or ANY)
+
+    def bind(self, items: Sequence[Node], scope: Scope) -> tuple[tuple[Parameter, ...], Scope]:
+        """Declare variables. One that hides another gets a name of its own."""
+        bound: dict[str, Parameter] = {}
+        for word, parameter in self.parameters(items):
+            if word.text in bound:
+                self.fault(word, f"variable '{word.text}' is declared twice; rename one")
+            name = f"{scope[word.text].name}?" if word.text in scope else word.text
+            bound[word.text] = Parameter(name, parameter.types)
+        return tuple(bound.values()), {**scope, **bound}
+
+    def literal(self, group: Group, scope: Scope, positive: bool = True) -> LiftedLiteral:
+        if group.head in UNSUPPORTED and (
+            group.head not in self.predicates or any(isinstance(n, Group) for n in group.rest)
+        ):
+            raise refusal(group.items[0], UNSUPPORTED[group.head], f"'{group.head}'")
+        if group.head in CONNECTIVES:
+            raise MisreadError(group.items[0], f"expected an atom here, not '{group.head}'")
+        arguments = self.arguments(group, scope, self.predicates, "predicate")
+        return LiftedLiteral(group.head, arguments, positive, group)
+
+    def arguments(
+        self, group: Group, scope: Scope, signatures: Signatures, kind: str
+    ) -> tuple[str, ...]:
+        """Check a use of a predicate, a function or an action."""
+        if not group.head:
+            raise MisreadError(group, f"expected the name of a {kind} after '('")
+        name, given = group.head, group.rest
+        if name not in signatures:
+            nested = any(isinstance(node, Group) for node in given)
+            hint = did_you_mean(name, CONNECTIVES if nested else signatures)
+            hint = hint or f"; the domain declares no such {kind}"
+            raise MisreadError(group.items[0], f"unknown {kind} '{name}'{hint}")
+        terms = [self.term(node, scope) for node in given]
+        wanted = signatures[name]
+        if len(given) != len(wanted):
+            usage = " ".join([name, *(parameter.name for parameter in wanted)])
+            count = f"{len(wanted)} argument{'' if len(wanted) == 1 else 's'}"
+            raise MisreadError(group, f"'{name}' takes {count}, not {len(given)}; write ({usage})")
+        for position, (node, parameter) in enumerate(zip(given, wanted, strict=True), 1):
+            if isinstance(node, Word) and (actual := self._misfit(node.text, scope, parameter)):
+                self.fault(
+                    node,
+                    f"argument {position} of '{name}' must be of type {_spell(parameter.types)}, "
+                    f"but '{node.text}' is of type {_spell(actual)}",
+                )
+        return tuple(terms)
+
+    def term(self, node: Node, scope: Scope) -> str:
+        if isinstance(node, Group):
+            raise MisreadError(node, "expected an object or a variable; is a ')' missing before?")
+        if node.text in scope:
+            return scope[node.text].name
+        if node.text[0] == "?":
+            glued = [name for name in scope if name.startswith(f"{node.text}-")]
+            hint = did_you_mean(node.text, scope) or "; add it to :parameters, or quantify it"
+            hint = f"; is a space missing before the '-' in '{glued[0]}'?" if glued else hint
+            self.fault(node, f"unknown variable '{node.text}'{hint}")
+        elif node.text not in self.objects and node.text not in self._strangers:
+            self._strangers.add(node.text)
+            hint = did_you_mean(node.text, [*self.objects, *scope])
+            hint = hint or "; declare it in :objects or :constants"
+            self.fault(node, f"unknown object '{node.text}'{hint}")
+        return node.text
+
+    def _misfit(self, term: str, scope: Scope, parameter: Parameter) -> Sequence[str]:
+        """The term's types, if it can never fit. A variable of a wider type may fit."""
+        if term in scope:
+            return () if self._overlap(scope[term].types, parameter.types) else scope[term].types
+        own = self.objects.get(term)
+        if own is None or not own.isdisjoint(parameter.types):
+            return ()
+        return sorted(own - {above for name in own for above in self.supertypes(name) - {name}})
+
+    def _overlap(self, some: tuple[str, ...], others: tuple[str, ...]) -> bool:
+        if (some, others) not in self._overlaps:
+            kinds = {*map(self.supertypes, self.types), *self.objects.values()}
+            self._overlaps[some, others] = any(
+                not kind.isdisjoint(some) and not kind.isdisjoint(others) for kind in kinds
+            )
+        return self._overlaps[some, others]

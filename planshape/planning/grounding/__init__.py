@@ -1,0 +1,1 @@
+"""Replace a model's variables by objects, which gives the ground task."""

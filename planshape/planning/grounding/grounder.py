@@ -1,0 +1,138 @@
+"""Ground a model: every action that can apply if nothing is ever deleted."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+
+from planshape.atoms import Atom, words
+from planshape.limits import Allowance, Deadline
+from planshape.pddl.literals import predicate_of
+from planshape.pddl.model import (
+    Binding,
+    Definition,
+    Formula,
+    LiftedLiteral,
+    Model,
+    Schema,
+    conjuncts,
+)
+from planshape.planning.grounding.ground_task import NEVER, Action, GroundTask, Rule
+from planshape.planning.grounding.instances import Instances
+from planshape.planning.grounding.joins import Join, Row, unify
+
+
+def ground(model: Model, allowance: Allowance | None = None) -> GroundTask:
+    return _Grounder(model, allowance or Allowance(Deadline())).run()
+
+
+@dataclass
+class _Producer:
+    """An action schema or a derived predicate's definition, and its instances so far."""
+
+    source: Schema | Definition
+    condition: Formula
+    subject: str
+    tried: set[Row] = field(default_factory=set)
+    rules: list[Rule] = field(default_factory=list)
+    joins: dict[int, Join] = field(default_factory=dict)
+    """By the place, among the `atoms`, of the one that is matched already."""
+
+    def __post_init__(self) -> None:
+        literals = (part for part in conjuncts(self.condition) if isinstance(part, LiftedLiteral))
+        atoms = [each for each in literals if each.positive and each.predicate != "="]
+        self.atoms = [each for each in atoms if any(term[0] == "?" for term in each.arguments)]
+        self.awaited = {each.atom({}) for each in set(atoms).difference(self.atoms)}
+        """Atoms without variables are counted off, not joined: there may be thousands."""
+
+
+class _Grounder:
+    """Semi-naive evaluation: each new fact is joined, once, with those reached before it."""
+
+    def __init__(self, model: Model, allowance: Allowance) -> None:
+        self.model = model
+        self.allowance = allowance
+        self.instances = Instances(model, allowance)
+        self.reached = set(model.init)
+        self.fresh: deque[Atom] = deque()
+        self.actions: list[Action] = []
+        self.listeners: defaultdict[str, list[tuple[_Producer, int]]] = defaultdict(list)
+
+    def run(self) -> GroundTask:
+        model = self.model
+        goal = self.instances.condition(model.goal, {})
+        strata = [
+            [_Producer(each, each.body, f"'{each.head.predicate}'") for each in stratum]
+            for stratum in model.strata
+        ]
+        producers = [
+            _Producer(schema, schema.precondition, f"action '{name}'")
+            for name, schema in model.schemas.items()
+        ]
+        self._saturate(producers + [producer for stratum in strata for producer in stratum])
+        return GroundTask(
+            frozenset(atom for atom in model.init if predicate_of(atom) in model.changeable),
+            goal,
+            tuple(sorted(self.actions, key=lambda action: action.name)),
+            tuple(tuple(rule for each in stratum for rule in each.rules) for stratum in strata),
+            model.derived,
+        )
+
+    def _saturate(self, producers: list[_Producer]) -> None:
+        sleepers = defaultdict(list)
+        for producer in producers:
+            producer.awaited = {atom for atom in producer.awaited if atom not in self.model.init}
+            for atom in producer.awaited:
+                sleepers[atom].append(producer)
+            self._start_if_ready(producer)
+        while self.fresh:
+            predicate, *row = words(atom := self.fresh.popleft())
+            self.instances.facts.add(predicate, tuple(row))
+            for producer, place in self.listeners[predicate]:
+                binding = unify(self.model, producer.source.parameters, producer.atoms[place], row)
+                if binding is not None:
+                    self._produce(producer, self._join(producer, place), binding)
+            for producer in sleepers.pop(atom, ()):
+                producer.awaited.remove(atom)
+                self._start_if_ready(producer)
+
+    def _start_if_ready(self, producer: _Producer) -> None:
+        if not producer.awaited:
+            facts, parameters = self.instances.facts, producer.source.parameters
+            self._produce(producer, Join(self.model, facts, parameters, producer.atoms), {})
+            for place, atom in enumerate(producer.atoms):
+                self.listeners[atom.predicate].append((producer, place))
+
+    def _join(self, producer: _Producer, place: int) -> Join:
+        if place not in producer.joins:
+            matched = producer.atoms[place].arguments
+            unbound = [each for each in producer.source.parameters if each.name not in matched]
+            others = producer.atoms[:place] + producer.atoms[place + 1 :]
+            producer.joins[place] = Join(self.model, self.instances.facts, unbound, others)
+        return producer.joins[place]
+
+    def _produce(self, producer: _Producer, join: Join, given: Binding) -> None:
+        self.allowance.subject = producer.subject
+        source = producer.source
+        for binding in join.bindings(given, self.allowance):
+            row = tuple([binding[each.name] for each in source.parameters])
+            if row in producer.tried:
+                continue
+            producer.tried.add(row)
+            self.allowance.keep(2)
+            condition = self.instances.condition(producer.condition, binding)
+            if condition is NEVER:
+                continue
+            if isinstance(source, Definition):
+                producer.rules.append(Rule(source.head.atom(binding), condition))
+                self._reach((producer.rules[-1].head,))
+                continue
+            action = self.instances.complete(source, binding, condition)
+            if action.precondition is not NEVER:
+                self.actions.append(action)
+                for change in action.effects:
+                    self._reach(change.adds)
+
+    def _reach(self, atoms: tuple[Atom, ...]) -> None:
+        for atom in atoms:
+            if atom not in self.reached:
+                self.reached.add(atom)
+                self.fresh.append(atom)

@@ -1,0 +1,1 @@
+"""Other people's planners, run in a process of their own."""

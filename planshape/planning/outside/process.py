@@ -1,0 +1,150 @@
+"""Run Fast Downward, or a unified-planning engine, in a worker that cannot outlive the call."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from planshape import limits
+from planshape.errors import InputError, LimitError, PlanshapeError, did_you_mean
+from planshape.files import reporting
+from planshape.limits import Allowance, Deadline
+from planshape.pddl.model import Model
+from planshape.planning.grounding.ground_task import Action, GroundTask
+from planshape.planning.grounding.instances import Instances
+from planshape.planning.outside import planner_script as worker
+from planshape.planning.outside.plain_pddl import PlainPddl
+from planshape.planning.outside.planner_script import Answer
+
+PLANNERS = ("auto", "builtin", "fast-downward")
+
+
+def fast_downward_binary() -> Path | None:
+    """Found without importing its package, which would import unified-planning."""
+    spec = find_spec("up_fast_downward")
+    if spec is None or spec.origin is None:
+        return None
+    name = "downward.exe" if sys.platform == "win32" else "downward"
+    binary = Path(spec.origin).parent / "downward" / "builds" / "release" / "bin" / name
+    return binary if binary.is_file() else None
+
+
+def _orders(planner: str, deadline: Deadline) -> Answer:
+    if planner == "fast-downward":
+        if not (binary := fast_downward_binary()):
+            raise InputError(
+                "Fast Downward is not installed: 'pip install up-fast-downward' has it for x86-64 "
+                "Linux, macOS and Windows; elsewhere use --planner builtin"
+            )
+        end = time.time() + deadline.remaining
+        return {"binary": str(binary), "end": end, "memory": limits.PLANNER_BYTES}
+    if not find_spec("unified_planning"):
+        raise _unknown(planner, ())
+    if "unified_planning" not in sys.modules:
+        return {"engine": planner, "class": None}
+    # The caller may have added an engine that a fresh process would not know.
+    factory = sys.modules["unified_planning"].environment.get_environment().factory
+    engine = factory.engine(planner) if planner in factory.engines else None
+    return {"engine": planner, "class": engine and [engine.__module__, engine.__name__]}
+
+
+class GaveUpError(LimitError):
+    """An incomplete planner found no plan."""
+
+
+@dataclass
+class PlannerProcess:
+    planner: str
+    pddl: PlainPddl
+    process: "subprocess.Popen[bytes]"
+    answer: Path
+    deadline: Deadline
+
+    def result(self, task: GroundTask) -> tuple[list[Action] | None, bool]:
+        """Wait for the plan, and whether it is optimal. No plan means that none exists."""
+        answer = self._wait()
+        if answer["outcome"] == "unsolvable":
+            return None, True
+        if "plan" not in answer:
+            raise self._failure(answer)
+        actions = task.by_name
+        names = [f"({' '.join(self.pddl.original(step))})" for step in answer["plan"]]
+        if stray := next((name for name in names if name not in actions), None):
+            raise self._failure({"outcome": "failed", "detail": f"{stray} can never apply"})
+        return [actions[name] for name in names], answer["outcome"] == "optimal" and self.pddl.exact
+
+    def _wait(self) -> Answer:
+        while not self.answer.exists():
+            if (status := self.process.poll()) is not None:
+                return {"outcome": "failed", "detail": f"it ended with status {status}"}
+            self.deadline.check("searching")
+            time.sleep(worker.POLL)
+        answer: Answer = json.loads(self.answer.read_text())
+        return answer
+
+    def _failure(self, answer: Answer) -> PlanshapeError:
+        planner = f"planner '{self.planner}'"
+        match answer["outcome"]:
+            case "unknown":
+                return _unknown(self.planner, answer["engines"])
+            case "time":
+                return self.deadline.passed("searching")
+            case "memory":
+                limit = f"{limits.PLANNER_BYTES >> 30} GB"
+                return LimitError(f"{planner} ran out of memory ({limit}); simplify the task")
+            case "gave up":
+                return GaveUpError(f"{planner} gave up without a proof; try --planner auto")
+        return InputError(f"{planner} failed: {answer['detail']}; try --planner builtin")
+
+
+def _unknown(planner: str, engines: Sequence[str]) -> InputError:
+    known = list(dict.fromkeys([*PLANNERS, *engines]))
+    hint = did_you_mean(planner, known) or f"; choose from {', '.join(known)}, or install it"
+    return InputError(f"unknown planner '{planner}'{hint}")
+
+
+@contextmanager
+def started(planner: str, model: Model, deadline: Deadline) -> Iterator[PlannerProcess]:
+    pddl = PlainPddl(model, Instances(model, Allowance(deadline)))
+    path = [str(Path(entry).resolve()) for entry in sys.path]
+    orders = _orders(planner, deadline.share(limits.SEARCH_SHARE)) | {"path": path}
+    with reporting("make", "a temporary folder"):
+        scratch = TemporaryDirectory(prefix="planshape-", ignore_cleanup_errors=True)
+    with scratch as name:
+        folder = Path(name)
+        with reporting("write", folder):
+            (folder / "job.json").write_text(json.dumps(orders))
+            (folder / "domain.pddl").write_text(pddl.domain)
+            (folder / "problem.pddl").write_text(pddl.problem)
+        process = subprocess.Popen(
+            [sys.executable, "-P", worker.__file__],
+            cwd=folder,
+            # The translator iterates over sets: a fixed hash seed gives the same plan each time.
+            env=os.environ | {"PYTHONHASHSEED": "0", "TMPDIR": name},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        try:
+            yield PlannerProcess(planner, pddl, process, folder / "answer.json", deadline)
+        finally:
+            _stop(process)
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """Let the worker collect its own children first, so that none is left even as a zombie."""
+    try:
+        with suppress(subprocess.TimeoutExpired):
+            process.communicate(timeout=0.5)
+    finally:
+        if process.returncode is None or sys.platform != "win32":
+            worker.kill_tree(process.pid)
+        process.wait()

@@ -1,0 +1,1 @@
+"""The built-in searches, with their state space and heuristics."""

@@ -1,0 +1,125 @@
+"""The built-in searches. Each gives the numbers of a plan's actions, or None if there is none."""
+
+import math
+from collections.abc import Callable, Container, Sequence
+from heapq import heappop, heappush
+from itertools import count
+
+from planshape import limits
+from planshape.errors import LimitError
+from planshape.limits import Deadline
+from planshape.planning.relaxation import Relaxation
+from planshape.planning.search.heuristics import relaxed_plan
+from planshape.planning.search.space import StateBits, StateSpace
+
+Parents = dict[StateBits, tuple[StateBits, int] | None]
+
+
+def _path(parents: Parents, state: StateBits) -> list[int]:
+    actions = []
+    while step := parents[state]:
+        state, action = step
+        actions.append(action)
+    return actions[::-1]
+
+
+def _check(held: int, allowed: float, deadline: Deadline) -> None:
+    deadline.check("searching")
+    if held > allowed:
+        raise LimitError(
+            f"the built-in search passed its limit of {allowed:,} states; simplify the task, or "
+            "use --planner fast-downward"
+        )
+
+
+def astar(
+    space: StateSpace,
+    start: StateBits,
+    costs: Sequence[int],
+    estimate: Callable[[StateBits], float],
+    deadline: Deadline,
+    patience: Callable[[float], float] = lambda cost: math.inf,
+    *,
+    below: float = math.inf,
+    settled: Container[StateBits] = (),
+) -> list[int] | None:
+    """A cheapest plan, if one costs less than `below`.
+
+    It gives up when it has tried more moves than its `patience` at the cost that it has reached.
+    A path may also end at a `settled` state, one whose estimate is exact.
+    """
+    parents: Parents = {start: None}
+    spent, moves = {start: 0}, 0.0
+    order = count()
+    queue = [(estimate(start), 0, next(order), start)]
+    while queue and queue[0][0] < below:
+        _, progress, _, state = heappop(queue)
+        if -progress > spent[state]:
+            continue
+        if state in settled or space.is_goal(state):
+            return _path(parents, state)
+        _check(len(spent), limits.STATES, deadline)
+        if moves > patience(-progress):
+            raise LimitError("the search ran out of moves")
+        for action in space.applicable(state):
+            after, total = space.apply(state, action), costs[action] - progress
+            moves += 0.2 if after == state else 1
+            if total < spent.get(after, math.inf):
+                spent[after], parents[after] = total, (state, action)
+                heappush(queue, (total + estimate(after), -total, next(order), after))
+    return None
+
+
+def greedy(space: StateSpace, graph: Relaxation, deadline: Deadline) -> list[int] | None:
+    """Some plan. Actions of the relaxed plan get more turns while they bring the goal nearer."""
+    parents: Parents = {}
+    order = count()
+    every: list[tuple[int, int, StateBits, int]] = []
+    helpful: list[tuple[int, int, StateBits, int]] = []
+    state, step, nearest, credit = space.initial, None, math.inf, 0
+    while True:
+        if state not in parents:
+            parents[state] = step
+            if space.is_goal(state):
+                return _path(parents, state)
+            _check(len(every) + len(parents), limits.STATES, deadline)
+            guide = relaxed_plan(graph, graph.holding(space.atoms(state)))
+            if guide is not None:
+                if len(guide) < nearest:
+                    nearest, credit = len(guide), credit + 1000
+                for action in space.applicable(state):
+                    for queue in (every, helpful) if action in guide else (every,):
+                        heappush(queue, (len(guide), next(order), state, action))
+        if not every:
+            return None
+        queue = helpful if helpful and credit > 0 else every
+        credit += -1 if queue is helpful else 1
+        step = heappop(queue)[2:]
+        state = space.apply(*step)
+
+
+def reachable(
+    space: StateSpace,
+    start: StateBits,
+    moves: int,
+    deadline: Deadline,
+    settled: Container[StateBits] = (),
+) -> dict[StateBits, list[StateBits]] | None:
+    """Each state that can be reached, with those that lead to it; None past `moves` moves.
+
+    Nothing is explored beyond a `settled` state.
+    """
+    sources: dict[StateBits, list[StateBits]] = {start: []}
+    waiting = [start]
+    for state in waiting:
+        deadline.check("searching")
+        for action in () if state in settled else space.applicable(state):
+            after = space.apply(state, action)
+            if after not in sources:
+                sources[after] = []
+                waiting.append(after)
+            sources[after].append(state)
+            moves -= 1
+        if moves < 0:
+            return None
+    return sources

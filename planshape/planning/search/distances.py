@@ -1,0 +1,121 @@
+"""The fewest actions from any state to the goal. Every answer is exact, and is remembered."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from heapq import heapify, heappop, heappush
+
+from planshape.atoms import Atom
+from planshape.errors import LimitError
+from planshape.limits import Deadline
+from planshape.pddl.model import Model
+from planshape.planning.grounding.grounder import ground
+from planshape.planning.relaxation import Relaxation
+from planshape.planning.search.best_first import astar, reachable
+from planshape.planning.search.heuristics import LandmarkCut
+from planshape.planning.search.relevance import relevant_part
+from planshape.planning.search.space import StateBits, StateSpace
+from planshape.planning.solve import solve
+
+SWEEP = 1_500_000
+"""A space with at most this many moves is solved whole, which is far cheaper for each state."""
+SEARCH_WORK = 1_000_000
+"""Moves times operators, past which a state goes to the planner."""
+
+
+class Distances:
+    def __init__(self, model: Model, known: Iterable[Atom], shortest: Sequence[str]) -> None:
+        """States may hold any of the `known` atoms, beside those that the model reaches."""
+        self._model = replace(model, has_costs=False)
+        place = model.sections["define"]
+        whole = ground(replace(model, init=dict.fromkeys(known, place) | dict(model.init)))
+        self.atoms = whole.init.union(*(c.adds for each in whole.actions for c in each.effects))
+        self._space = StateSpace(relevant_part(whole))
+        self._exact: dict[StateBits, float] = {}
+        self._bounds: dict[StateBits, float] = {}
+        self._may_sweep = True
+        if all(name in self._space.index for name in shortest):
+            self._learn(self._space.state(model.init), [self._space.index[n] for n in shortest])
+
+    def __call__(self, atoms: Iterable[Atom]) -> float:
+        """Infinite where no plan exists."""
+        state = self._space.state(atoms)
+        if state not in self._exact and self._may_sweep:
+            self._sweep(state)
+        if state not in self._exact:
+            self._search(state)
+        return self._exact[state]
+
+    def _learn(self, state: StateBits, path: Sequence[int] | None) -> None:
+        """Each state on a shortest path is settled by it."""
+        if path is None:
+            self._exact[state] = math.inf
+            return
+        states = [state]
+        for action in path:
+            states.append(self._space.apply(states[-1], action))
+        beyond = self._exact.get(states[-1], 0)
+        self._exact |= {each: beyond + steps for steps, each in enumerate(reversed(states))}
+
+    def _sweep(self, start: StateBits) -> None:
+        exact = self._exact
+        sources = reachable(self._space, start, SWEEP, Deadline(math.inf), exact)
+        if sources is None:
+            self._may_sweep = False
+            return
+        ends = (state for state in sources if state in exact or self._space.is_goal(state))
+        queue = [(exact.get(state, 0), state) for state in ends]
+        heapify(queue)
+        while queue:
+            distance, state = heappop(queue)
+            if state in sources:
+                exact[state] = distance
+                for source in sources.pop(state):
+                    if source in sources:
+                        heappush(queue, (distance + 1, source))
+        exact |= dict.fromkeys(sources, math.inf)
+
+    @cached_property
+    def _graph(self) -> Relaxation:
+        return Relaxation(self._space.task)
+
+    @cached_property
+    def _cut(self) -> LandmarkCut:
+        return LandmarkCut(self._graph, [1] * len(self._space.task.actions))
+
+    def _search(self, start: StateBits) -> None:
+        space, deadline = self._space, Deadline()
+
+        def estimate(state: StateBits) -> float:
+            if state in self._exact:
+                return self._exact[state]
+            if state not in self._bounds:
+                self._bounds[state] = self._cut(self._graph.holding(space.atoms(state)), deadline)
+            return self._bounds[state]
+
+        costs, moves = [1] * len(space.task.actions), SEARCH_WORK / len(self._graph.operators)
+        try:
+            path = astar(
+                space, start, costs, estimate, deadline, lambda _: moves, settled=self._exact
+            )
+        except LimitError:
+            path = self._plan_from(start, deadline)
+        self._learn(start, path)
+
+    def _plan_from(self, state: StateBits, deadline: Deadline) -> list[int] | None:
+        model, place = self._model, self._model.sections["define"]
+        static = {atom: place for atom in model.init if atom not in self.atoms}
+        moved = replace(model, init=static | dict.fromkeys(self._space.atoms(state), place))
+        plan = shortest_plan(moved, deadline)
+        return None if plan is None else [self._space.index[name] for name in plan]
+
+
+def shortest_plan(model: Model, deadline: Deadline) -> list[str] | None:
+    solution = solve(replace(model, has_costs=False), "auto", deadline)
+    if not solution.optimal:
+        raise LimitError(
+            "the 'distance' measure needs shortest plans, and none was proven in "
+            f"{deadline.seconds:g} s; use --progress landmarks for a task this large"
+        )
+    return None if solution.plan is None else [action.name for action in solution.plan]

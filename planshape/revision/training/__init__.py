@@ -1,0 +1,1 @@
+"""Training that searches the world for evidence, and follows the revised plan."""

@@ -1,0 +1,70 @@
+"""Read a simulation's journal of label changes, at a cost that does not grow with repetition."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from planshape.learning.engine.arrays import Array
+from planshape.learning.engine.jit import Kernel
+from planshape.learning.engine.rng import scramble, top_bits
+from planshape.learning.engine.simulation import Simulation
+from planshape.learning.engine.stepping import CHANGE, move_key
+from planshape.revision.reviser import Experience
+
+_CACHE_BITS = 12
+
+
+@Kernel
+def _condense(journal: Array, length: int, recent: Array) -> int:
+    """Move the starts, and the changes that are not among the `recent`, to the front."""
+    kept = 0
+    for index in range(length):
+        entry = journal[index]
+        if not entry.is_start:
+            key = move_key(entry.before, entry.after)
+            place = top_bits(scramble(np.uint64(key)), _CACHE_BITS)
+            if recent[place] == key:
+                continue
+            recent[place] = key
+        journal[kept] = entry
+        kept += 1
+    return kept
+
+
+class Journal:
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        simulation.journal = np.zeros(1, CHANGE)
+        self._recent = np.zeros(1 << _CACHE_BITS, np.int64)
+        self._starts = 0
+
+    def read(self) -> Experience:
+        """All since the last reading. A change that came many times may be listed only once."""
+        simulation = self._simulation
+        self._recent[:] = 0
+        kept = _condense(simulation.journal, int(simulation.clock["noted"]), self._recent)
+        simulation.clock["noted"] = 0
+        entries = simulation.journal[:kept]
+        is_start = entries["is_start"]
+        changes = (entries[field][~is_start].tolist() for field in ("before", "after", "step"))
+        starts, endings = entries["after"][is_start], self._endings(entries["before"][is_start])
+        return Experience(zip(*changes, strict=True), _runs(starts), _runs(*endings))
+
+    def _endings(self, last_labels: Array) -> tuple[Array, Array]:
+        """What comes before a start is the end of the previous episode, if there was one."""
+        first, self._starts = self._starts, self._starts + len(last_labels)
+        episodes = self._simulation.log[max(0, first - 1) : max(0, self._starts - 1)]
+        won = episodes["success"]
+        return last_labels[len(last_labels) - len(episodes) :][won], episodes["reward"][won]
+
+
+def _runs(*columns: Array) -> Iterator[Any]:
+    """Each run of equal rows, once, with its length as a last column."""
+    length = len(columns[0])
+    is_first = np.arange(length) == 0
+    for column in columns:
+        is_first[1:] |= column[1:] != column[:-1]
+    firsts = np.flatnonzero(is_first)
+    rows = (column[firsts].tolist() for column in columns)
+    return zip(*rows, np.diff(firsts, append=length).tolist(), strict=True)

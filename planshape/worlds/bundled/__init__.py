@@ -1,0 +1,1 @@
+"""The worlds of the two papers."""

@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import pytest
+
+SOLUTION = "down D 1, up " + "r " * 10 + "down"
+
+
+@pytest.fixture(autouse=True)
+def mine(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("new", "mine").status == 0
+
+
+def test_tasks_lists_every_bundled_task(cli):
+    listed = cli("tasks", "--json").json["tasks"]
+    assert len(listed) == 11
+    assert [line.split()[0] for line in cli("tasks").out.splitlines()] == [
+        t["name"] for t in listed
+    ]
+
+
+def test_new_replaces_nothing(cli):
+    Path("draft").mkdir()
+    Path("draft/world.py").write_text("my work")
+    finished = cli("new", "draft")
+    assert (finished.status, "already exists" in finished.err) == (2, True)
+    assert [(file.name, file.read_text()) for file in Path("draft").iterdir()] == [
+        ("world.py", "my work")
+    ]
+
+
+def test_a_copy_of_a_bundled_task_follows_its_own_map(cli):
+    cli("new", "short", "--like", "household")
+    Path("short/map.txt").write_text("@gGbBC>.*")
+    assert cli("play", "short", "--actions", "r " * 9, "--json").json["success"]
