@@ -1,23 +1,20 @@
-"""PDDL in, a compiled plan out."""
+"""Compile a PDDL task: find a plan, and turn it into a graph of subgoals."""
 
 import os
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from planshape import limits
-from planshape.errors import InputError, LimitError, PlanshapeError
+from planshape.errors import InputError, LimitError
 from planshape.files import StrPath
 from planshape.limits import Allowance, Deadline
 from planshape.options import check_choice, checked
 from planshape.pddl.interop import plan_steps, task_sources
 from planshape.pddl.model import Model
 from planshape.pddl.reader import read_model
-from planshape.pddl.source import Source
 from planshape.planning.deorder import useful_steps
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
@@ -25,7 +22,7 @@ from planshape.planning.grounding.instances import Instances
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import Solution, solve
 from planshape.planning.trace import Trace, run
-from planshape.shaping.graph import landmark_graph, subgoal_graph
+from planshape.shaping.graph import no_plan_error, subgoal_graph
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.plan_file import MEASURES
 from planshape.shaping.potential import GAMMA, KINDS, broken_conditions
@@ -46,27 +43,26 @@ def compile(
 ) -> CompiledPlan:
     """Plan a PDDL task, and turn the plan into a graph of subgoals.
 
-    `domain` and `problem` are paths, PDDL text or `pddl` objects; a unified-planning `Problem`
-    goes alone. `plan` is a plan of your own: a path, text, a list of steps or a `SequentialPlan`.
+    `domain` and `problem` are paths, PDDL text or `pddl` objects. A unified-planning `Problem` is
+    passed alone. `plan` is your own plan: a path, text, a list of actions or a `SequentialPlan`.
     With `gamma` or `base`, a potential that breaks the paper's conditions gives a warning.
     `output` and `graph` are files to write the result and its picture to.
 
-    >>> planshape.compile("domain.pddl", "problem.pddl").plan
-    ('(take key)', '(unlock door key)')
+    >>> domain = '''(define (domain tea) (:predicates (filled) (hot))
+    ...   (:action fill :effect (filled)) (:action boil :precondition (filled) :effect (hot)))'''
+    >>> planshape.compile(domain, "(define (problem cup) (:domain tea) (:goal (hot)))").plan
+    ('(fill)', '(boil)')
     """
-    check_choice("measure of progress", progress, MEASURES)
     for name, value in ("gamma", gamma), ("base", base):
         if value is not None:
             checked(name, value)
     _check_outputs(output, graph, [domain, problem, plan])
-    deadline = Deadline(time_limit)
     model = read_model(*task_sources(domain, problem))
-    solution = _solve(model, planner, plan, deadline)
-    compiled = _analyse(model, solution, Deadline(time_limit))
-    compiled = _measured(compiled, progress, model, solution.graph, Deadline(time_limit))
-    for kind in KINDS if (gamma, base) != (None, None) else ():
-        for fault in broken_conditions(kind, compiled.size, gamma or GAMMA, base):
-            warnings.warn(fault, stacklevel=2)
+    compiled = compile_model(model, planner, plan, progress, time_limit)
+    if gamma or base:
+        for kind in KINDS:
+            for fault in broken_conditions(kind, compiled.size, gamma or GAMMA, base):
+                warnings.warn(fault, stacklevel=2)
     if graph is not None:
         compiled.draw(graph)
     if output is not None:
@@ -74,14 +70,36 @@ def compile(
     return compiled
 
 
-def remeasure(compiled: CompiledPlan, progress: str) -> CompiledPlan:
+def compile_model(
+    model: Model,
+    planner: str | None = None,
+    plan: StrPath | object = None,
+    progress: str = "plan",
+    time_limit: float = limits.SECONDS,
+) -> CompiledPlan:
+    """`compile`, for a model that has been read. The model's text is what the plan stores."""
     check_choice("measure of progress", progress, MEASURES)
-    model = read_model(Source("<domain>", compiled.domain), Source("<problem>", compiled.problem))
-    return _measured(compiled, progress, model, None, Deadline())
+    solution = _solve(model, planner, plan, Deadline(time_limit))
+    actions, trace, flaw = _validated(model, solution)
+    cost = sum(action.cost for action in actions)
+    compiled = CompiledPlan(
+        plan=tuple(action.name for action in actions),
+        cost=int(cost) if cost.denominator == 1 else float(cost),
+        optimal=solution.optimal,
+        subgoals=subgoal_graph(solution.graph, actions, trace, Deadline(time_limit)),
+        domain=model.domain.text,
+        problem=model.problem.text,
+        arities=tuple(sorted((name, len(each)) for name, each in model.predicates.items())),
+        objects=frozenset(model.objects),
+        planner=solution.planner,
+        flaw=flaw,
+        _model=model,
+    )
+    return compiled._with_progress(progress, solution.graph, Deadline(time_limit))
 
 
 def _check_outputs(output: StrPath | None, graph: StrPath | None, inputs: list[object]) -> None:
-    """Refuse now what would fail, or lose a file, after a long search."""
+    """Refuse bad output paths before the search, and any that would overwrite an input."""
     if graph is not None:
         from planshape.shaping.drawing import format_of
 
@@ -94,78 +112,32 @@ def _check_outputs(output: StrPath | None, graph: StrPath | None, inputs: list[o
                 raise InputError(f"{target} is an input, and would be lost; write to another file")
 
 
-def _solve(model: Model, planner: str | None, plan: Any, deadline: Deadline) -> Solution:
+def _solve(model: Model, planner: str | None, plan: object, deadline: Deadline) -> Solution:
     if plan is None:
         return solve(model, str(planner or "auto"), deadline)
     if planner not in (None, "auto"):
         raise InputError("give a planner or a plan of your own, not both")
     from planshape.planning.supplied import read_plan
 
-    steps = read_plan(plan_steps(plan), Instances(model, Allowance(deadline)))
-    return Solution(Relaxation(ground(model, Allowance(deadline))), steps, False, "user")
+    actions = read_plan(plan_steps(plan), Instances(model, Allowance(deadline)))
+    return Solution(Relaxation(ground(model, Allowance(deadline))), actions, False, "user")
 
 
-def _no_plan(model: Model, graph: Relaxation) -> PlanshapeError:
-    from planshape.planning.no_plan import why_no_plan
-
-    return why_no_plan(model, graph)
-
-
-def _traced(model: Model, solution: Solution) -> tuple[Sequence[Action], Trace, str | None]:
-    """The plan, its trace and its flaw. A planner's plan loses the steps that it does not need."""
-    graph, steps, _, planner = solution
-    if steps is None:
-        raise _no_plan(model, graph)
-    if len(steps) > limits.PLAN_STEPS:
-        raise LimitError(f"the plan has {len(steps):,} steps; the limit is {limits.PLAN_STEPS:,}")
-    trace = run(graph.task, steps)
+def _validated(model: Model, solution: Solution) -> tuple[Sequence[Action], Trace, str | None]:
+    """The plan, its trace and why it fails, if it does. A planner's plan loses needless actions."""
+    graph, actions, _, planner = solution
+    if actions is None:
+        raise no_plan_error(model, graph)
+    if len(actions) > (most := limits.PLAN_STEPS):
+        raise LimitError(f"the plan has {len(actions):,} actions; the limit is {most:,}")
+    trace = run(graph.task, actions)
     if trace.failure:
         from planshape.planning.supplied import flaw_of
 
-        flaw = flaw_of(model, steps, *trace.failure)
+        flaw = flaw_of(model, actions, *trace.failure)
         if planner != "user":
             raise InputError(f"planner '{planner}' gave an invalid plan: {flaw}; try another")
-        return steps, trace, flaw
-    if planner != "user" and len(useful := useful_steps(trace, graph.task.init)) < len(steps):
-        return _traced(model, solution._replace(plan=[steps[time] for time in useful]))
-    return steps, trace, None
-
-
-def _analyse(model: Model, solution: Solution, deadline: Deadline) -> CompiledPlan:
-    graph, _, optimal, planner = solution
-    steps, trace, flaw = _traced(model, solution)
-    return CompiledPlan(
-        plan=tuple(action.name for action in steps),
-        cost=_cost(steps),
-        optimal=optimal,
-        subgoals=subgoal_graph(graph, steps, trace, deadline),
-        domain=model.domain.text,
-        problem=model.problem.text,
-        arities=tuple(sorted((name, len(each)) for name, each in model.predicates.items())),
-        objects=frozenset(model.objects),
-        planner=planner,
-        flaw=flaw,
-    )
-
-
-def _cost(steps: Sequence[Action]) -> float:
-    total = sum(action.cost for action in steps)
-    return int(total) if total.denominator == 1 else float(total)
-
-
-def _measured(
-    compiled: CompiledPlan, name: str, model: Model, graph: Relaxation | None, deadline: Deadline
-) -> CompiledPlan:
-    compiled = replace(compiled, progress=name, landmarks=(), shortest=())
-    if name == "plan":
-        return compiled
-    if name == "distance" and compiled.optimal and not model.has_costs:
-        return replace(compiled, shortest=compiled.plan)
-    from planshape.planning.search.distances import shortest_plan
-
-    graph = graph or Relaxation(ground(model, Allowance(deadline)))
-    if name == "landmarks" and (landmarks := landmark_graph(graph, deadline)) is not None:
-        return replace(compiled, landmarks=landmarks)
-    if name == "distance" and (shortest := shortest_plan(model, deadline)) is not None:
-        return replace(compiled, shortest=tuple(shortest))
-    raise _no_plan(model, graph)
+        return actions, trace, flaw
+    if planner != "user" and len(useful := useful_steps(trace, graph.task.init)) < len(actions):
+        return _validated(model, solution._replace(plan=[actions[time] for time in useful]))
+    return actions, trace, None

@@ -1,13 +1,16 @@
-"""Turn a plan into its subgoal graph."""
+"""Build what each measure of progress counts: subgoals, landmarks or a shortest plan."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from planshape.bitsets import close_and_reduce
-from planshape.limits import Deadline
+from planshape.errors import PlanshapeError
+from planshape.limits import Allowance, Deadline
 from planshape.pddl.literals import negate
+from planshape.pddl.model import Model
 from planshape.planning.deorder import Deordered, deorder
 from planshape.planning.grounding.ground_task import Action
+from planshape.planning.grounding.grounder import ground
 from planshape.planning.landmarks import find_landmarks
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.trace import Trace
@@ -51,13 +54,16 @@ def _implied_predecessors(graph: Relaxation, order: Deordered, deadline: Deadlin
     return implies
 
 
-def landmark_graph(graph: Relaxation, deadline: Deadline) -> tuple[Landmark, ...] | None:
+def landmark_graph(
+    model: Model, graph: Relaxation | None, deadline: Deadline
+) -> tuple[Landmark, ...]:
     """If part of the goal can be undone, the whole goal is a last landmark of its own."""
+    graph = graph or Relaxation(ground(model, Allowance(deadline)))
     task = graph.task
     goal = tuple(sorted({each for each in task.goal.literals if not task.is_derived(each)}))
     found = find_landmarks(graph, deadline)
     if found is None:
-        return None
+        raise no_plan_error(model, graph)
     options: list[tuple[tuple[str, ...], ...]] = [
         tuple((literal,) for literal in landmark.options) for landmark in found
     ]
@@ -73,3 +79,17 @@ def landmark_graph(graph: Relaxation, deadline: Deadline) -> tuple[Landmark, ...
         Landmark(number, each, parents[number], each in goals)
         for number, each in enumerate(options)
     )
+
+
+def fewest_actions(model: Model, deadline: Deadline) -> tuple[str, ...]:
+    from planshape.planning.search.distances import shortest_plan
+
+    if (shortest := shortest_plan(model, deadline)) is None:
+        raise no_plan_error(model, Relaxation(ground(model, Allowance(deadline))))
+    return tuple(shortest)
+
+
+def no_plan_error(model: Model, graph: Relaxation) -> PlanshapeError:
+    from planshape.planning.no_plan import why_no_plan  # Late: a solvable task never needs it.
+
+    return why_no_plan(model, graph)

@@ -1,27 +1,33 @@
-"""The compiled plan: all that shaping needs, with no planner."""
+"""The compiled plan, which holds all that shaping needs: tracking it runs no planner."""
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from planshape.errors import InputError
 from planshape.files import StrPath, read_text, write_atomically
-from planshape.shaping import plan_file as storage
+from planshape.limits import Deadline
+from planshape.options import check_choice
+from planshape.shaping import plan_file
 from planshape.shaping.measures.by_landmarks import LandmarkProgress
 from planshape.shaping.measures.by_subgoals import PlanProgress
 from planshape.shaping.measures.progress import Progress
 from planshape.shaping.subgoals import Landmark, Subgoal
 from planshape.shaping.tracker import Tracker
 
+if TYPE_CHECKING:
+    from planshape.pddl.model import Model
+    from planshape.planning.relaxation import Relaxation
+
 
 @dataclass(frozen=True)
 class CompiledPlan:
     """A plan, its subgoal graph and the PDDL that they came from.
 
-    >>> plan = planshape.compile("domain.pddl", "problem.pddl")
+    >>> plan = planshape.load_task("mario").plan
     >>> plan.save("task.json")
     >>> planshape.load("task.json") == plan
     True
@@ -44,19 +50,26 @@ class CompiledPlan:
     """Only when `progress` is `landmarks`."""
     shortest: tuple[str, ...] = field(default=(), repr=False)
     """A plan with the fewest actions; only when `progress` is `distance`."""
-
-    @property
-    def predicates(self) -> Mapping[str, int]:
-        """Each predicate's arity."""
-        return MappingProxyType(self._predicates)
+    _model: "Model | None" = field(default=None, repr=False, compare=False)
 
     @cached_property
-    def _predicates(self) -> dict[str, int]:
-        return dict(self.arities)
+    def predicates(self) -> Mapping[str, int]:
+        """Each predicate's arity."""
+        return MappingProxyType(dict(self.arities))
+
+    @cached_property
+    def model(self) -> "Model":
+        """The checked PDDL. A plan that was loaded or unpickled reads its text on first use."""
+        from planshape.pddl.reader import read_model
+        from planshape.pddl.source import Source
+
+        return self._model or read_model(
+            Source("<domain>", self.domain), Source("<problem>", self.problem)
+        )
 
     @property
     def size(self) -> int:
-        """The highest step of its measure of progress, |P|."""
+        """The highest plan step of its measure of progress, |P|."""
         counted = {"plan": self.subgoals, "landmarks": self.landmarks, "distance": self.shortest}
         return len(counted[self.progress])
 
@@ -75,19 +88,35 @@ class CompiledPlan:
 
     def with_progress(self, name: str) -> "CompiledPlan":
         """The same task and plan, under another measure of progress."""
-        from planshape.shaping.compiler import remeasure
+        check_choice("measure of progress", name, plan_file.MEASURES)
+        return self._with_progress(name, None, Deadline())
 
-        return self if name == self.progress else remeasure(self, name)
+    def _with_progress(
+        self, name: str, relaxed: "Relaxation | None", deadline: Deadline
+    ) -> "CompiledPlan":
+        """`relaxed` is the model's relaxation, if it is at hand: grounding can take seconds."""
+        if name == self.progress:
+            return self
+        from planshape.shaping.graph import fewest_actions, landmark_graph
+
+        plan = replace(self, progress=name, landmarks=(), shortest=(), _model=self.model)
+        if name == "landmarks":
+            return replace(plan, landmarks=landmark_graph(self.model, relaxed, deadline))
+        if name == "distance":
+            is_shortest = self.optimal and not self.model.has_costs
+            shortest = self.plan if is_shortest else fewest_actions(self.model, deadline)
+            return replace(plan, shortest=shortest)
+        return plan
 
     def to_dict(self) -> dict[str, Any]:
-        return storage.encode(self.__getstate__())
+        return plan_file.encode(self.__getstate__())
 
     @classmethod
     def from_dict(cls, data: object) -> "CompiledPlan":
-        return cls(**storage.decode(data))
+        return cls(**plan_file.decode(data))
 
     def save(self, path: StrPath) -> None:
-        write_atomically(path, storage.dumps(self.to_dict()))
+        write_atomically(path, plan_file.dumps(self.to_dict()))
 
     def draw(self, path: StrPath) -> None:
         """Write the graph as SVG, PNG or DOT, by the file's suffix."""
@@ -96,8 +125,8 @@ class CompiledPlan:
         draw(self.landmarks if self.progress == "landmarks" else self.subgoals, path)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Copies leave the caches behind."""
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        """Pickles and copies hold the data alone, without the parsed model or any cache."""
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
 
 def load(path: StrPath) -> CompiledPlan:
