@@ -12,6 +12,7 @@ from planshape.files import StrPath, read_text, write_atomically
 from planshape.limits import Deadline
 from planshape.options import check_choice
 from planshape.shaping import plan_file
+from planshape.shaping.labels import Signature
 from planshape.shaping.measures.by_landmarks import LandmarkProgress
 from planshape.shaping.measures.by_subgoals import PlanProgress
 from planshape.shaping.measures.progress import Progress
@@ -56,6 +57,11 @@ class CompiledPlan:
     def predicates(self) -> Mapping[str, int]:
         """Each predicate's arity."""
         return MappingProxyType(dict(self.arities))
+
+    @cached_property
+    def signature(self) -> Signature:
+        """The names that a label may use."""
+        return Signature(dict(self.arities), self.objects)
 
     @cached_property
     def model(self) -> "Model":
