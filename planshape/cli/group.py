@@ -7,6 +7,7 @@ from importlib import import_module
 
 import click
 
+from planshape.cli.answers import Answer
 from planshape.errors import InputError, PlanshapeError
 
 # Each is `command` in the module of its name, imported only when called or listed.
@@ -34,7 +35,11 @@ def planshape() -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        sys.exit(planshape.main(arguments, "planshape", standalone_mode=False))
+        answer = planshape.main(arguments, "planshape", standalone_mode=False)
+        if isinstance(answer, str | Answer):
+            text, answer = Answer(answer) if isinstance(answer, str) else answer
+            click.echo(text)
+        sys.exit(answer)
     except click.Abort:
         click.echo("interrupted", err=True)
         sys.exit(INTERRUPTED)

@@ -1,12 +1,14 @@
 """`planshape train`: one learner on one task, over some seeds."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from planshape.cli.answers import Answer, json_option
+from planshape.cli.long_commands import jobs_option, long_command
 from planshape.cli.task_options import name_values, task_options
-from planshape.cli.training_options import CommandResult, answering, jobs_option
 from planshape.errors import LimitError
 from planshape.learning.settings import AGENTS, Settings
 from planshape.shaping.potential import KINDS
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@answering
+@long_command()
 @task_options
 @click.option(
     "--agent",
@@ -67,7 +69,10 @@ if TYPE_CHECKING:
 )
 @jobs_option
 @click.option("--out", metavar="DIR", help="Store the runs and their policies in this folder.")
-def command(task: "Task", jobs: int | None, out: str | None, **options: Any) -> CommandResult:
+@json_option
+def command(
+    task: "Task", jobs: int | None, out: str | None, as_json: bool, **options: Any
+) -> Answer:
     """Train a learner on a task, and show how well it did."""
     from planshape.experiments.execution.train_seeds import train_variant, variant_of
     from planshape.experiments.storage.results import in_words
@@ -84,4 +89,6 @@ def command(task: "Task", jobs: int | None, out: str | None, **options: Any) -> 
     text = in_words(variant, summaries)
     if out is not None:
         text += f"\n\nStored in {Path(out, RUNS, variant.folder)}"
-    return CommandResult(text, {"runs": runs}, LimitError.exit_status if stopped else 0)
+    return Answer(
+        json.dumps({"runs": runs}) if as_json else text, LimitError.exit_status if stopped else 0
+    )

@@ -53,7 +53,7 @@ def test_regret_can_be_turned_off(cli):
         (["--seeds", 0], "seeds must be"),
         (["--seeds", 10**12], "seeds must be"),
         (["--seed", -1], "seed must be"),
-        (["--jobs", 0], "--jobs"),
+        (["--jobs", 0], "jobs must be"),
         (["--steps", 5, "--episodes", 5], "not both"),
         (["--base", 1], "greater than 1"),
         (["--agent", "q", "--set", "epsilom=0.2"], "did you mean 'epsilon'"),

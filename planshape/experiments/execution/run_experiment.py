@@ -11,7 +11,6 @@ from planshape.experiments.execution.bar import progress_bar
 from planshape.experiments.execution.jobs import Job, JobResult, Order
 from planshape.experiments.execution.pool import Pool, check_jobs
 from planshape.experiments.reporting.legends import overview
-from planshape.experiments.reporting.text import count
 from planshape.experiments.specification.experiment import read_experiment
 from planshape.experiments.specification.variants import Variant, digest, slug
 from planshape.experiments.storage.store import Store
@@ -20,6 +19,7 @@ from planshape.files import StrPath
 from planshape.tasks.code import Named
 from planshape.tasks.recipe import WorldRecipe
 from planshape.tasks.task import Task
+from planshape.text import count
 
 
 @dataclass(frozen=True, repr=False)

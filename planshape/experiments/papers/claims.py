@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from planshape.errors import InputError
 from planshape.experiments.papers import PAPERS
-from planshape.experiments.reporting.text import cell
 from planshape.experiments.storage.study import Study
 from planshape.options import check_choice
+from planshape.text import cell
 
 
 class Claim(NamedTuple):

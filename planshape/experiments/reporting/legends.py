@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from planshape.experiments.reporting.statistics import censored_median
-from planshape.experiments.reporting.text import printable, table
 from planshape.experiments.storage.study import StoredVariant, merged
+from planshape.text import printable, table
 
 T = TypeVar("T")
 MOST_ROWS = 60

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
-from planshape.experiments.reporting.text import cell
 from planshape.files import read_text
+from planshape.text import cell
 
 MOST_ROWS = 500
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

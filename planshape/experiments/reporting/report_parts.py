@@ -10,11 +10,11 @@ from planshape.experiments.reporting.comparison import Comparison
 from planshape.experiments.reporting.legends import Line, grouped
 from planshape.experiments.reporting.page import Page
 from planshape.experiments.reporting.style import Picture
-from planshape.experiments.reporting.text import cell, count, csv_text
 from planshape.experiments.specification.variants import slug
 from planshape.experiments.storage.packing import JsonObject
 from planshape.experiments.storage.study import MAP, PLAN, TASKS, Study, read_record
 from planshape.shaping.plan import load
+from planshape.text import cell, count, csv_text
 
 MOST_TASKS, MOST_LEARNERS, MOST_ERRORS = 18, 12, 20
 

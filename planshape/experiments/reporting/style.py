@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
-from planshape.experiments.reporting.text import printable
+from planshape.text import printable
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, then three more.
 COLOURS = (

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from planshape.experiments.execution.jobs import Summary
 from planshape.experiments.reporting.statistics import censored_median
-from planshape.experiments.reporting.text import printable, table
 from planshape.experiments.specification.variants import Variant
 from planshape.experiments.storage.packing import pack
 from planshape.experiments.storage.store import Store
 from planshape.files import StrPath
 from planshape.learning.run import Run
+from planshape.text import printable, table
 
 if TYPE_CHECKING:
     from planshape.experiments.reporting.report import Report

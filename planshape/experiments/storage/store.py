@@ -13,7 +13,6 @@ import psutil
 
 from planshape.errors import InputError, PlanshapeError
 from planshape.experiments.execution.jobs import JobResult
-from planshape.experiments.reporting.text import csv_text
 from planshape.experiments.specification.variants import Variant
 from planshape.experiments.storage.packing import CURVE, Files, to_json, versions
 from planshape.experiments.storage.study import (
@@ -30,6 +29,7 @@ from planshape.experiments.storage.study import (
 )
 from planshape.files import StrPath, reporting, write_atomically
 from planshape.tasks.task import Task
+from planshape.text import csv_text
 from planshape.worlds.world import World
 
 _DRAFTS = ".drafts"

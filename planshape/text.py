@@ -6,20 +6,22 @@ from collections.abc import Iterable, Mapping, Sequence
 
 
 def count(number: int, noun: str) -> str:
+    """A number with its noun, such as "1 run" or "1,000 runs"."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def cell(value: object) -> str:
+    """A value as a table shows it: "-" for None and NaN, and three digits of a small float."""
     if value is None or value != value:
         return "-"
     if isinstance(value, float):
-        rounded = round(value, 9) + 0.0
+        rounded = round(value, 9) + 0.0  # Adding zero turns -0.0 into 0.0.
         return f"{rounded:,.0f}" if 1000 <= abs(rounded) < 1e15 else f"{rounded:.3g}"
     return f"{value:,}" if isinstance(value, int) else printable(str(value))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 0) -> str:
-    """Columns are aligned to the right, but for the first `left`."""
+    """Lay out a table. The first `left` columns are aligned to the left, the rest to the right."""
     lines = [list(header), *([cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     pads = [str.ljust] * left + [str.rjust] * (len(header) - left)
@@ -43,5 +45,5 @@ def _field(value: object) -> object:
 
 
 def printable(text: str) -> str:
-    """On one line, with nothing that a terminal would obey or that XML forbids."""
+    """`text` on one line, with spaces for control codes, which terminals obey and XML forbids."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

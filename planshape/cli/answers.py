@@ -1,0 +1,12 @@
+"""What a command returns for `main` to print: a string, or an `Answer`."""
+
+from typing import NamedTuple
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+class Answer(NamedTuple):
+    text: str
+    exit_status: int = 0
