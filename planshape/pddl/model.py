@@ -1,7 +1,7 @@
 """The checked, lifted model: what a domain and a problem say, and where they say it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -137,6 +137,14 @@ class Model:
     """Whether the problem minimises `total-cost`. If not, every action costs 1."""
     sections: Mapping[str, Group]
     """The problem's sections by keyword, and the whole of it under `define`."""
+
+    def without_costs(self) -> "Model":
+        """The same model, with every action costing 1."""
+        return replace(self, has_costs=False)
+
+    def cost_terms(self, schema: Schema) -> list[LiftedLiteral]:
+        """The function terms whose values in `:init` give the action its cost."""
+        return list(terms_in(schema.cost)) if self.has_costs else []
 
     @cached_property
     def changeable(self) -> frozenset[str]:

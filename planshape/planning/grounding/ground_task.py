@@ -1,6 +1,6 @@
 """The ground task. Static facts are worked into it; its literals are all the user's own."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,6 +15,25 @@ class Condition(NamedTuple):
 
     literals: tuple[Literal, ...] = ()
     choices: tuple[tuple["Condition", ...], ...] = ()
+
+    def holds(self, is_true: Callable[[Literal], object]) -> bool:
+        """Whether the condition holds, given which literals do.
+
+        >>> either = any_of([Condition(("(lamp)",)), Condition(("(torch)",))])
+        >>> either.holds(lambda literal: literal == "(torch)")
+        True
+        """
+        # Plain loops, as searches call this for every state.
+        for literal in self.literals:
+            if not is_true(literal):
+                return False
+        for choice in self.choices:
+            for option in choice:
+                if option.holds(is_true):
+                    break
+            else:
+                return False
+        return True
 
     def negated(self) -> "Condition":
         options = [Condition((negate(literal),)) for literal in self.literals]

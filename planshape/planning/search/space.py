@@ -1,14 +1,16 @@
 """A ground task's states and moves, fast enough to fill a world of a million states."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from planshape.atoms import Atom
 from planshape.bitsets import mask_of, members
+from planshape.limits import Deadline
 from planshape.pddl.literals import atom_of, is_negative
 from planshape.planning.grounding.ground_task import Action, Condition, GroundTask, Rule
+from planshape.reachability import reachable
 
 StateBits = int
 """Bit i is set if `facts[i]` holds. Derived atoms are not part of it."""
@@ -130,6 +132,30 @@ class StateSpace:
 
     def successors(self, state: StateBits) -> list[tuple[int, StateBits]]:
         return [(action, self.apply(state, action)) for action in self.applicable(state)]
+
+    def explore(
+        self, start: StateBits, moves: int, deadline: Deadline, settled: Container[StateBits] = ()
+    ) -> dict[StateBits, list[StateBits]] | None:
+        """Each state reachable from `start`, with its predecessors; None past `moves` moves.
+
+        Nothing is explored beyond a `settled` state.
+        """
+        sources: dict[StateBits, list[StateBits]] = {start: []}
+
+        def expand(state: StateBits) -> list[StateBits]:
+            nonlocal moves
+            actions = () if state in settled else self.applicable(state)
+            onward = [self.apply(state, action) for action in actions]
+            for after in onward:
+                sources.setdefault(after, []).append(state)
+            moves -= len(onward)
+            return onward
+
+        for _ in reachable([start], expand):
+            deadline.check("searching")
+            if moves < 0:
+                return None
+        return sources
 
     def closed(self, state: StateBits) -> int:
         """The state with its derived atoms, as a `Test` needs it."""
