@@ -1,6 +1,5 @@
 """The values that each option may take, the same on the command line, in Python and in files."""
 
-import math
 from collections.abc import Callable, Collection
 from numbers import Real
 from typing import Any, NamedTuple
@@ -46,7 +45,7 @@ OPTIONS = {
     "slip": numbers("a probability, from 0 to 1", lambda value: 0 <= value <= 1),
     "confidence": numbers("a number from 0.5 up to 1", lambda value: 0.5 <= value <= 1 - 1e-12),
     "time_limit": numbers("a positive number of seconds", lambda value: value > 0),
-    "memory_limit": numbers("a number of GB, at least 0.001", lambda v: 1e-3 <= v <= math.inf),
+    "memory_limit": numbers("a number of GB, at least 0.001", lambda value: value >= 1e-3),
     "episode_steps": whole(1, 2**31 - 1),
     "steps": whole(1, MOST_STEPS),
     "episodes": whole(1, MOST_STEPS),

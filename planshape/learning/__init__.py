@@ -1,1 +1,1 @@
-"""The transition table and the compiled learners."""
+"""Train a tabular learner on a task: the engine, the learners and their evaluation."""

@@ -1,4 +1,4 @@
-"""What a finished run leaves behind, taken out of the tables and freed of their numbering."""
+"""Take a finished run's policy and visits out of the tables, which other runs share."""
 
 from collections import Counter
 
@@ -20,7 +20,10 @@ def greedy_policy(agent: Agent) -> Policy:
     labels, label_numbers = _renumbered(np.append(moves[:, 1], table.states["label"][states]))
     moves[:, 1] = label_numbers[: len(moves)]
     is_start = simulation.visits["started"][states]
-    chosen = records["best"] + table.shifts[table.states["row"][records["state"]] + records["best"]]
+    chosen = (
+        records["best"]
+        + table.action_offsets[table.states["row"][records["state"]] + records["best"]]
+    )
     return Policy(
         observations=[table.observation(state) for state in states.tolist()],
         labels=[sorted(table.labels[label]) for label in labels.tolist()],

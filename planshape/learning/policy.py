@@ -95,7 +95,11 @@ class Policy:
 def load_policy(path: StrPath) -> Policy:
     """Read a policy that `train --out`, `run` or `policy.save` wrote.
 
-    >>> policy = load_policy("policy.npz")  # doctest: +SKIP
+    >>> (run,) = planshape.train("taxi", steps=5_000)
+    >>> run.policy.save("policy.npz")
+    >>> observation, _ = gym.make("Taxi-v4").reset(seed=0)
+    >>> load_policy("policy.npz")(observation) == run.policy(observation)
+    True
     """
     try:
         with reporting("read", path), open(path, "rb") as file, np.load(file) as archive:  # noqa: PTH123

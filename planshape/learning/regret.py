@@ -18,7 +18,7 @@ from planshape.worlds.world import World
 
 
 class RegretMeter:
-    """For evaluation only: no learner reads it."""
+    """A world's optimal values, laid out for evaluation's kernel. No learner reads them."""
 
     def __init__(self, listed: Enumeration, task: Task) -> None:
         solution = solve(listed, task.gamma, task.slip, task.episode_steps)
@@ -38,12 +38,13 @@ class RegretMeter:
             return None
 
     def lay_out(self, state: Hashable, row: int, width: int, capacity: int) -> None:
+        """Copy the losses of a state's choices to the row that the table has given it."""
         first = self._firsts[state]
         self.losses = grown(self.losses, capacity)
         self.losses[row : row + width] = self._regrets[first : first + width]
 
     def regret(self, summed_losses: float, episodes: Array) -> float:
-        """The mean over these episodes."""
+        """The mean regret of these episodes."""
         # Without a discount, walking in circles loses nothing at any one step.
         if self._undiscounted and episodes["length"].max() == self._episode_steps:
             return max(0.0, self.optimal_value - float(episodes["reward"].mean()))

@@ -33,13 +33,13 @@ LEARNERS: dict[str, type[Agent]] = {
 }
 
 OnProgress = Callable[[float], None]
-"""Told the share of the budget spent, at least every 0.1 s of training. It may raise, to stop."""
+"""Called with the share of the budget spent, at least every 0.1 s. It may raise, to stop."""
 
 _SECONDS_BETWEEN_MEMORY_CHECKS = 0.05
 
 
 def checkpoints(budget: int) -> Iterator[int]:
-    """A hundredth of the budget apart, and early on 4% apart, to date a fast learner finely."""
+    """When to evaluate: each hundredth of the budget, and at first each 4% of what is spent."""
     widest = max(1, budget // 100)
     spent = 0
     while spent < budget:
@@ -48,6 +48,8 @@ def checkpoints(budget: int) -> Iterator[int]:
 
 
 class Trainer:
+    """Trains one learner on one task with one seed."""
+
     def __init__(self, task: Task, settings: Settings, seed: int, table: Table) -> None:
         self.task, self.settings, self.seed, self.table = task, settings, seed, table
         self.learner = LEARNERS[settings.agent]
@@ -66,6 +68,7 @@ class Trainer:
 
     @property
     def spent(self) -> int:
+        """Steps or episodes so far, whichever the budget counts."""
         return self.simulation.episodes if self.settings.episodes else self.simulation.steps
 
     def tracking_for(self, plan: CompiledPlan, goal_reward: float) -> TrackerTable:
@@ -104,13 +107,13 @@ class Trainer:
             self.stopped = f"it reached the memory limit of {limit:g} GB"
 
     def result(self, keep_policy: bool) -> Run:
-        simulation, yardstick = self.simulation, self.table.yardstick
+        simulation, regret_meter = self.simulation, self.table.regret_meter
         return Run(
             seed=self.seed,
             seconds=self.seconds,
             first_goal=int(simulation.clock["first_goal"]) or None,
             states=int(np.count_nonzero(simulation.visits["count"])),
-            optimal_value=yardstick.optimal_value if yardstick else None,
+            optimal_value=regret_meter.optimal_value if regret_meter else None,
             curve=self.curve,
             history=simulation.log[: simulation.episodes].copy(),
             first_reached=simulation.tracking.first_reached(),

@@ -12,7 +12,8 @@ Array = Any
 Record = Any
 """One entry of an array. Kernels read its fields as attributes, Python as items."""
 
-_LEAPING_SIZES = range(1 << 25, 1 << 29)
+_LARGE_BYTES = range(1 << 25, 1 << 29)
+"""Arrays of these sizes grow eightfold: a copy needs memory twice over, and spare room none."""
 
 
 def record_type(**fields: str) -> np.dtype[np.void]:
@@ -31,8 +32,7 @@ def grown(array: Array, length: int) -> Array:
     """`array`, or if it is shorter than `length`, a longer copy."""
     if len(array) >= length:
         return array
-    # A copy needs the memory twice over, and room that is never touched needs none.
-    roomy = len(array) * (8 if array.nbytes in _LEAPING_SIZES else 2)
+    roomy = len(array) * (8 if array.nbytes in _LARGE_BYTES else 2)
     longer = np.zeros((max(length, roomy), *array.shape[1:]), array.dtype)
     content = array.view(np.uint8)  # As records, numpy would copy it field by field.
     if content.any():

@@ -9,7 +9,7 @@ T = TypeVar("T", bound=Hashable)
 
 
 class Interner(Generic[T]):
-    """Numbers values in the order first seen, from `zeroth`."""
+    """Numbers values in the order first seen. `zeroth` is the value with number 0."""
 
     def __init__(self, zeroth: T) -> None:
         self._values = [zeroth]
@@ -29,7 +29,7 @@ class Interner(Generic[T]):
 
 
 class Labels:
-    """Labels are kept as tuples: each state may have its own, and sets are much larger."""
+    """Numbers labels. They are kept as tuples, which take far less memory than sets."""
 
     def __init__(self) -> None:
         self._interner: Interner[tuple[Atom, ...]] = Interner(())

@@ -1,4 +1,4 @@
-"""How functions are compiled, cached on disk and called from Python."""
+"""Compile functions with Numba, cache them on disk, and call them from Python."""
 
 import hashlib
 import logging
@@ -12,6 +12,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+
+from planshape.shaping.potential import shaping_term
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -60,6 +62,8 @@ class Kernel:
 
 
 class _CompilerWatch(event.Listener):
+    """Tells the user, once, why a first run is slow to start."""
+
     seconds = 0.0
     announced = False
 
@@ -82,6 +86,9 @@ def seconds_compiling() -> float:
 
 @cache
 def _digest_of_sources() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[2].rglob("*.py")))
-    kernels = (source for source in sources if b"engine.jit" in source)
-    return hashlib.sha256(Path(__file__).read_bytes() + b"".join(kernels)).hexdigest()[:12]
+    """Changes whenever any code that goes into a kernel does."""
+    package = Path(__file__).parents[2]
+    files = (file for name in ("learning", "revision") for file in (package / name).rglob("*.py"))
+    sources = sorted(source for source in map(Path.read_bytes, files) if b"engine.jit" in source)
+    sources += [Path(__file__).read_bytes(), shaping_term.__code__.co_code]
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]

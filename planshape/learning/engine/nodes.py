@@ -20,11 +20,13 @@ NODE = record_type(state="i4", memory="i4", sibling="i4", row="i4", width="i4", 
 """`sibling` is the next node of the same state, and `best` the choice of the frozen policy."""
 
 USED = record_type(nodes="i8", slots="i8")
+"""A slot is one choice of one node: an index into a learner's values."""
 
 
 class Nodes(NamedTuple):
     used: Array
     heads: Array
+    """For each world state, the latest of its nodes."""
     records: Array
 
 
@@ -37,7 +39,7 @@ class Room(NamedTuple):
 
     @property
     def arrivals(self) -> int:
-        """Each step may be followed by a reset."""
+        """The most states that can be entered, as each step may be followed by a reset."""
         return 2 * self.steps + 2
 
 
@@ -46,7 +48,6 @@ def no_nodes() -> Nodes:
 
 
 def slots_needed(nodes: Nodes, room: Room) -> int:
-    """A slot is one choice of one node."""
     return int(nodes.used["slots"][0]) + room.arrivals * room.width
 
 
@@ -57,6 +58,7 @@ def nodes_with_room(nodes: Nodes, room: Room) -> Nodes:
 
 @inline
 def find(nodes: Nodes, state: int, memory: int) -> int:
+    """The node of this state and memory, or 0 if there is none."""
     node: int = at(nodes.heads, state)
     while node and at(nodes.records, node).memory != memory:
         node = at(nodes.records, node).sibling
@@ -87,7 +89,7 @@ def current_node(sim: Sim, nodes: Nodes, memory: int) -> int:
 
 @inline
 def best_value(values: Array, row: int, width: int) -> float:
-    """Slot 0 stays 0, which makes END worth nothing."""
+    """The highest value in a row. END's row is slot 0, which stays 0."""
     best: float = at(values, row)
     for choice in range(1, width):
         value = at(values, row + choice)
@@ -106,7 +108,7 @@ def first_best(values: Array, node: Record) -> int:
 
 @inline
 def epsilon_greedy(values: Array, node: Record, epsilon: float, clock: Record) -> int:
-    """Ties are broken at random."""
+    """A random choice with probability `epsilon`, or else one of the best, drawn at random."""
     if uniform(clock) < epsilon:
         return below(clock, node.width)
     best = best_value(values, node.row, node.width)
@@ -126,5 +128,6 @@ def epsilon_greedy(values: Array, node: Record, epsilon: float, clock: Record) -
 
 @Kernel
 def freeze_greedy(nodes: Nodes, values: Array) -> None:
+    """Set each node's `best` from the values."""
     for node in range(1, nodes.used[0].nodes):
         at(nodes.records, node).best = first_best(values, at(nodes.records, node))

@@ -27,7 +27,7 @@ def _next_bits(holder: Record) -> np.uint64:
 
 @inline
 def top_bits(bits: np.uint64, count: int) -> int:
-    """Signed, as Numba makes a float of any sum of signed and unsigned."""
+    """The highest `count` bits. They are signed, as Numba adds signed to unsigned as floats."""
     return int(np.int64(bits >> np.uint64(64 - count)))
 
 
@@ -38,4 +38,5 @@ def uniform(holder: Record) -> float:
 
 @inline
 def below(holder: Record, bound: int) -> int:
+    """A random whole number from 0 up to, but not including, `bound`."""
     return top_bits(_next_bits(holder), 32) * bound >> 32

@@ -23,6 +23,7 @@ from planshape.tasks.task import Task
 
 FOREVER = 1 << 62
 _SLOTS_PER_STRETCH = 1 << 19
+"""The most action values that one stretch may add, so that making room for them is cheap."""
 
 
 class Actor(Protocol):
@@ -36,7 +37,8 @@ class Actor(Protocol):
     def stride(self) -> int:
         """How many steps fit well within 0.1 s. Python sees Ctrl-C only between kernels."""
 
-    def arrays_with(self, room: Room) -> Any: ...
+    def arrays_with(self, room: Room) -> Any:
+        """The kernel's own arrays, large enough for the next stretch."""
 
 
 class Simulation:
@@ -59,7 +61,7 @@ class Simulation:
         self.visits = np.zeros(0, VISITS)
         self.log = np.zeros(0, EPISODE)
         self.journal = np.zeros(0, CHANGE)
-        """Of each change of label. It is kept only once a reader has given it some room."""
+        """Each change of label. Nothing is recorded until revision makes this array longer."""
         self._fill = table.filler(generator_state(seed, stream=2) >> 33 if frozen else seed)
 
     @property
@@ -71,7 +73,7 @@ class Simulation:
         return int(self.clock["episodes"])
 
     def advance(self, actor: Actor, last_step: int = FOREVER, last_episode: int = FOREVER) -> int:
-        """Run for a stretch towards these limits, and say why the kernel stopped."""
+        """Run for a short stretch towards these limits. Returns why the kernel stopped."""
         table, tracking, fill = self.table, self.tracking, self._fill
         self.clock["last_episode"] = last_episode
         last_step = min(last_step, self.steps + actor.stride)
@@ -92,7 +94,7 @@ class Simulation:
 
     def arrays(self) -> Sim:
         table, tracking = self.table, self.tracking
-        world = table.states, table.outcomes, table.tickets
+        world = table.states, table.outcomes, table.branches
         records = self.visits, self.log, self.journal
         return Sim(self._clock, *world, tracking.moves, tracking.trackers, *records)
 

@@ -1,8 +1,11 @@
-"""The compiled half of a simulation: take a step over the two tables, or ask Python to fill one.
+"""The compiled half of a simulation: take a step by looking it up in the two tables.
 
 Every learner's loop is `while proceed(sim)`: learn from the step just made, then `act` or
-`close_episode`. A reset is a step like any other, from a made-up origin whose one action leads to
-the start states.
+`close_episode`. Where a table lacks an entry, `proceed` is false, and the learner returns
+`request(sim)` for Python to fill. A reset is a step like any other, from a made-up state, ORIGIN,
+whose one action leads to the start states.
+
+A *choice* is an action's place among those that its state offers.
 """
 
 from typing import NamedTuple
@@ -12,30 +15,35 @@ import numpy as np
 from planshape.learning.engine.arrays import Array, Record, record_type
 from planshape.learning.engine.jit import at, inline
 from planshape.learning.engine.rng import below, scramble, top_bits, uniform
+from planshape.shaping.potential import shaping_term
 
 ORIGIN = 0
 """The world state, and the tracker state, before an episode starts."""
 
-# An outcome's flags. An outcome with none is not filled in yet.
-KNOWN, TERMINAL, SUCCESS, CUT, LOTTERY = 1, 2, 4, 8, 16
+# An outcome's flags. One with none is not filled in yet. CUT is the time limit, and a RANDOM
+# outcome stands for several branches.
+KNOWN, TERMINAL, SUCCESS, CUT, RANDOM = 1, 2, 4, 8, 16
 
 # Why a kernel returned.
 PAUSED, NEEDS_OUTCOME, NEEDS_TRACKER = 0, 1, 2
 
 STATE = record_type(row="i4", width="i4", label="i4")
-"""A state's outcomes are `row` to `row + width`, one for each choice: its own actions, in order."""
+"""A world state. Its outcomes are `row` to `row + width`, one for each choice."""
 
 OUTCOME = record_type(reward="f8", target="i4", flags="u1")
-"""`target` is the next state, or for a lottery the first of its tickets."""
+"""`target` is the next state, or for a RANDOM outcome the first of its branches."""
 
-TICKET = record_type(threshold="f8", outcome="i4", last="i4")
-"""One outcome of a lottery, with the cumulative probability up to and including it."""
+BRANCH = record_type(threshold="f8", outcome="i4", last="i4")
+"""One of several outcomes. `threshold` sums the probabilities so far; `last` ends the list."""
 
 MOVE = record_type(key="i8", tracker="i4", rank="i4")
 """An entry of the hash table from (tracker state, label) to the next tracker state."""
 
 TRACKER = record_type(potential="f8", first_step="i8", memory="i4")
-"""`memory` is what a learner's values are keyed on, beside the world state."""
+"""A tracker state. A learner keys its values on the world state and `memory`.
+
+`memory` is the tracker state's own number, or 0 if the learner is not shown the plan.
+"""
 
 VISITS = record_type(count="u4", started="?")
 
@@ -43,7 +51,7 @@ EPISODE = record_type(step="i8", reward="f8", discounted="f8", length="i4", succ
 """`probe` marks the paper's "evaluation" episodes."""
 
 CHANGE = record_type(step="i8", before="i4", after="i4", is_start="?")
-"""An entry of the journal of labels. Before a start comes the last label of the last episode."""
+"""A change of label, for revision. At a start, `before` is the previous episode's last label."""
 
 CLOCK = record_type(
     rng="u8",
@@ -59,8 +67,8 @@ CLOCK = record_type(
     label="i8",
     tracker="i8",
     rank="i8",
-    length="i8",
-    reset_cost="i8",
+    length="i8",  # Of the episode so far.
+    reset_cost="i8",  # Steps that the next reset counts as.
     choice="i8",  # What the learner chose,
     performed="i8",  # and what it became after slipping.
     outcome="i8",  # Drawn, and not yet taken.
@@ -68,22 +76,25 @@ CLOCK = record_type(
     shaped="f8",
     potential="f8",
     flags="i8",
-    total="f8",
-    discounted="f8",
-    discount="f8",
-    need="i8",
+    total="f8",  # The episode's return so far,
+    discounted="f8",  # the same with discounting,
+    discount="f8",  # and the next reward's weight in that.
+    need="i8",  # Why the kernel returned.
     noted="i8",  # Entries in the journal.
     frozen="?",  # Evaluating: leave no trace in the statistics.
-    gambled="?",  # Whether chance has played a part.
+    used_chance="?",  # Whether any step was random.
     probe="?",
 )
+"""Where a simulation stands. It is all that a kernel needs to resume."""
 
 
 class Sim(NamedTuple):
+    """The arrays of a simulation, as kernels get them."""
+
     clock: Array
     states: Array
     outcomes: Array
-    tickets: Array
+    branches: Array
     moves: Array
     trackers: Array
     visits: Array
@@ -91,14 +102,18 @@ class Sim(NamedTuple):
     journal: Array
 
 
+_shaping_term = inline(shaping_term)
+
+
 @inline
 def move_key(tracker: int, label: int) -> int:
+    """Never 0, which marks an empty entry."""
     return (tracker << 32 | label) + 1
 
 
 @inline
 def move_position(moves: Array, key: int) -> int:
-    """Where `key` is, or else the empty entry where it belongs."""
+    """The place of `key` in the hash table, or else the empty entry where it belongs."""
     mask = len(moves) - 1
     position = top_bits(scramble(np.uint64(key)), 32) & mask
     while moves[position].key != key and moves[position].key != 0:
@@ -111,23 +126,23 @@ def _draw(sim: Sim, clock: Record) -> int:
     """The outcome of the pending action, or 0 if the table lacks it."""
     index: int = at(sim.states, clock.state).row + clock.performed
     flags = at(sim.outcomes, index).flags
-    if flags != LOTTERY:
+    if flags != RANDOM:
         return index if flags else 0
-    clock.gambled = True
-    luck = uniform(clock)
+    clock.used_chance = True
+    sample = uniform(clock)
     low = at(sim.outcomes, index).target
-    high = at(sim.tickets, low).last
+    high = at(sim.branches, low).last
     while low < high:
         middle = (low + high) // 2
-        is_below = luck < at(sim.tickets, middle).threshold
+        is_below = sample < at(sim.branches, middle).threshold
         high = middle if is_below else high
         low = low if is_below else middle + 1
-    return int(at(sim.tickets, low).outcome)
+    return int(at(sim.branches, low).outcome)
 
 
 @inline
 def _track(sim: Sim, clock: Record, label: int) -> bool:
-    """Show the tracker a label, unless the table lacks its answer."""
+    """Move the tracker on by a label. False if the table lacks that move."""
     move = sim.moves[move_position(sim.moves, move_key(clock.tracker, label))]
     if move.key == 0:
         return False
@@ -145,13 +160,14 @@ def _track(sim: Sim, clock: Record, label: int) -> bool:
 
 @inline
 def _arrive(sim: Sim, clock: Record, outcome: Record) -> None:
+    """Enter the outcome's state, and add its reward to the episode."""
     potential = 0.0 if outcome.flags & TERMINAL else at(sim.trackers, clock.tracker).potential
     clock.flags = outcome.flags
     if clock.state != ORIGIN:
         clock.steps += 1
         clock.length += 1
         clock.reward = outcome.reward
-        clock.shaped = outcome.reward + clock.gamma * potential - clock.potential
+        clock.shaped = outcome.reward + _shaping_term(clock.potential, potential, clock.gamma)
         clock.total += outcome.reward
         clock.discounted += clock.discount * outcome.reward
         clock.discount *= clock.gamma
@@ -169,7 +185,7 @@ def _arrive(sim: Sim, clock: Record, outcome: Record) -> None:
 
 @inline
 def proceed(sim: Sim) -> bool:
-    """Complete the pending step. If that takes Python, say why in `need`, and return False."""
+    """Complete the pending step. False if it is time to pause, or a table lacks an entry."""
     clock = sim.clock[0]
     if clock.steps >= clock.last_step or clock.episodes >= clock.last_episode:
         clock.need = PAUSED
@@ -190,7 +206,7 @@ def proceed(sim: Sim) -> bool:
 
 @inline
 def request(sim: Sim) -> tuple[int, int, int]:
-    """What a kernel returns: its need, and the row and column of the entry that it lacks."""
+    """What a kernel returns: why it stopped, and the row and column of the entry that it lacks."""
     clock = sim.clock[0]
     if clock.need == NEEDS_TRACKER:
         return (
@@ -203,10 +219,11 @@ def request(sim: Sim) -> tuple[int, int, int]:
 
 @inline
 def act(sim: Sim, choice: int) -> None:
+    """Choose the next step's action, which may slip."""
     clock = sim.clock[0]
     clock.choice = clock.performed = choice
     if clock.slip > 0:
-        clock.gambled = True
+        clock.used_chance = True
         if uniform(clock) < clock.slip:
             clock.performed = below(clock, at(sim.states, clock.state).width)
 
@@ -223,6 +240,7 @@ def memory(sim: Sim) -> int:
 
 @inline
 def close_episode(sim: Sim) -> None:
+    """Log the episode, and make the next step a reset."""
     clock = sim.clock[0]
     episode = sim.episodes[clock.episodes]
     episode.step, episode.length, episode.probe = clock.steps, clock.length, clock.probe

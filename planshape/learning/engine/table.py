@@ -1,4 +1,4 @@
-"""The first table: (world state, choice) to outcomes, filled as learners try them."""
+"""The first table: from a world state and a choice to outcomes, filled as learners try them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -12,17 +12,18 @@ from planshape.errors import InputError
 from planshape.learning.engine.arrays import grown
 from planshape.learning.engine.interning import Interner, Labels
 from planshape.learning.engine.stepping import (
+    BRANCH,
     CUT,
     KNOWN,
-    LOTTERY,
     ORIGIN,
     OUTCOME,
+    RANDOM,
     STATE,
     SUCCESS,
     TERMINAL,
-    TICKET,
 )
 from planshape.learning.regret import RegretMeter
+from planshape.shaping.success import is_success
 from planshape.tasks.task import Task
 from planshape.worlds.checked import CheckedOutcome, CheckedWorld
 from planshape.worlds.observation import observation_key
@@ -32,29 +33,31 @@ if TYPE_CHECKING:
     from planshape.envs.blackbox import BlackBox
 
 Filler = Callable[[int, int], int]
-"""Given a (state, choice) that the table lacks: the outcome to take, or 0 to look again."""
+"""Given a (state, choice) that the table lacks, it returns the outcome, or fills it and gives 0."""
 
 
 class Table(ABC):
-    yardstick: RegretMeter | None = None
+    """Numbers a world's states and labels, and holds the arrays that kernels read."""
+
+    regret_meter: RegretMeter | None = None
 
     def __init__(self) -> None:
         self.keys: Interner[Any] = Interner(object())
         self.labels = Labels()
         self.states = np.zeros(256, STATE)
         self.outcomes = np.zeros(1024, OUTCOME)
-        self.shifts = np.zeros(len(self.outcomes), np.int32)
-        """Beside each choice's outcome, its action less the choice."""
-        self.tickets = np.zeros(1, TICKET)
+        self.action_offsets = np.zeros(len(self.outcomes), np.int32)
+        """Add a choice's entry here to the choice to get its action. Mostly it is 0."""
+        self.branches = np.zeros(1, BRANCH)
         self.widest = 1
         self.version = 0
-        """Rises when kernels and learners must look at this table afresh."""
+        """Rises when an array is replaced or a wider row added, so kernels need new arguments."""
         self._outcomes_used = 1
         self.states[ORIGIN] = (self._add_row(range(1)), 1, 0)
 
     @abstractmethod
     def filler(self, seed: int) -> Filler:
-        """One for each simulation, as a black box can be in only one episode at a time."""
+        """A filler for one simulation. Each has its own, as an env is in one episode at a time."""
 
     @abstractmethod
     def observation(self, state: int) -> Hashable:
@@ -67,7 +70,7 @@ class Table(ABC):
         """Release the envs that fillers opened."""
 
     def _action(self, row: int, choice: int) -> int:
-        return choice + self.shifts.item(row + choice)
+        return choice + self.action_offsets.item(row + choice)
 
     def _number(self, key: Hashable) -> int:
         state = self.keys.number(key)
@@ -81,14 +84,16 @@ class Table(ABC):
         self._outcomes_used += count
         if self._outcomes_used > len(self.outcomes):
             self.outcomes = grown(self.outcomes, self._outcomes_used)
-            self.shifts = grown(self.shifts, len(self.outcomes))
+            self.action_offsets = grown(self.action_offsets, len(self.outcomes))
             self.version += 1
         return first
 
     def _add_row(self, actions: Sequence[int]) -> int:
         row = self._allocate(len(actions))
         if actions != range(len(actions)):
-            self.shifts[row : row + len(actions)] = np.subtract(actions, range(len(actions)))
+            self.action_offsets[row : row + len(actions)] = np.subtract(
+                actions, range(len(actions))
+            )
         if len(actions) > self.widest:
             self.widest = len(actions)
             self.version += 1
@@ -96,13 +101,13 @@ class Table(ABC):
 
 
 class WorldTable(Table):
-    """A world's rules never change, so each entry is filled once, and many runs can share it."""
+    """A world's table. Its rules never change, so each entry is filled once, for many runs."""
 
-    def __init__(self, world: World[Any], yardstick: RegretMeter | None = None) -> None:
+    def __init__(self, world: World[Any], regret_meter: RegretMeter | None = None) -> None:
         super().__init__()
         self.world = CheckedWorld.of(world)
-        self.yardstick = yardstick
-        self._tickets_used = 1
+        self.regret_meter = regret_meter
+        self._branches_used = 1
 
     def filler(self, seed: int) -> Filler:
         return self.fill
@@ -125,7 +130,7 @@ class WorldTable(Table):
         if len(transitions) == 1:
             entry = self._outcome(transitions[0])
         else:
-            entry = (0.0, self._add_lottery(transitions), LOTTERY)
+            entry = (0.0, self._add_branches(transitions), RANDOM)
         self.outcomes[row + choice] = entry
         return 0
 
@@ -138,29 +143,33 @@ class WorldTable(Table):
             # A state has no row for as long as it is only known as the end of an episode.
             if not terminated and (actions := self.world.actions(key)):
                 row, width = self._add_row(actions), len(actions)
-                if self.yardstick:
-                    self.yardstick.lay_out(key, row, width, len(self.outcomes))
+                if self.regret_meter:
+                    self.regret_meter.lay_out(key, row, width, len(self.outcomes))
             self.states[state] = (row, width, label)
         if terminated or not row:
-            return reward, state, KNOWN | TERMINAL | (SUCCESS if reward > 0 else 0)
+            return reward, state, KNOWN | TERMINAL | SUCCESS * is_success(reward, True)
         return reward, state, KNOWN
 
-    def _add_lottery(self, transitions: list[CheckedOutcome]) -> int:
+    def _add_branches(self, transitions: list[CheckedOutcome]) -> int:
         entries = [self._outcome(transition) for transition in transitions]
-        first_outcome, first = self._allocate(len(entries)), self._tickets_used
+        first_outcome, first = self._allocate(len(entries)), self._branches_used
         self.outcomes[first_outcome : first_outcome + len(entries)] = entries
-        self._tickets_used += len(entries)
-        if self._tickets_used > len(self.tickets):
-            self.tickets = grown(self.tickets, self._tickets_used)
+        self._branches_used += len(entries)
+        if self._branches_used > len(self.branches):
+            self.branches = grown(self.branches, self._branches_used)
             self.version += 1
         thresholds = accumulate(transition[0] for transition in transitions)
         for offset, threshold in enumerate(thresholds):
-            self.tickets[first + offset] = threshold, first_outcome + offset, self._tickets_used - 1
+            self.branches[first + offset] = (
+                threshold,
+                first_outcome + offset,
+                self._branches_used - 1,
+            )
         return first
 
 
 class BlackBoxTable(Table):
-    """Stays empty. Each step is taken in the env, and handed over in one spare outcome."""
+    """An env's table, which stays empty. The env takes each step, which goes in a spare entry."""
 
     def __init__(self, box: "BlackBox") -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The second table: (tracker state, label) to tracker state, filled as labels are met."""
+"""The second table: from a tracker state and a label to the next state, filled as they occur."""
 
 from array import array
 from collections.abc import Hashable, Sequence
@@ -15,10 +15,11 @@ from planshape.shaping.measures.progress import Progress
 
 NEVER = -1
 RANKS_PER_STEP = 16
+"""A rank is a finer plan step: this many for each, less one for each subgoal since undone."""
 
 
 class TrackerTable:
-    """With no `potentials` the tracker only watches: learners see nothing of the plan."""
+    """A measure of progress, tabulated. With no `potentials`, learners see nothing of the plan."""
 
     def __init__(
         self, measure: Progress[Any], labels: Labels, potentials: Sequence[float] | None
@@ -28,19 +29,21 @@ class TrackerTable:
         self.moves = np.zeros(64, MOVE)
         self.trackers = np.zeros(1, TRACKER)
         self.ranked = False
-        """Set by a learner that reads ranks, as they take time to find."""
+        """Whether to find ranks, which takes time. A learner that reads them sets this."""
         self.version = 0
-        """Rises when kernels and learners must look at this table afresh."""
+        """Rises when an array is replaced or a state added, so kernels need new arguments."""
         self._labels = labels
         self._potentials = potentials
         self._filled = array("i")
 
     @property
     def guides(self) -> bool:
+        """Whether learners are shown the plan."""
         return self._potentials is not None
 
     @property
     def ranks(self) -> int:
+        """How many ranks there are."""
         return self.measure.size * RANKS_PER_STEP + 1
 
     def fill(self, tracker: int, label_id: int) -> None:
@@ -81,9 +84,9 @@ class TrackerTable:
         return np.array(self._filled).reshape(-1, 3)
 
     def _rank(self, state: Hashable, label: Label) -> int:
-        """Orders states by their step, and within a step by how little of it has been undone."""
+        """Orders states by their plan step, and then by how few subgoals have been undone."""
         undone = self.measure.undone(state, label)
-        if undone:  # The tracker never goes back, so ask what these atoms show by themselves.
+        if undone:  # The tracker never goes back, so start a new one from these atoms.
             state = self.measure.start(label)
             undone = self.measure.undone(state, label)
         return max(0, self.measure.step(state) * RANKS_PER_STEP - min(undone, RANKS_PER_STEP - 1))
