@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: install test lint demo bench
+.PHONY: install test test-bounds lint demo bench
 
 install: .venv/.dev
 
@@ -17,6 +17,12 @@ install: .venv/.dev
 
 test: .venv/.dev
 	$(BIN)/python -m pytest --numprocesses auto
+
+# Kernels check no bounds. This compiles them afresh with checks, and trains every learner.
+test-bounds: .venv/.dev
+	rm -rf .venv/checked-kernels
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels \
+		$(BIN)/python -m pytest --numprocesses auto tests/learning tests/revision
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

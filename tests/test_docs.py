@@ -1,7 +1,8 @@
 """The manual's examples run, and its links lead somewhere.
 
 Each page runs in an empty folder of its own. A comment before a block can make it a file,
-`<!-- file: NAME -->`, or leave it out, `<!-- not run -->`.
+`<!-- file: NAME -->`, or leave it out, `<!-- not run -->`. With `<!-- exact -->`, a command must
+print what is shown, where `...` stands for any text.
 """
 
 import re
@@ -20,13 +21,19 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?:<!-- (?P<note>[^\n]*) -->\n)?```(?P<kind>\w*)\n(?P<text>.*?)```", re.DOTALL)
 
 COMMAND_RUNNER = """
+import contextlib, doctest, io
 from planshape.cli import main
 
-def _command(arguments, fails):
-    try:
-        main(arguments)
-    except SystemExit as stop:
-        assert bool(stop.code) == fails, f"planshape {arguments} exited with {stop.code}"
+def _command(arguments, shown, exact):
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        try:
+            main(arguments)
+        except SystemExit as stop:
+            fails = shown.startswith("error:")
+            assert bool(stop.code) == fails, f"planshape {arguments} exited with {stop.code}"
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    matches = doctest.OutputChecker().check_output(shown, printed.getvalue(), flags)
+    assert matches or not exact, f"planshape {arguments} printed:\\n{printed.getvalue()}"
 """
 
 
@@ -46,7 +53,7 @@ def script_of(page):
             for session in text.replace("\\\n", "").split("$ planshape ")[1:]:
                 command, _, shown = session.partition("\n")
                 arguments = shlex.split(command, comments=True)
-                lines.append(f"_command({arguments!r}, fails={shown.startswith('error:')})")
+                lines.append(f"_command({arguments!r}, {shown!r}, {note == 'exact'})")
     return "\n".join(lines)
 
 

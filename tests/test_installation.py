@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from importlib.metadata import version
 from pathlib import Path
@@ -73,3 +74,10 @@ def test_the_shell_completes_commands_and_choices(cli, monkeypatch):
         monkeypatch.setenv("COMP_WORDS", f"planshape {words}")
         monkeypatch.setenv("COMP_CWORD", str(len(words.split())))
         assert cli().out.split() == [f"plain,{word}" for word in expected]
+
+
+def test_every_package_is_listed_for_the_wheel():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    folders = (file.parent.relative_to(ROOT) for file in ROOT.glob("planshape/**/__init__.py"))
+    expected = {"planshape.domains", *(".".join(folder.parts) for folder in folders)}
+    assert set(settings["tool"]["setuptools"]["packages"]) == expected

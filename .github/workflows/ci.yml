@@ -24,4 +24,5 @@ jobs:
           cache: pip
       - run: make demo
       - run: make lint
+      - run: make test-bounds
       - run: make test
