@@ -10,7 +10,7 @@ from planshape.bitsets import mask_of, members
 from planshape.limits import Deadline
 from planshape.pddl.literals import atom_of, is_negative
 from planshape.planning.grounding.ground_task import Action, Condition, GroundTask, Rule
-from planshape.reachability import reachable
+from planshape.traversal import breadth_first
 
 StateBits = int
 """Bit i is set if `facts[i]` holds. Derived atoms are not part of it."""
@@ -140,20 +140,17 @@ class StateSpace:
 
         Nothing is explored beyond a `settled` state.
         """
-        sources: dict[StateBits, list[StateBits]] = {start: []}
 
-        def expand(state: StateBits) -> list[StateBits]:
-            nonlocal moves
+        def onward(state: StateBits) -> list[StateBits]:
             actions = () if state in settled else self.applicable(state)
-            onward = [self.apply(state, action) for action in actions]
-            for after in onward:
-                sources.setdefault(after, []).append(state)
-            moves -= len(onward)
-            return onward
+            return [self.apply(state, action) for action in actions]
 
-        for _ in reachable([start], expand):
+        sources: dict[StateBits, list[StateBits]] = {start: []}
+        for state, successors in breadth_first([start], onward):
             deadline.check("searching")
-            if moves < 0:
+            for after in successors:
+                sources.setdefault(after, []).append(state)
+            if (moves := moves - len(successors)) < 0:
                 return None
         return sources
 
