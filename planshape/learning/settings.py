@@ -54,9 +54,9 @@ class Settings:
     """With neither `steps` nor `episodes`, a run has its task's budget."""
     revise: bool = False
     confidence: float = 0.999
-    """That a fact is false, before revision retracts it."""
+    """How sure revision must be that a fact is false before it retracts the fact."""
     parameters: Mapping[str, float] = field(default_factory=dict)
-    """The learner's own, from `PARAMETERS`."""
+    """The learner's parameters that differ from their defaults in `PARAMETERS`."""
     regret: bool = True
     """Whether to compare with the optimum, where the world is small enough to find it."""
     memory_limit: float = 6.0

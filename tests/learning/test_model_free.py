@@ -53,9 +53,9 @@ def test_the_tracker_supplies_the_history_that_the_observation_lacks(agent):
 
 
 def test_the_paper_s_learner_anneals_at_each_goal_and_probes_every_fifth_episode():
-    skill = learner_after(3 * 10, task_of(ONE_WAY), "paper").skills.records[0]
+    skill = learner_after(3 * 10, task_of(ONE_WAY), "paper").records[0]
     assert (skill["epsilon"], skill["learning_rate"]) == pytest.approx((0.95**10, 0.95**10))
-    skill = learner_after(3 * 100, task_of(ONE_WAY), "paper").skills.records[0]
+    skill = learner_after(3 * 100, task_of(ONE_WAY), "paper").records[0]
     assert (skill["epsilon"], skill["learning_rate"]) == (0.05, 0.1)
     probes = run(task_of(ONE_WAY), "paper", episodes=10).history["probe"]
     assert probes.tolist() == [False, False, False, False, True] * 2

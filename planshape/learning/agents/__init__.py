@@ -1,1 +1,1 @@
-"""The model-free learners: Q-learning, SARSA(λ), the paper's learner and ASGRL."""
+"""The learners: the explorer, Q-learning, SARSA(λ), the paper's learner and ASGRL."""

@@ -13,7 +13,7 @@ from planshape.shaping.plan import CompiledPlan
 
 
 class Agent(ABC):
-    """Python owns a learner's arrays, and its kernel does all the learning."""
+    """A learner: `arrays` hold its state, and `kernel` takes up to `stride` steps at a call."""
 
     kernel: ClassVar[Kernel]
     stride: ClassVar[int]
@@ -29,14 +29,15 @@ class Agent(ABC):
         return plan.measure
 
     @abstractmethod
+    def grown_arrays(self, room: Room) -> Any:
+        """`arrays`, with room for the next stretch of the run."""
+
     def arrays_with(self, room: Room) -> Any:
-        """Grow `arrays`, and return them."""
+        self.arrays = self.grown_arrays(room)
+        return self.arrays
 
     def replanned(self) -> "Agent":
-        """The learner to go on with, now that the simulation has another tracker table.
-
-        Values are keyed on the old tracker's states and hold the old potential, so none is kept.
-        """
+        """The learner to go on with after a change of plan: a new one, as values hold the old Φ."""
         return type(self)(self.simulation, self._parameters)
 
     def successor(self) -> "Agent":
@@ -50,5 +51,5 @@ class Agent(ABC):
         return nodes
 
     def memories(self) -> Array:
-        """For each tracker state, the memory of the nodes that the greedy policy uses in it."""
+        """For each tracker state, what the greedy policy is keyed on beside the world's state."""
         return self.simulation.tracking.trackers["memory"].copy()

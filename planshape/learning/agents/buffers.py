@@ -1,6 +1,6 @@
 """Replay buffers. Any number share one pool of pages, so each takes only the memory it uses.
 
-A buffer holds the numbers of its transitions. Few are distinct, so replay stays in the CPU's cache.
+Equal transitions are stored once and buffers hold their numbers, so replay stays in the CPU cache.
 """
 
 from collections.abc import Sequence
@@ -13,12 +13,12 @@ from planshape.learning.engine.jit import inline, routine
 from planshape.learning.engine.nodes import best_value
 from planshape.learning.engine.rng import below, scramble, top_bits
 
-PAGE_BITS = 8
+PAGE_BITS = 8  # Small pages, as ASGRL has hundreds of buffers that may stay nearly empty.
 PAGE = 1 << PAGE_BITS
-RECENT_BITS = 16
+RECENT_BITS = 16  # The table of recent transitions fits in the CPU cache.
 
 TRANSITION = record_type(reward="f8", slot="u4", next_row="u4", next_width="u4", bonus="u4")
-"""`bonus` indexes a reward that is looked up when the transition is replayed."""
+"""`bonus` indexes `Buffers.bonuses`, an extra reward that may change after it is stored."""
 
 BUFFER = record_type(written="i8", capacity="i8")
 USED = record_type(pages="i8", transitions="i8")
@@ -31,9 +31,10 @@ class Buffers(NamedTuple):
     pool: Array
     transitions: Array
     recent: Array
-    """By a hash, the latest transition to have it, which an equal one shares."""
+    """A hash table of recent transitions, to find out whether an equal one is stored."""
     used: Array
     batch: Array
+    bonuses: Array
 
 
 def no_buffers(capacities: Sequence[int], largest_batch: int) -> Buffers:
@@ -45,16 +46,18 @@ def no_buffers(capacities: Sequence[int], largest_batch: int) -> Buffers:
         recent=np.zeros(1 << RECENT_BITS, np.uint32),
         used=single(USED, transitions=1),
         batch=np.zeros(largest_batch, np.uint64),
+        bonuses=np.zeros(1),
     )
 
 
-def buffers_with_room(buffers: Buffers, transitions: int) -> Buffers:
+def buffers_with_room(buffers: Buffers, transitions: int, bonuses: int = 1) -> Buffers:
     records, used = buffers.records, buffers.used[0]
     longest = int(np.minimum(records["written"], records["capacity"]).max()) + transitions
     return buffers._replace(
         pages=grown(buffers.pages, longest // PAGE + 1),
         pool=grown(buffers.pool, (int(used["pages"]) + len(records)) * PAGE + transitions),
         transitions=grown(buffers.transitions, int(used["transitions"]) + transitions + 1),
+        bonuses=grown(buffers.bonuses, bonuses),
     )
 
 
@@ -71,7 +74,7 @@ def _address(buffers: Buffers, buffer: int, position: int) -> np.uint64:
 
 @inline
 def number_of(buffers: Buffers, slot: int, reward: float, after: Record, bonus: int) -> int:
-    """The number of this transition, which is a new one unless it was met lately."""
+    """Store a transition, unless an equal one was stored lately, and return its number."""
     mixed = (
         np.uint64(slot) << np.uint64(32) ^ np.uint64(after.row) ^ np.uint64(bonus) << np.uint64(16)
     )
@@ -89,7 +92,7 @@ def number_of(buffers: Buffers, slot: int, reward: float, after: Record, bonus: 
 
 @inline
 def append(buffers: Buffers, buffer: int, transition: int) -> None:
-    """In a full buffer it takes the place of the oldest."""
+    """Add a transition to a buffer. In a full one it replaces the oldest."""
     record = buffers.records[buffer]
     if record.written < record.capacity and record.written % PAGE == 0:
         buffers.pages[record.written // PAGE, buffer] = buffers.used[0].pages * PAGE
@@ -111,16 +114,15 @@ class Learning(NamedTuple):
     """What a Q-learning update needs, beside its transition."""
 
     values: Array
-    bonuses: Array
     rate: float
     gamma: float
 
 
 @inline
-def back_up(learning: Learning, transition: Record) -> None:
-    values = learning.values
+def back_up(buffers: Buffers, number: int, learning: Learning) -> None:
+    values, transition = learning.values, buffers.transitions[number]
     future = best_value(values, transition.next_row, transition.next_width)
-    target = transition.reward + learning.bonuses[transition.bonus] + learning.gamma * future
+    target = transition.reward + buffers.bonuses[transition.bonus] + learning.gamma * future
     values[transition.slot] += learning.rate * (target - values[transition.slot])
 
 
@@ -135,4 +137,4 @@ def replay(buffers: Buffers, buffer: int, updates: int, learning: Learning, cloc
     for draw in range(len(batch)):
         batch[draw] = buffers.pool[batch[draw]]
     for number in batch:
-        back_up(learning, buffers.transitions[number])
+        back_up(buffers, number, learning)

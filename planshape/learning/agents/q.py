@@ -31,9 +31,9 @@ from planshape.learning.engine.stepping import (
 )
 
 HALVING_REVERSALS = 5.0
-"""The learning rate starts at 1, and falls only as errors change sign (Kesten 1958).
+"""A slot's learning rate falls from 1 to a half once its error has changed sign this often.
 
-So it stays high while a value drifts one way, and falls where there is noise to average.
+That is Kesten's rule (1958): the rate stays high while a value drifts, and falls under noise.
 """
 
 LEARNER = record_type(epsilon="f8", final_learning_rate="f8", initial_value="f8", slot="i8")
@@ -44,7 +44,7 @@ class QArrays(NamedTuple):
     nodes: Nodes
     values: Array
     reversals: Array
-    """For each slot, how often its error has changed sign, which is odd while it is negative."""
+    """For each slot, how often its error has changed sign. Odd means that it is negative now."""
 
 
 @inline
@@ -87,10 +87,9 @@ class QLearning(Agent):
         learner = single(LEARNER, **parameters)
         self.arrays = QArrays(learner, no_nodes(), np.zeros(1), np.zeros(1, np.int64))
 
-    def arrays_with(self, room: Room) -> QArrays:
+    def grown_arrays(self, room: Room) -> QArrays:
         learner, nodes, values, reversals = self.arrays
         slots = slots_needed(nodes, room)
-        self.arrays = arrays = QArrays(
+        return QArrays(
             learner, nodes_with_room(nodes, room), grown(values, slots), grown(reversals, slots)
         )
-        return arrays

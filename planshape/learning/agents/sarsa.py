@@ -30,8 +30,8 @@ from planshape.learning.engine.stepping import (
     request,
 )
 
-FAINTEST_TRACE = 1e-4
-LONGEST_TRACE = 512
+FAINTEST_TRACE = 1e-4  # A fainter trace changes values too little to be worth its time.
+LONGEST_TRACE = 512  # Bounds the time of a step when γλ is near 1.
 
 LEARNER = record_type(epsilon="f8", learning_rate="f8", trace_decay="f8")
 
@@ -82,7 +82,7 @@ def _learn(sim: Sim, sarsa: SarsaArrays) -> tuple[int, int, int]:
 
 
 def trace_length(fading: float) -> int:
-    """The steps after which a trace that shrinks by `fading` at each is too faint to matter."""
+    """How many steps a trace lasts, if it is multiplied by `fading` at each."""
     if fading >= FAINTEST_TRACE ** (1 / LONGEST_TRACE):
         return LONGEST_TRACE
     return math.ceil(math.log(FAINTEST_TRACE, fading)) if fading else 1
@@ -98,8 +98,7 @@ class Sarsa(Agent):
         learner = single(LEARNER, **parameters)
         self.arrays = SarsaArrays(learner, no_nodes(), np.zeros(1), np.zeros(length, np.uint32))
 
-    def arrays_with(self, room: Room) -> SarsaArrays:
+    def grown_arrays(self, room: Room) -> SarsaArrays:
         learner, nodes, values, trace = self.arrays
         values = grown(values, slots_needed(nodes, room))
-        self.arrays = arrays = SarsaArrays(learner, nodes_with_room(nodes, room), values, trace)
-        return arrays
+        return SarsaArrays(learner, nodes_with_room(nodes, room), values, trace)

@@ -9,8 +9,7 @@ import networkx as nx
 import numpy as np
 
 from planshape.errors import InputError
-from planshape.learning.agents.asgrl import metacontroller as control
-from planshape.learning.agents.asgrl import skills as skill
+from planshape.learning.agents.asgrl import metacontroller, skills
 from planshape.learning.agents.asgrl.strict import StrictProgress
 from planshape.learning.agents.base import Agent
 from planshape.learning.engine.arrays import Array, grown, record_type, single
@@ -21,6 +20,7 @@ from planshape.learning.engine.nodes import (
     Room,
     current_node,
     find_or_add,
+    freeze_greedy,
     no_nodes,
     nodes_with_room,
     slots_needed,
@@ -37,92 +37,86 @@ from planshape.learning.engine.stepping import (
 )
 from planshape.shaping.plan import CompiledPlan
 
-MOST_ORDERS = 1000
-LOWEST_BONUS = -5.0
-SMOOTHING = 1e-6
+MOST_ORDERS = 1000  # Orders of the subgoals that the controller tries, as there can be billions.
+LOWEST_BONUS = -5.0  # Where ASGRL's code clips the diversity bonus.
+SMOOTHING = 1e-6  # Added to each count, so that no share is 0.
 
 LEARNER = record_type(skills="i8", skill_steps="i8", diversity="f8", tracker="i8")
 
 
-class Landings(NamedTuple):
-    """For each (state, subgoal), how often each skill has ended there, and what that earns it."""
-
-    nodes: Nodes
-    counts: Array
-    bonuses: Array
-
-
 class AsgrlArrays(NamedTuple):
     learner: Array
-    skills: skill.Skills
-    meta: control.Meta
-    landings: Landings
+    skills: skills.Skills
+    meta: metacontroller.Meta
+    ends: Nodes
+    """A node for each (state, subgoal) at which a skill has ended, with a slot for each skill."""
+    end_counts: Array
     achieved: Array
-    """For each tracker state and subgoal."""
+    """For each tracker state and subgoal, whether the subgoal is achieved."""
 
 
 @inline
-def _land(sim: Sim, asgrl: AsgrlArrays) -> int:
-    """Count the skill's end here, and give the index of its bonus: α ln p(z | s′), clipped."""
-    learner, landings, acting = asgrl.learner[0], asgrl.landings, asgrl.skills.attempt[0].skill
-    node = find_or_add(landings.nodes, sim.clock[0].state, acting // learner.skills, learner.skills)
-    row = landings.nodes.records[node].row
-    landings.counts[row + acting % learner.skills] += 1
+def _count_end(sim: Sim, asgrl: AsgrlArrays) -> int:
+    """Count the skill's end in this state. Returns the index of its bonus, α ln p(z | s′)."""
+    learner, counts, acting = asgrl.learner[0], asgrl.end_counts, asgrl.skills.attempt[0].skill
+    node = find_or_add(asgrl.ends, sim.clock[0].state, acting // learner.skills, learner.skills)
+    row = asgrl.ends.records[node].row
+    counts[row + acting % learner.skills] += 1
     total = 0.0
     for slot in range(row, row + learner.skills):
-        total += landings.counts[slot] + SMOOTHING
+        total += counts[slot] + SMOOTHING
     for slot in range(row, row + learner.skills):
-        share = (landings.counts[slot] + SMOOTHING) / total
-        landings.bonuses[slot] = max(learner.diversity * math.log(share), LOWEST_BONUS)
+        bonus = learner.diversity * math.log((counts[slot] + SMOOTHING) / total)
+        asgrl.skills.buffers.bonuses[slot] = max(bonus, LOWEST_BONUS)
     return int(row + acting % learner.skills)
 
 
 @inline
 def _learn_from_step(sim: Sim, asgrl: AsgrlArrays) -> tuple[bool, bool]:
-    """Whether the skill has ended, and whether it succeeded."""
-    clock, learner, skills = sim.clock[0], asgrl.learner[0], asgrl.skills
-    attempt = skills.attempt[0]
+    """Train the acting skill. Returns whether it has ended, and whether it succeeded."""
+    clock, learner, attempt = sim.clock[0], asgrl.learner[0], asgrl.skills.attempt[0]
     terminal = clock.tracker != learner.tracker or clock.flags & TERMINAL != 0
     died = clock.flags & (TERMINAL | SUCCESS) == TERMINAL
     succeeded = asgrl.achieved[clock.tracker, attempt.skill // learner.skills] and not died
-    node = END if terminal else current_node(sim, skills.nodes, attempt.skill)
-    bonus = _land(sim, asgrl) if terminal else 0
-    skill.remember(skills, 1.0 * succeeded, skills.nodes.records[node], bonus)
-    skill.rehearse(sim, skills, asgrl.landings.bonuses)
+    node = END if terminal else current_node(sim, asgrl.skills.nodes, attempt.skill)
+    bonus = _count_end(sim, asgrl) if terminal else 0
+    skills.learn(sim, asgrl.skills, 1.0 * succeeded, asgrl.skills.nodes.records[node], bonus)
     if succeeded:
-        skill.succeed(skills)
+        skills.succeed(asgrl.skills)
     return terminal or episode_over(sim) or attempt.steps >= learner.skill_steps, succeeded
 
 
 @Kernel
 def _learn(sim: Sim, asgrl: AsgrlArrays) -> tuple[int, int, int]:
-    clock, skills, meta = sim.clock[0], asgrl.skills, asgrl.meta
+    clock, meta = sim.clock[0], asgrl.meta
     while proceed(sim):
         ended = succeeded = True
         if clock.length:
             ended, succeeded = _learn_from_step(sim, asgrl)
         else:
-            skill.begin_episode(sim, skills)
-            control.choose_order(meta, clock)
+            skills.begin_episode(sim, asgrl.skills)
+            metacontroller.choose_order(meta, clock)
         if ended:
-            goes_on = succeeded and not episode_over(sim)
-            following = control.next_node(meta, asgrl.achieved[clock.tracker]) if goes_on else END
+            following = END
+            if succeeded and not episode_over(sim):
+                following = metacontroller.next_node(meta, asgrl.achieved[clock.tracker])
             if clock.length:
-                control.learn_from_skill(meta, succeeded, following, clock)
+                metacontroller.learn_from_skill(meta, succeeded, following, clock)
             if following == END:
-                control.learn_from_episode(meta, clock.flags & SUCCESS != 0)
+                metacontroller.learn_from_episode(meta, clock.flags & SUCCESS != 0)
                 close_episode(sim)
                 continue
-            skill.begin_attempt(skills, control.choose_skill(meta, following, clock))
+            skills.begin_attempt(asgrl.skills, metacontroller.choose_skill(meta, following, clock))
             asgrl.learner[0].tracker = clock.tracker
-        node = current_node(sim, skills.nodes, skills.attempt[0].skill)
-        skill.choose_action(sim, skills, skills.nodes.records[node])
+        node = current_node(sim, asgrl.skills.nodes, asgrl.skills.attempt[0].skill)
+        skills.choose_action(sim, asgrl.skills, asgrl.skills.nodes.records[node])
     return request(sim)
 
 
 class Asgrl(Agent):
     kernel = _learn
     stride = 1 << 12
+    arrays: AsgrlArrays
 
     def __init__(self, simulation: Simulation, parameters: Mapping[str, float]) -> None:
         super().__init__(simulation, parameters)
@@ -135,9 +129,10 @@ class Asgrl(Agent):
         own = {name: parameters[name] for name in ("skills", "skill_steps", "diversity")}
         self.arrays = AsgrlArrays(
             single(LEARNER, **own),
-            skill.new_skills(count * measure.size, parameters),
-            control.new_meta(orders, count),
-            Landings(no_nodes(), np.zeros(1), np.zeros(1)),
+            skills.new_skills(count * measure.size, parameters),
+            metacontroller.new_meta(orders, count),
+            no_nodes(),
+            np.zeros(1),
             np.zeros((1, measure.size), np.bool_),
         )
         self._trackers_known = 1
@@ -146,18 +141,17 @@ class Asgrl(Agent):
     def measure(plan: CompiledPlan) -> StrictProgress:
         return StrictProgress(plan.subgoals)
 
-    def arrays_with(self, room: Room) -> AsgrlArrays:
-        learner, skills, meta, (nodes, counts, bonuses), _ = self.arrays
-        per_skill = room._replace(width=int(learner["skills"][0]))
-        slots = slots_needed(nodes, per_skill)
-        self.arrays = arrays = AsgrlArrays(
+    def grown_arrays(self, room: Room) -> AsgrlArrays:
+        learner, old_skills, meta, ends, end_counts, _ = self.arrays
+        slots = slots_needed(ends, room._replace(width=int(learner["skills"][0])))
+        return AsgrlArrays(
             learner,
-            skill.skills_with_room(skills, room),
-            control.meta_with_room(meta, room),
-            Landings(nodes_with_room(nodes, room), grown(counts, slots), grown(bonuses, slots)),
+            skills.skills_with_room(old_skills, room, bonuses=slots),
+            metacontroller.meta_with_room(meta, room),
+            nodes_with_room(ends, room),
+            grown(end_counts, slots),
             self._achieved(),
         )
-        return arrays
 
     def _achieved(self) -> Array:
         tracking = self.simulation.tracking
@@ -169,11 +163,12 @@ class Asgrl(Agent):
         return achieved
 
     def freeze(self) -> Nodes:
-        self._greedy_skills = control.greedy_skills(self.arrays.meta)
-        return skill.frozen_nodes(self.arrays.skills)
+        self._greedy_skills = metacontroller.greedy_skills(self.arrays.meta)
+        freeze_greedy(self.arrays.skills.nodes, self.arrays.skills.values)
+        return self.arrays.skills.nodes
 
     def memories(self) -> Array:
-        """The greedy skill for the first subgoal of the best order that is not achieved."""
+        """For each tracker state, the greedy skill of the next subgoal in the best order."""
         order = self.arrays.meta.orders[self.arrays.meta.controller["best_order"][0]]
         waiting = order[np.argmin(self._achieved()[:, order], axis=1)]
         return self._greedy_skills[waiting]

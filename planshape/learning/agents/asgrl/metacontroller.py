@@ -31,10 +31,13 @@ from planshape.learning.engine.nodes import (
 )
 from planshape.learning.engine.rng import uniform
 
+# The values in ASGRL's code.
 GAMMA, LEARNING_RATE = 0.99, 0.5
 EPSILON_DECAY, FINAL_EPSILON = 0.9, 0.05
-RECENT, BEST, BUFFER_SIZE = 0, 1, 100
-BATCHES, BATCH = 5, 32
+BUFFER_SIZE, BATCHES, BATCH = 100, 5, 32
+
+RECENT, BEST = 0, 1
+"""The two buffers: the latest choices, and those of the best episodes."""
 
 CONTROLLER = record_type(
     skills="i8",
@@ -44,7 +47,7 @@ CONTROLLER = record_type(
     best_order="i8",
     best_score="i8",
     position="i8",  # In the order.
-    history="i8",  # The slot of the last choice stands for all the choices before it.
+    history="i8",  # The slot of the last choice, which identifies all the choices so far.
     choices="i8",
     score="i8",
 )
@@ -59,14 +62,13 @@ class Meta(NamedTuple):
     turns: Array
     """For each node, how often it has explored."""
     buffers: Buffers
-    no_bonus: Array
 
 
 def new_meta(orders: Array, skills: int) -> Meta:
     controller = single(CONTROLLER, skills=skills, epsilon=1.0)
     buffers = no_buffers([BUFFER_SIZE, BUFFER_SIZE], BATCH)
     turns = np.zeros(1, np.int64)
-    return Meta(controller, orders, no_nodes(), np.zeros(1), turns, buffers, np.zeros(1))
+    return Meta(controller, orders, no_nodes(), np.zeros(1), turns, buffers)
 
 
 def meta_with_room(meta: Meta, room: Room) -> Meta:
@@ -98,7 +100,7 @@ def choose_order(meta: Meta, clock: Record) -> None:
 
 @inline
 def next_node(meta: Meta, achieved: Array) -> int:
-    """For the first subgoal in the episode's order that is not achieved; END if there is none."""
+    """The node of the first unachieved subgoal in this episode's order, or END if none is left."""
     controller = meta.controller[0]
     order = meta.orders[controller.order]
     while controller.position < len(order) and achieved[order[controller.position]]:
@@ -125,11 +127,11 @@ def learn_from_skill(meta: Meta, succeeded: bool, following: int, clock: Record)
     controller = meta.controller[0]
     controller.choices += 1
     controller.score += succeeded
-    learning = Learning(meta.values, meta.no_bonus, LEARNING_RATE, GAMMA)
+    learning = Learning(meta.values, LEARNING_RATE, GAMMA)
     after = meta.nodes.records[following]
     transition = number_of(meta.buffers, controller.history, 1.0 * succeeded, after, 0)
     append(meta.buffers, RECENT, transition)
-    back_up(learning, meta.buffers.transitions[transition])
+    back_up(meta.buffers, transition, learning)
     for _ in range(BATCHES):
         for buffer in range(RECENT, BEST + 1):
             replay(meta.buffers, buffer, min(BATCH, size(meta.buffers, buffer)), learning, clock)

@@ -24,7 +24,6 @@ from planshape.learning.engine.nodes import (
     Nodes,
     Room,
     first_best,
-    freeze_greedy,
     no_nodes,
     nodes_with_room,
     slots_needed,
@@ -33,8 +32,8 @@ from planshape.learning.engine.rng import below, uniform
 from planshape.learning.engine.simulation import FOREVER
 from planshape.learning.engine.stepping import Sim, act
 
-SUCCESSES_KEPT = 100_000
-PROBE_EPSILON = 0.05
+SUCCESSES_KEPT = 100_000  # Steps of successful attempts kept for replay, as in ASGRL's code.
+PROBE_EPSILON = 0.05  # The ε of the papers' evaluation episodes.
 
 SCHEDULE = record_type(
     decay="f8",
@@ -68,7 +67,7 @@ def new_skills(count: int, parameters: Mapping[str, float]) -> Skills:
     )
 
 
-def skills_with_room(skills: Skills, room: Room) -> Skills:
+def skills_with_room(skills: Skills, room: Room, bonuses: int = 1) -> Skills:
     # Each step is stored, and may be copied, along with the steps before it, on success.
     transitions = 2 * room.steps + int(skills.attempt["steps"][0])
     # A step that ends one skill starts another, and so meets a node of each.
@@ -76,18 +75,13 @@ def skills_with_room(skills: Skills, room: Room) -> Skills:
     return skills._replace(
         nodes=nodes_with_room(skills.nodes, room),
         values=grown(skills.values, slots_needed(skills.nodes, room)),
-        buffers=buffers_with_room(skills.buffers, transitions),
+        buffers=buffers_with_room(skills.buffers, transitions, bonuses),
     )
-
-
-def frozen_nodes(skills: Skills) -> Nodes:
-    freeze_greedy(skills.nodes, skills.values)
-    return skills.nodes
 
 
 @inline
 def begin_episode(sim: Sim, skills: Skills) -> None:
-    """Every fifth episode is a probe: nearly greedy, though it learns like any other."""
+    """Mark every `probe_every`th episode as a probe: nearly greedy, but it still learns."""
     clock, every = sim.clock[0], skills.schedule[0].probe_every
     clock.probe = every > 0 and (clock.episodes + 1) % every == 0
 
@@ -110,23 +104,19 @@ def choose_action(sim: Sim, skills: Skills, node: Record) -> None:
 
 
 @inline
-def remember(skills: Skills, reward: float, after: Record, bonus: int) -> None:
-    attempt = skills.attempt[0]
-    transition = number_of(skills.buffers, attempt.slot, reward, after, bonus)
-    append(skills.buffers, 2 * attempt.skill, transition)
+def learn(sim: Sim, skills: Skills, reward: float, after: Record, bonus: int) -> None:
+    """Store the acting skill's last step, then replay from both of its buffers."""
+    clock, attempt, skill = sim.clock[0], skills.attempt[0], skills.attempt[0].skill
+    append(skills.buffers, 2 * skill, number_of(skills.buffers, attempt.slot, reward, after, bonus))
     attempt.steps += 1
-
-
-@inline
-def rehearse(sim: Sim, skills: Skills, bonuses: Array) -> None:
-    clock, skill = sim.clock[0], skills.attempt[0].skill
-    learning = Learning(skills.values, bonuses, skills.records[skill].learning_rate, clock.gamma)
+    learning = Learning(skills.values, skills.records[skill].learning_rate, clock.gamma)
     for buffer in range(2 * skill, 2 * skill + 2):
         replay(skills.buffers, buffer, skills.schedule[0].replay_updates, learning, clock)
 
 
 @inline
 def succeed(skills: Skills) -> None:
+    """Keep the attempt among the successes, and lower the skill's ε and learning rate."""
     schedule, attempt = skills.schedule[0], skills.attempt[0]
     skill = skills.records[attempt.skill]
     copy_latest(skills.buffers, 2 * attempt.skill, attempt.steps, 2 * attempt.skill + 1)

@@ -1,4 +1,4 @@
-"""Progress as ASGRL counts it: in order, and never by skipping."""
+"""Progress as ASGRL counts it: a subgoal needs its own condition and all those before it."""
 
 from collections.abc import Sequence
 

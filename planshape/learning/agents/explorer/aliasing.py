@@ -1,34 +1,32 @@
-"""A test for observations that hide state, under which no model of them can be trusted.
+"""A statistical test for observations that hide state, which make the learned graph wrong.
 
-Where chance alone decides, a choice's last outcome is no more likely to come again than its share
-of all outcomes says. Where hidden state decides, outcomes come in runs.
+Pushing a door whose lock is out of sight fails ten times, then works ten times: outcomes come in
+runs. Under pure chance, the last outcome would repeat only as often as it occurs overall.
 """
 
 import math
 
+from planshape.learning.agents.explorer import tuning
 from planshape.learning.agents.explorer.learned_graph import LearnedGraph, times_led_to, tries
 from planshape.learning.engine.arrays import Record, record_type
 from planshape.learning.engine.jit import inline
 
-STANDARD_ERRORS = 5.0
-LEAST_SHARE = 0.005
-"""Of all steps. Hidden state that seldom matters is not worth giving up the model for."""
-
 REPEATS = record_type(steps="i8", excess="f8", variance="f8")
+"""`excess` counts the repeated outcomes beyond those that chance explains."""
 
 
 @inline
-def count_repeat(repeats: Record, model: LearnedGraph, slot: int, target: int) -> None:
-    """Call before the model learns this outcome."""
+def count_repeat(repeats: Record, graph: LearnedGraph, slot: int, target: int) -> None:
+    """Add an outcome to the test. Call this before the graph counts it."""
     repeats.steps += 1
-    latest = model.slots[slot]
+    latest = graph.slots[slot]
     if latest:
-        chance = times_led_to(model, slot, target) / tries(model, slot)
-        repeats.excess += (model.edges[latest].target == target) - chance
+        chance = times_led_to(graph, slot, target) / tries(graph, slot)
+        repeats.excess += (graph.edges[latest].target == target) - chance
         repeats.variance += chance * (1 - chance)
 
 
 @inline
 def state_is_hidden(repeats: Record) -> bool:
-    significant = STANDARD_ERRORS * math.sqrt(repeats.variance)
-    return bool(repeats.excess > max(significant, LEAST_SHARE * repeats.steps))
+    significant = tuning.STANDARD_ERRORS * math.sqrt(repeats.variance)
+    return bool(repeats.excess > max(significant, tuning.LEAST_HIDDEN_SHARE * repeats.steps))

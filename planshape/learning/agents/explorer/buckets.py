@@ -1,17 +1,15 @@
-"""A priority queue with a stack for each whole priority (Dial 1969).
+"""A constant-time priority queue, with a stack for each whole priority (Dial 1969).
 
-It takes constant time. Among equals the newest node, which is furthest along, comes first.
+Among equal priorities the newest node comes first, which in A* is the one furthest along.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from planshape.learning.agents.explorer.tuning import BUCKETS
 from planshape.learning.engine.arrays import Array, record_type, single
 from planshape.learning.engine.jit import at, inline
-
-BUCKETS = 1 << 14
-"""Higher priorities share the last bucket."""
 
 RANGE = record_type(entries="i8", lowest="i8", highest="i8")
 ENTRY = record_type(node="i4", below="i4")

@@ -19,9 +19,9 @@ from planshape.learning.agents.explorer.routes import (
     onward_choice,
 )
 from planshape.learning.agents.explorer.schedule import (
-    BLIND,
-    RANDOM_RANK,
-    change_arm,
+    ANY_RANK,
+    NO_PLAN,
+    change_strategy,
     spend_exploring,
     spend_searching,
 )
@@ -35,40 +35,40 @@ GIVE_UP = NO_ROUTE
 
 @inline
 def _exploit(sim: Sim, known: Knowledge, node: int) -> int:
-    """The greedy choice, unless the model knows of nothing to gain from here."""
+    """The greedy choice, or GIVE_UP if the graph shows nothing to gain from here."""
     worth, episode = known.values.nodes[node], sim.clock[0].episodes + 1
-    circling = known.exploited_in[node] == episode and not known.model.totals[0].random
+    circling = known.exploited_in[node] == episode and not known.graph.totals[0].random
     known.exploited_in[node] = episode
     if worth.expected <= known.values.sweeper[0].floor or (circling and worth.expected <= 0):
         return GIVE_UP
-    if known.model.totals[0].random:
-        return most_promising(known.model, known.values, node)
-    return int(known.model.nodes.records[node].best)
+    if known.graph.totals[0].random:
+        return most_promising(known.graph, known.values, node)
+    return int(known.graph.nodes.records[node].best)
 
 
 @inline
 def _take_aim(sim: Sim, known: Knowledge) -> int:
-    """An episode starts at its arm's aim, which falls as each score runs out."""
+    """The score to head for: the strategy's own at first, and lower ones as each runs out."""
     clock, schedule, ceiling = sim.clock[0], known.schedule[0], known.routes.router[0].aim
-    if schedule.arm == BLIND:
+    if schedule.strategy == NO_PLAN:
         return ANY_OPEN
     if clock.length == 0 or ceiling == ANY_OPEN:
-        if schedule.arm == RANDOM_RANK and schedule.effort >= schedule.next_draw:
+        if schedule.strategy == ANY_RANK and schedule.effort >= schedule.next_draw:
             schedule.drawn = random_score(known.frontier, clock)
-        ceiling = schedule.drawn if schedule.arm == RANDOM_RANK else FOREVER
+        ceiling = schedule.drawn if schedule.strategy == ANY_RANK else FOREVER
     return highest_score(known.frontier, ceiling)
 
 
 @inline
 def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
-    """Find a route. Only at the start, where a reset cannot help, settle for a lower score."""
+    """Find a route to the aim. At an episode's start, lower the aim until one is in reach."""
     clock, learner, router = sim.clock[0], known.learner[0], known.routes.router[0]
     steps_left = (learner.longest_cut or clock.episode_limit) - clock.length
     while True:
         if clock.length == 0:
             learn_for_aim(known.routes)
         from_memory = router.trusted <= router.search
-        found = find_route(known.model, known.frontier, known.routes, node, steps_left)
+        found = find_route(known.graph, known.frontier, known.routes, node, steps_left)
         learner.work += router.expanded
         spend_searching(known.schedule[0], router.expanded, clock.length == 0 and not from_memory)
         if found or clock.length or not (from_memory or router.next_best):
@@ -81,21 +81,22 @@ def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
 @inline
 def _rests_on_luck(known: Knowledge, node: int, choice: int) -> bool:
     """Whether the route's next step mostly fails, while another choice has hardly been tried."""
-    record = known.model.nodes.records[node]
-    attempts = tries(known.model, record.row + choice)
-    arrivals = times_led_to(known.model, record.row + choice, known.routes.nodes[node].link)
-    return 2 * arrivals <= attempts and fewest_tries(known.model, record) ** 2 < attempts
+    record = known.graph.nodes.records[node]
+    attempts = tries(known.graph, record.row + choice)
+    arrivals = times_led_to(known.graph, record.row + choice, known.routes.nodes[node].link)
+    return 2 * arrivals <= attempts and fewest_tries(known.graph, record) ** 2 < attempts
 
 
 @inline
 def _explore(sim: Sim, known: Knowledge, node: int, repairing: bool) -> int:
+    """Follow the route, and try something at its end. When `repairing`, any open node will do."""
     clock, schedule, router = sim.clock[0], known.schedule[0], known.routes.router[0]
     if repairing:
         aim_at(known.routes, ANY_OPEN)
     choice = onward_choice(known.frontier, known.routes, node)
     if choice == NO_ROUTE or is_target(known.frontier, node, router.aim):
         if not repairing:
-            if change_arm(schedule) and clock.length:
+            if change_strategy(schedule) and clock.length:
                 return GIVE_UP
             aim_at(known.routes, _take_aim(sim, known))
         if not _set_out(sim, known, node):
@@ -105,13 +106,14 @@ def _explore(sim: Sim, known: Knowledge, node: int, repairing: bool) -> int:
         schedule.round_tries += 1
     elif not _rests_on_luck(known, node, choice):
         return choice
-    return least_tried_choice(known.model, known.model.nodes.records[node], clock)
+    return least_tried_choice(known.graph, known.graph.nodes.records[node], clock)
 
 
 @routine
 def choose(sim: Sim, known: Knowledge, node: int) -> int:
+    """The choice to make at `node`, or GIVE_UP to reset the episode."""
     clock, learner, schedule = sim.clock[0], known.learner[0], known.schedule[0]
-    random = known.model.totals[0].random
+    random = known.graph.totals[0].random
     if clock.length == 0:
         learner.exploiting = schedule.owed > 0
     choice = _exploit(sim, known, node) if learner.exploiting else GIVE_UP

@@ -1,4 +1,4 @@
-"""The explorer's loop."""
+"""The explorer's loop: learn from the last step, then choose the next."""
 
 from collections.abc import Mapping
 
@@ -11,6 +11,7 @@ from planshape.learning.agents.explorer.knowledge import (
     no_knowledge,
 )
 from planshape.learning.agents.explorer.ranks import plan_ranks, reranked
+from planshape.learning.agents.explorer.tuning import WORK_PER_CALL
 from planshape.learning.agents.explorer.updating import (
     arrive,
     begin_round,
@@ -33,9 +34,6 @@ from planshape.learning.engine.stepping import (
     request,
 )
 from planshape.learning.settings import Settings
-
-WORK_PER_CALL = 1 << 19
-"""Backups and expansions, after which the kernel lets Python look for Ctrl-C."""
 
 
 @Kernel
@@ -76,30 +74,29 @@ class Explorer(Agent):
         simulation.tracking.ranked = True
         self.arrays = no_knowledge(simulation)
 
-    def arrays_with(self, room: Room) -> Knowledge:
-        self.arrays = knowledge_with_room(self.arrays, room)
-        return self.arrays
+    def grown_arrays(self, room: Room) -> Knowledge:
+        return knowledge_with_room(self.arrays, room)
 
     def replanned(self) -> Agent:
-        """Its model and values are of the world alone, so only the ranks are out of date."""
+        """Keep the graph and its values, which do not depend on the plan, and rank it anew."""
         known, simulation = self.arrays, self.simulation
         if known.learner["keyed_on_tracker"][0]:
             return super().replanned()
         simulation.tracking.ranked = True
-        labels = simulation.table.states["label"][known.model.nodes.records["state"]]
-        ranks = plan_ranks(known.model, labels, simulation.visits, simulation.tracking)
+        labels = simulation.table.states["label"][known.graph.nodes.records["state"]]
+        ranks = plan_ranks(known.graph, labels, simulation.visits, simulation.tracking)
         self.arrays = reranked(known, ranks, simulation.tracking.ranks)
         known.schedule["best_rank"] = known.schedule["goal_rank"] = 0
         return self
 
     def successor(self) -> Agent:
-        """Q-learning needs no model, so it takes over where the observation hides state."""
+        """Q-learning, which needs no graph, takes over if the observation hides state."""
         if self.arrays.learner["resigned"][0]:
             return QLearning(self.simulation, Settings("q").all_parameters())
         return self
 
     def freeze(self) -> Nodes:
-        return self.arrays.model.nodes
+        return self.arrays.graph.nodes
 
     def memories(self) -> Array:
         return super().memories() * self.arrays.learner["keyed_on_tracker"][0]

@@ -1,8 +1,8 @@
-"""The frontier: the nodes with something left to try, scored by their place in the plan.
+"""The frontier: the nodes with something left to try, scored by their progress in the plan.
 
-Exploring goes in rounds. A node is *open* until each of its choices has had the round's quota of
-tries. In a random world a node that has just closed keeps a lower score for a few more tries, as
-one slip could otherwise hide the way on for a whole round.
+In round one each action is tried once in each node, in round two twice, then four times. A node is
+*open* until all its actions have had that *quota*. An open node's *score* follows its *rank*, the
+progress of the plan there. The explorer's *aim* is the score that it is now heading for.
 """
 
 from typing import NamedTuple
@@ -10,14 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.learning.agents.explorer.learned_graph import LearnedGraph, tries
-from planshape.learning.engine.arrays import Array, Record, grown, record_type, single
+from planshape.learning.agents.explorer.tuning import RETRIES
+from planshape.learning.engine.arrays import Array, Record, record_type, single
 from planshape.learning.engine.jit import inline, routine
 from planshape.learning.engine.rng import below
 
-RETRIES = 2
-
 ANY_OPEN = 0
-"""The aim of exploring as if there were no plan. Every other aim is a score."""
+"""The aim that ignores the plan: any open node will do."""
 
 ROUND = record_type(quota="i8", open="i8")
 STANDING = record_type(rank="i4", score="i4", open="?")
@@ -27,7 +26,7 @@ class Frontier(NamedTuple):
     round: Array
     nodes: Array
     counts: Array
-    """Of the nodes with each score. A score of 0 is no part of the frontier."""
+    """How many nodes have each score. A node with nothing left to try scores 0."""
 
 
 def empty_frontier(ranks: int) -> Frontier:
@@ -35,24 +34,20 @@ def empty_frontier(ranks: int) -> Frontier:
     return Frontier(single(ROUND, quota=1), np.zeros(1, STANDING), counts)
 
 
-def frontier_with_room(frontier: Frontier, model: LearnedGraph) -> Frontier:
-    return frontier._replace(nodes=grown(frontier.nodes, len(model.incoming)))
-
-
 @inline
-def fewest_tries(model: LearnedGraph, node: Record) -> int:
-    fewest = tries(model, node.row)
+def fewest_tries(graph: LearnedGraph, node: Record) -> int:
+    fewest = tries(graph, node.row)
     for slot in range(node.row + 1, node.row + node.width):
         if fewest:
-            fewest = min(fewest, tries(model, slot))
+            fewest = min(fewest, tries(graph, slot))
     return fewest
 
 
 @routine
-def least_tried_choice(model: LearnedGraph, node: Record, clock: Record) -> int:
-    fewest, ties, chosen = fewest_tries(model, node), 0, 0
+def least_tried_choice(graph: LearnedGraph, node: Record, clock: Record) -> int:
+    fewest, ties, chosen = fewest_tries(graph, node), 0, 0
     for choice in range(node.width):
-        if tries(model, node.row + choice) == fewest:
+        if tries(graph, node.row + choice) == fewest:
             ties += 1
             if below(clock, ties) == 0:
                 chosen = choice
@@ -60,24 +55,25 @@ def least_tried_choice(model: LearnedGraph, node: Record, clock: Record) -> int:
 
 
 @routine
-def rescore(model: LearnedGraph, frontier: Frontier, node: int) -> None:
+def rescore(graph: LearnedGraph, frontier: Frontier, node: int) -> None:
+    """Update a node's score. In a random world it falls to 0 over RETRIES tries past the quota."""
     current, standing = frontier.round[0], frontier.nodes[node]
-    surplus = max(0, fewest_tries(model, model.nodes.records[node]) - current.quota + 1)
-    live = node >= model.totals[0].oldest
+    surplus = max(0, fewest_tries(graph, graph.nodes.records[node]) - current.quota + 1)
+    live = node >= graph.totals[0].oldest
     frontier.counts[standing.score] -= 1
     current.open -= standing.open
     standing.open = live and surplus == 0
     standing.score = 0
-    if live and surplus <= RETRIES * model.totals[0].random:
+    if live and surplus <= RETRIES * graph.totals[0].random:
         standing.score = standing.rank + RETRIES + 1 - surplus
     frontier.counts[standing.score] += 1
     current.open += standing.open
 
 
 @inline
-def rescore_all(model: LearnedGraph, frontier: Frontier) -> None:
-    for node in range(1, model.nodes.used[0].nodes):
-        rescore(model, frontier, node)
+def rescore_all(graph: LearnedGraph, frontier: Frontier) -> None:
+    for node in range(1, graph.nodes.used[0].nodes):
+        rescore(graph, frontier, node)
 
 
 @inline
@@ -88,7 +84,7 @@ def is_target(frontier: Frontier, node: int, aim: int) -> bool:
 
 @inline
 def highest_score(frontier: Frontier, ceiling: int) -> int:
-    """The highest that some node has, up to `ceiling`, or else ANY_OPEN."""
+    """The highest score up to `ceiling` that some node has, or ANY_OPEN if there is none."""
     score = min(ceiling, len(frontier.counts) - 1)
     while score and not frontier.counts[score]:
         score -= 1
@@ -97,7 +93,7 @@ def highest_score(frontier: Frontier, ceiling: int) -> int:
 
 @inline
 def random_score(frontier: Frontier, clock: Record) -> int:
-    """One that some node has, each alike however many nodes have it."""
+    """A score drawn uniformly from those that some node has."""
     seen, chosen = 0, ANY_OPEN
     for score in range(1, len(frontier.counts)):
         if frontier.counts[score]:

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.learning.agents.explorer.aliasing import REPEATS
-from planshape.learning.agents.explorer.frontier import Frontier, empty_frontier, frontier_with_room
+from planshape.learning.agents.explorer.frontier import Frontier, empty_frontier
 from planshape.learning.agents.explorer.learned_graph import (
     LearnedGraph,
-    empty_model,
-    model_with_room,
+    empty_graph,
+    graph_with_room,
 )
 from planshape.learning.agents.explorer.routes import Routes, no_routes, routes_with_room
 from planshape.learning.agents.explorer.schedule import SCHEDULE
-from planshape.learning.agents.explorer.values import Values, no_values, values_with_room
+from planshape.learning.agents.explorer.values import Values, no_values
 from planshape.learning.engine.arrays import Array, grown, record_type, single
 from planshape.learning.engine.nodes import Room
 from planshape.learning.engine.simulation import Simulation
@@ -23,10 +23,10 @@ LEARNER = record_type(
     node="i8",  # Where the last choice was made,
     tracker="i4",  # and in which state of the tracker.
     exploiting="?",
-    longest_cut="i8",  # An env may have a time limit of its own.
+    longest_cut="i8",  # The longest episode that was cut off, as an env may have its own limit.
     black_box="?",
-    may_hide_state="?",
-    resigned="?",
+    may_hide_state="?",  # Whether keying nodes on the tracker is still an option.
+    resigned="?",  # Whether Q-learning must take over.
     keyed_on_tracker="?",
     work="i8",  # Backups and expansions since Python last had control.
 )
@@ -36,7 +36,7 @@ class Knowledge(NamedTuple):
     learner: Array
     schedule: Array
     repeats: Array
-    model: LearnedGraph
+    graph: LearnedGraph
     values: Values
     frontier: Frontier
     routes: Routes
@@ -44,6 +44,7 @@ class Knowledge(NamedTuple):
     """For each node, the last episode that exploited it."""
     tried_under: Array
     """For each slot, the tracker's state at its latest try, while state may be hidden."""
+    model: LearnedGraph
 
 
 def no_knowledge(simulation: Simulation) -> Knowledge:
@@ -54,25 +55,28 @@ def no_knowledge(simulation: Simulation) -> Knowledge:
         single(LEARNER, black_box=black_box, may_hide_state=black_box and tracking.guides),
         single(SCHEDULE),
         single(REPEATS),
-        empty_model(),
+        graph := empty_graph(),
         no_values(float(clock["gamma"]), int(clock["episode_limit"])),
         empty_frontier(tracking.ranks),
         no_routes(),
         np.zeros(1, np.uint32),
         np.zeros(1, np.int32),
+        graph,
     )
 
 
 def knowledge_with_room(known: Knowledge, room: Room) -> Knowledge:
-    model = model_with_room(known.model, room)
+    graph = graph_with_room(known.graph, room)
+    nodes = len(graph.incoming)
     return Knowledge(
         known.learner,
         known.schedule,
         known.repeats,
-        model,
-        values_with_room(known.values, model),
-        frontier_with_room(known.frontier, model),
-        routes_with_room(known.routes, model),
-        grown(known.exploited_in, len(model.incoming)),
-        grown(known.tried_under, len(model.slots)),
+        graph,
+        known.values._replace(nodes=grown(known.values.nodes, nodes)),
+        known.frontier._replace(nodes=grown(known.frontier.nodes, nodes)),
+        routes_with_room(known.routes, graph),
+        grown(known.exploited_in, nodes),
+        grown(known.tried_under, len(graph.slots)),
+        graph,
     )

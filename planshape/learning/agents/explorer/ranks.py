@@ -1,4 +1,4 @@
-"""Rank the nodes of a model anew, when the plan has changed under it."""
+"""Rank the learned graph's nodes again after the plan has changed."""
 
 from functools import cache
 
@@ -15,15 +15,15 @@ from planshape.learning.engine.stepping import ORIGIN
 from planshape.learning.engine.tracking import TrackerTable
 
 
-def plan_ranks(model: LearnedGraph, labels: Array, visits: Array, tracking: TrackerTable) -> Array:
-    """Each node's rank by the way to it that makes most progress, of those found breadth first."""
-    count = int(model.nodes.used["nodes"][0])
-    edges = model.edges[1 : model.totals["edges"][0]]
+def plan_ranks(graph: LearnedGraph, labels: Array, visits: Array, tracking: TrackerTable) -> Array:
+    """Each node's highest rank, found by running the tracker over the graph breadth first."""
+    count = int(graph.nodes.used["nodes"][0])
+    edges = graph.edges[1 : graph.totals["edges"][0]]
     successors: list[list[int]] = [[] for _ in range(count)]
     for source, target in zip(edges["source"].tolist(), edges["target"].tolist(), strict=True):
         successors[source].append(target)
     follow, label_of = cache(tracking.follow), labels[:count].tolist()
-    is_start = visits["started"][model.nodes.records["state"][:count]]
+    is_start = visits["started"][graph.nodes.records["state"][:count]]
     queue = [(node, ORIGIN) for node in np.flatnonzero(is_start).tolist()]
     ranks = [-1] * count
     for node, before in queue:
@@ -36,16 +36,16 @@ def plan_ranks(model: LearnedGraph, labels: Array, visits: Array, tracking: Trac
 
 @Kernel
 def _rescore(known: Knowledge) -> None:
-    rescore_all(known.model, known.frontier)
+    rescore_all(known.graph, known.frontier)
     forget_distances(known.routes)
 
 
 def reranked(known: Knowledge, ranks: Array, levels: int) -> Knowledge:
-    """The same model and round, with these ranks, which are all below `levels`."""
+    """`known` with these ranks for its nodes. All must be below `levels`."""
     frontier = empty_frontier(levels)._replace(nodes=np.zeros_like(known.frontier.nodes))
     frontier.round["quota"] = known.frontier.round["quota"]
     frontier.nodes["rank"][: len(ranks)] = ranks
     known = known._replace(frontier=frontier)
-    known.routes.router["aim"] = ANY_OPEN  # From which the next choice takes aim afresh.
+    known.routes.router["aim"] = ANY_OPEN  # So that the next choice takes aim anew.
     _rescore(known)
     return known

@@ -1,25 +1,20 @@
-"""The way to the nearest node of the frontier, by Adaptive A* (Koenig and Likhachev 2005).
+"""The route to the nearest node with something to try, by Adaptive A* (Koenig and Likhachev 2005).
 
-The frontier only recedes, so the distances that one search finds guide the next, and the explored
-part of a large world is not searched again for each step.
+As nodes are tried the frontier only moves further off, so the distances that one search finds are
+a safe estimate for the next. That saves searching a large explored region again at every step.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from planshape.learning.agents.explorer import tuning
 from planshape.learning.agents.explorer.buckets import Buckets, clear, empty_buckets, pop, push
 from planshape.learning.agents.explorer.frontier import Frontier, is_target
 from planshape.learning.agents.explorer.learned_graph import LearnedGraph
 from planshape.learning.engine.arrays import Array, Record, grown, record_type, single
 from planshape.learning.engine.jit import inline, routine
 from planshape.learning.engine.nodes import END
-
-COST_OF_TERMINATION = 20.0
-"""In steps. It steers routes clear of choices that may end the episode."""
-
-GREED = 1.5
-"""The weight of the estimate. Routes are about as short as at 1, for a tenth of the search."""
 
 NO_ROUTE = -1
 
@@ -53,16 +48,16 @@ class Routes(NamedTuple):
 
 
 def no_routes() -> Routes:
-    router = single(ROUTER, search=1, trusted=2)
+    router = single(ROUTER, search=1, trusted=2)  # No search so far has distances to trust.
     return Routes(router, np.zeros(1, WAYPOINT), empty_buckets(0), np.zeros(0, np.int32))
 
 
-def routes_with_room(routes: Routes, model: LearnedGraph) -> Routes:
-    nodes = len(model.incoming)
+def routes_with_room(routes: Routes, graph: LearnedGraph) -> Routes:
+    nodes = len(graph.incoming)
     # These two hold nothing between searches, so there is nothing to copy.
     waiting, expanded = routes.waiting, routes.expanded
-    if len(waiting.entries) <= len(model.edges) or len(expanded) < nodes:
-        waiting, expanded = empty_buckets(len(model.edges)), np.empty(nodes, np.int32)
+    if len(waiting.entries) <= len(graph.edges) or len(expanded) < nodes:
+        waiting, expanded = empty_buckets(len(graph.edges)), np.empty(nodes, np.int32)
     return Routes(routes.router, grown(routes.nodes, nodes), waiting, expanded)
 
 
@@ -80,7 +75,7 @@ def aim_at(routes: Routes, aim: int) -> None:
 
 @inline
 def learn_for_aim(routes: Routes) -> None:
-    """Keep distances for the present aim. Searches for any other leave them as they are."""
+    """From now on, store distances to the present aim. Searches for other aims store none."""
     router = routes.router[0]
     if router.learned_for != router.aim:
         router.learned_for = router.aim
@@ -89,7 +84,7 @@ def learn_for_aim(routes: Routes) -> None:
 
 @inline
 def onward_choice(frontier: Frontier, routes: Routes, node: int) -> int:
-    """Along the last route, if `node` is on it and its end is still worth reaching."""
+    """The last route's choice at `node`. NO_ROUTE off that route, or once its end is tried."""
     router, waypoint = routes.router[0], routes.nodes[node]
     if router.target == END or not is_target(frontier, router.target, router.aim):
         return NO_ROUTE
@@ -106,37 +101,37 @@ def _estimate(frontier: Frontier, routes: Routes, node: int) -> float:
 
 
 @inline
-def _cost(model: LearnedGraph, slot: int, wanted: Record) -> float:
-    """Of making a choice until it leads along the `wanted` edge."""
-    effort, index = 0.0, model.slots[slot]
+def _cost(graph: LearnedGraph, slot: int, wanted: Record) -> float:
+    """The expected steps spent on a choice until its outcome is the `wanted` edge."""
+    effort, index = 0.0, graph.slots[slot]
     while index:
-        edge = model.edges[index]
-        effort += edge.count * (COST_OF_TERMINATION if edge.target == END else 1.0)
+        edge = graph.edges[index]
+        effort += edge.count * (tuning.COST_OF_TERMINATION if edge.target == END else 1.0)
         index = edge.sibling
     return float(effort / wanted.count)
 
 
 @inline
-def _expand(model: LearnedGraph, frontier: Frontier, routes: Routes, node: int) -> None:
-    search, record = routes.router[0].search, model.nodes.records[node]
+def _expand(graph: LearnedGraph, frontier: Frontier, routes: Routes, node: int) -> None:
+    search, record = routes.router[0].search, graph.nodes.records[node]
     for choice in range(record.width):
-        index = model.slots[record.row + choice]
+        index = graph.slots[record.row + choice]
         while index:
-            edge = model.edges[index]
+            edge = graph.edges[index]
             index, waypoint = edge.sibling, routes.nodes[edge.target]
             if edge.target == END or waypoint.expanded == search:
                 continue
-            cost = routes.nodes[node].cost + _cost(model, record.row + choice, edge)
+            cost = routes.nodes[node].cost + _cost(graph, record.row + choice, edge)
             cost = float(np.float32(cost))  # As it is stored, so that equal costs compare equal.
             estimate = _estimate(frontier, routes, edge.target)
             if estimate < np.inf and (waypoint.reached != search or cost < waypoint.cost):
                 waypoint.reached, waypoint.cost = search, cost
                 waypoint.link, waypoint.choice = node, choice
-                push(routes.waiting, cost + GREED * estimate, edge.target)
+                push(routes.waiting, cost + tuning.ESTIMATE_WEIGHT * estimate, edge.target)
 
 
 @inline
-def _search(model: LearnedGraph, frontier: Frontier, routes: Routes, start: int) -> int:
+def _search(graph: LearnedGraph, frontier: Frontier, routes: Routes, start: int) -> int:
     router = routes.router[0]
     router.search += 1
     router.expanded = router.next_best = 0
@@ -150,14 +145,14 @@ def _search(model: LearnedGraph, frontier: Frontier, routes: Routes, start: int)
             routes.nodes[node].expanded = router.search
             routes.expanded[router.expanded] = node
             router.expanded += 1
-            _expand(model, frontier, routes, node)
+            _expand(graph, frontier, routes, node)
         node = pop(routes.waiting)
     return node
 
 
 @inline
 def _mark_route(routes: Routes, start: int, target: int) -> int:
-    """Turn the chain of links around, and count its steps."""
+    """Reverse the links from `target` back to `start` into a route, and return its length."""
     steps, node = 0, target
     before, choice = routes.nodes[target].link, routes.nodes[target].choice
     while node != start:
@@ -171,11 +166,11 @@ def _mark_route(routes: Routes, start: int, target: int) -> int:
 
 @routine
 def find_route(
-    model: LearnedGraph, frontier: Frontier, routes: Routes, start: int, steps: int
+    graph: LearnedGraph, frontier: Frontier, routes: Routes, start: int, steps: int
 ) -> bool:
-    """Whether a target can be reached in fewer than `steps`."""
+    """Route to the nearest node that the aim wants. False if none is under `steps` away."""
     router = routes.router[0]
-    target = _search(model, frontier, routes, start)
+    target = _search(graph, frontier, routes, start)
     total = np.inf if target == END else routes.nodes[target].cost
     if router.aim == router.learned_for:
         for node in routes.expanded[: router.expanded]:

@@ -1,9 +1,8 @@
-"""The best policy in the model, kept current by backing up only where something has changed.
+"""The best policy in the learned graph, updated only where something has changed.
 
-What is untried counts as the worst that can happen, so the policy keeps to what it knows. In a
-random world a route seen once may have been luck. The explorer puts it to the test, by following
-*expected* values, while the policy that it hands over follows *assured* ones, which discount each
-choice the more, the less it has been tried.
+A bridge that was crossed once may have held by luck. Its *expected* value takes that one try at
+face value, so the explorer crosses again and finds out. Its *assured* value is lower, the fewer the
+tries, and decides the policy that is evaluated and saved. Untried actions have the lowest value.
 """
 
 import math
@@ -11,27 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from planshape.learning.agents.explorer import tuning
 from planshape.learning.agents.explorer.learned_graph import LearnedGraph
-from planshape.learning.engine.arrays import Array, Record, grown, record_type, single
+from planshape.learning.engine.arrays import Array, Record, record_type, single
 from planshape.learning.engine.jit import inline, routine
 from planshape.learning.engine.nodes import END
-
-HIGHEST_GAMMA = 0.99999
-"""Without some discount, a policy that walks in circles is worth as much as one that arrives."""
-
-PRECISION = 1e-3
-"""A change matters if it exceeds this share of what one step's delay costs."""
-
-DOUBT = 0.1
-"""An assured value counts this many tries that gained nothing."""
-
-BACKUPS_PER_STEP = 16
-MOST_BACKUPS_SAVED = 1 << 20
 
 SWEEPER = record_type(
     gamma="f8", horizon="f8", worst_reward="f8", floor="f8", credit="i8", first="i8", last="i8"
 )
-"""`first` and `last` are the ends of the queue of nodes that need a backup."""
+"""`floor` is the lowest value. `first` and `last` end the queue of nodes that need a backup."""
 
 WORTH = record_type(expected="f8", assured="f8", behind="i4", queued="?")
 
@@ -42,13 +30,9 @@ class Values(NamedTuple):
 
 
 def no_values(gamma: float, episode_steps: int) -> Values:
-    gamma = min(gamma, HIGHEST_GAMMA)
+    gamma = min(gamma, tuning.HIGHEST_GAMMA)
     sweeper = single(SWEEPER, gamma=gamma, horizon=min(1 / (1 - gamma), episode_steps))
     return Values(sweeper, np.zeros(1, WORTH))
-
-
-def values_with_room(values: Values, model: LearnedGraph) -> Values:
-    return Values(values.sweeper, grown(values.nodes, len(model.incoming)))
 
 
 @inline
@@ -66,58 +50,58 @@ def enqueue(values: Values, node: int) -> None:
 
 @inline
 def _action_values(
-    model: LearnedGraph, values: Values, node: int, slot: int
+    graph: LearnedGraph, values: Values, node: int, slot: int
 ) -> tuple[float, float]:
     """The expected and the assured value of repeating a choice until it leads elsewhere."""
     gamma = values.sweeper[0].gamma
     expected = assured = weight = count = 0.0
-    index = model.slots[slot]
+    index = graph.slots[slot]
     if index == 0:
         return -np.inf, -np.inf
     while index:
-        edge = model.edges[index]
+        edge = graph.edges[index]
         onward, after = gamma * (edge.target != node), values.nodes[edge.target]
         expected += edge.count * (edge.reward + onward * after.expected)
         assured += edge.count * (edge.reward + onward * after.assured)
         weight += edge.count * (1.0 - gamma + onward)
         count += edge.count
         index = edge.sibling
-    if model.totals[0].random:
-        assured -= abs(assured) * DOUBT / (count + DOUBT)
+    if graph.totals[0].random:
+        assured -= abs(assured) * tuning.DOUBT / (count + tuning.DOUBT)
     return expected / weight, assured / weight
 
 
 @inline
 def _differs(sweeper: Record, new: float, old: float) -> bool:
-    return bool(abs(new - old) > PRECISION * (1 - sweeper.gamma) * abs(new))
+    return bool(abs(new - old) > tuning.PRECISION * (1 - sweeper.gamma) * abs(new))
 
 
 @inline
-def _back_up(model: LearnedGraph, values: Values, node: int) -> None:
-    sweeper, record, worth = values.sweeper[0], model.nodes.records[node], values.nodes[node]
+def _back_up(graph: LearnedGraph, values: Values, node: int) -> None:
+    sweeper, record, worth = values.sweeper[0], graph.nodes.records[node], values.nodes[node]
     expected = assured = -np.inf
     for choice in range(record.width):
-        its_expected, its_assured = _action_values(model, values, node, record.row + choice)
+        its_expected, its_assured = _action_values(graph, values, node, record.row + choice)
         expected = max(expected, its_expected)
         if its_assured > assured:
             assured, record.best = its_assured, choice
     expected, assured = max(expected, sweeper.floor), max(assured, sweeper.floor)
     if _differs(sweeper, expected, worth.expected) or _differs(sweeper, assured, worth.assured):
         worth.expected, worth.assured = expected, assured
-        edge = model.incoming[node]
+        edge = graph.incoming[node]
         while edge:
-            enqueue(values, model.edges[edge].source)
-            edge = model.edges[edge].incoming
+            enqueue(values, graph.edges[edge].source)
+            edge = graph.edges[edge].incoming
 
 
 @routine
-def sweep(model: LearnedGraph, values: Values, changed: int) -> int:
-    """Back up `changed`, then as many waiting nodes as the steps so far have paid for."""
+def sweep(graph: LearnedGraph, values: Values, changed: int) -> int:
+    """Back up `changed`, then as many queued nodes as the credit allows. Returns how many."""
     sweeper = values.sweeper[0]
-    sweeper.credit = allowed = min(sweeper.credit + BACKUPS_PER_STEP, MOST_BACKUPS_SAVED)
-    node = changed
+    allowed = min(sweeper.credit + tuning.BACKUPS_PER_STEP, tuning.MOST_BACKUPS_SAVED)
+    sweeper.credit, node = allowed, changed
     while node != END:
-        _back_up(model, values, node)
+        _back_up(graph, values, node)
         sweeper.credit -= 1
         node = sweeper.first if sweeper.credit > 0 else END
         if node != END:
@@ -127,13 +111,13 @@ def sweep(model: LearnedGraph, values: Values, changed: int) -> int:
 
 @inline
 def _moments(
-    model: LearnedGraph, values: Values, node: int, slot: int
+    graph: LearnedGraph, values: Values, node: int, slot: int
 ) -> tuple[float, float, float]:
     """A choice's tries, and the sum and the sum of squares of their advantages."""
     count = total = squares = 0.0
-    index = model.slots[slot]
+    index = graph.slots[slot]
     while index:
-        edge = model.edges[index]
+        edge = graph.edges[index]
         onward = values.sweeper[0].gamma * values.nodes[edge.target].expected
         advantage = edge.reward + onward - values.nodes[node].expected
         count += edge.count
@@ -144,17 +128,17 @@ def _moments(
 
 
 @routine
-def most_promising(model: LearnedGraph, values: Values, node: int) -> int:
+def most_promising(graph: LearnedGraph, values: Values, node: int) -> int:
     """The tried choice with the highest upper confidence bound (Auer et al. 2002)."""
-    record = model.nodes.records[node]
+    record = graph.nodes.records[node]
     visits = variation = 0.0
     for slot in range(record.row, record.row + record.width):
-        count, _, squares = _moments(model, values, node, slot)
+        count, _, squares = _moments(graph, values, node, slot)
         visits, variation = visits + count, variation + squares
     spread = math.sqrt(variation / visits * math.log(visits))
     highest, chosen = -np.inf, 0
     for choice in range(record.width):
-        count, total, _ = _moments(model, values, node, record.row + choice)
+        count, total, _ = _moments(graph, values, node, record.row + choice)
         if count and total / count + spread / math.sqrt(count) > highest:
             highest, chosen = total / count + spread / math.sqrt(count), choice
     return chosen
@@ -166,17 +150,18 @@ def assume_the_worst(values: Values, node: int) -> None:
 
 
 @routine
-def start_afresh(model: LearnedGraph, values: Values) -> None:
-    """From the worst case, as values rise to their level much faster than they sink to it."""
-    for node in range(model.totals[0].oldest, model.nodes.used[0].nodes):
+def start_afresh(graph: LearnedGraph, values: Values) -> None:
+    """Reset all values to the floor, since they converge much faster from below."""
+    for node in range(graph.totals[0].oldest, graph.nodes.used[0].nodes):
         assume_the_worst(values, node)
         enqueue(values, node)
 
 
 @inline
-def allow_for(model: LearnedGraph, values: Values, reward: float) -> None:
+def allow_for(graph: LearnedGraph, values: Values, reward: float) -> None:
+    """Lower the floor if an episode full of this reward would be worth less."""
     sweeper = values.sweeper[0]
     if reward < sweeper.worst_reward:
-        sweeper.worst_reward = 2 * reward  # With a margin, so that this seldom happens.
+        sweeper.worst_reward = tuning.FLOOR_MARGIN * reward
         sweeper.floor = sweeper.worst_reward * sweeper.horizon
-        start_afresh(model, values)
+        start_afresh(graph, values)
