@@ -36,11 +36,11 @@ def run(task, agent, seed, revise=True, steps=None, episodes=None, shaping=None)
         agent, shaping or AGENTS[agent], None, steps, episodes, revise, regret=False
     )
     table = _tables.open(task, seed, regret=False)
-    session = (RevisingTrainer if revise else Trainer)(task, settings, seed, table)
-    while session.spent < session.budget:
-        session.advance(steps or FOREVER, episodes or FOREVER)
-    session.curve.append(session.evaluator.evaluate(session.agent, last=True))
-    return session.result(keep_policy=False)
+    trainer = (RevisingTrainer if revise else Trainer)(task, settings, seed, table)
+    while trainer.spent < trainer.budget:
+        trainer.advance(steps or FOREVER, episodes or FOREVER)
+    trainer.curve.append(trainer.evaluator.evaluate(trainer.agent, last=True))
+    return trainer.result(keep_policy=False)
 
 
 def atoms(result, kind):

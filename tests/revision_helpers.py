@@ -5,7 +5,7 @@ from itertools import pairwise
 import planshape
 from planshape.experiments.execution.one_run import train_one
 from planshape.learning.settings import Settings
-from planshape.revision.confirmation import ExpectedAction
+from planshape.revision.confirmation import PlannedAction
 from planshape.revision.record import TrainingTime
 from planshape.revision.reviser import Experience, Reviser
 
@@ -69,22 +69,21 @@ class Diary:
         self.reviser.review()
         return self
 
-    def took(self, step):
-        return self.doubt(step).trial.last_taken() >= 0
+    def took(self, action):
+        return self.watched(action).evidence.last_confirmed() >= 0
 
-    def doubt(self, step):
-        """Of a step of the plan, or else of one that the plan might take first."""
-        doubts = self.reviser.doubts
-        if step not in self.reviser.current.plan.plan:
-            doubts.follow(
-                [ExpectedAction(step, self.reviser.evidence.mechanics.start, frozenset())], 0.0
-            )
-        doubts.trial(doubts[step])
-        return doubts[step]
+    def watched(self, action):
+        """An action of the plan, or else one that the plan might take first."""
+        watchlist = self.reviser.watchlist
+        if action not in self.reviser.current.plan.plan:
+            start = self.reviser.evidence.mechanics.start
+            watchlist.follow([PlannedAction(action, start, frozenset())], 0.0)
+        watchlist.evidence(watchlist.actions[action])
+        return watchlist.actions[action]
 
-    def refute(self, step, label):
+    def refute(self, action, label):
         self.live(label)
-        self.reviser.refute(self.doubt(step), self.number(label), "a search")
+        self.reviser.refute(self.watched(action), self.number(label), "a search")
         return self
 
     @property

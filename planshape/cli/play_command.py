@@ -33,12 +33,12 @@ _SHOWN_SUBGOALS = 4
 @click.option("--gif", metavar="FILE", help="Write the episode as a GIF.")
 def command(
     task: "Task", policy: str | None, actions: str | None, gif: str | None, **options: Any
-) -> None:
-    """Step through an episode, showing the world, atoms, step and shaped reward.
+) -> str:
+    """Step through an episode, showing the world, atoms, plan step and shaped reward.
 
     Actions come from --policy, --actions, the keyboard, or standard input.
     """
-    from planshape.inspection.film import Film
+    from planshape.inspection.gif import GifRecorder
     from planshape.inspection.playback import Playback
     from planshape.shaping.potential import potentials
 
@@ -48,21 +48,21 @@ def command(
         options["shaping"], task.plan.measure.size, task.goal_reward, options["base"]
     )
     playback = Playback(task, levels, options["seed"])
-    with closing(playback.box):
+    with closing(playback.stepped):
         choices = _choices(playback, policy, actions)
-        film = Film(playback)
+        recorder = GifRecorder(playback)
         while True:
             if not options["as_json"]:
                 _show(playback)
             if gif:
-                film.shoot()
+                recorder.add_frame()
             if playback.episode.now.over or (action := next(choices, None)) is None:
                 break
             playback.step(action)
         if gif:
-            film.save(gif)
+            recorder.save(gif)
     summary = playback.summary()
-    click.echo(json.dumps(summary) if options["as_json"] else _ending(summary))
+    return json.dumps(summary) if options["as_json"] else _ending(summary)
 
 
 def _choices(playback: "Playback", policy: str | None, actions: str | None) -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""Hold a plan against its world, and say what is wrong with it."""
+"""Compare a plan with its world, and say what is wrong with it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from planshape.atoms import Atom, words
+from planshape.atoms import Atom
 from planshape.errors import LimitError, did_you_mean
-from planshape.inspection.episode import WorldBox, open_box
-from planshape.inspection.exact import ExactAnalysis, survey
+from planshape.inspection.episode import SteppedWorld, open_stepped
+from planshape.inspection.exact import ExactAnalysis, analyse
 from planshape.inspection.sampled import Sample, SubgoalCounts, sample_episodes
 from planshape.pddl.literals import atom_of, holds
 from planshape.shaping.measures.by_subgoals import PlanProgress
 from planshape.shaping.subgoals import Subgoal
 from planshape.tasks.task import Task
+from planshape.text import count
 
 WORLD_EPISODES, BLACK_BOX_EPISODES = 300, 100
 _LISTED = 8
@@ -25,29 +26,28 @@ def diagnose(
 ) -> "Diagnosis":
     """Run episodes. Where the world has at most `state_limit` states, also try every step."""
     measure = PlanProgress(task.plan.subgoals)
-    with closing(open_box(task, seed)) as box:
-        usual = WORLD_EPISODES if isinstance(box, WorldBox) else BLACK_BOX_EPISODES
-        sample = sample_episodes(task, box, measure, episodes or usual, seed)
-        if not isinstance(box, WorldBox):
+    with closing(open_stepped(task, seed)) as stepped:
+        usual = WORLD_EPISODES if isinstance(stepped, SteppedWorld) else BLACK_BOX_EPISODES
+        sample = sample_episodes(task, stepped, measure, episodes or usual, seed)
+        if not isinstance(stepped, SteppedWorld):
             return Diagnosis(task, sample, None, "the env can only be stepped")
         try:
-            return Diagnosis(
-                task, sample, survey(task, box.world, measure, potentials, state_limit)
-            )
+            exact = analyse(task, stepped.world, measure, potentials, state_limit)
         except LimitError as error:
             return Diagnosis(task, sample, None, str(error))
+        return Diagnosis(task, sample, exact)
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     task: Task
     sample: Sample
-    survey: ExactAnalysis | None
-    why_no_survey: str = ""
+    exact: ExactAnalysis | None
+    why_not_exact: str = ""
 
     @property
     def evidence(self) -> SubgoalCounts:
-        return self.survey or self.sample
+        return self.exact or self.sample
 
     @cached_property
     def seen(self) -> frozenset[Atom]:
@@ -55,7 +55,7 @@ class Diagnosis:
 
     @cached_property
     def never_seen(self) -> list[Atom]:
-        """Atoms that the plan's steps are to make true, and that never appeared."""
+        """Atoms that the plan's actions should make true, and that never appeared."""
         subgoals = self.task.plan.subgoals
         literals = {literal for each in subgoals for literal in each.condition}
         literals |= {literal for each in subgoals for literal, _ in each.supplies}
@@ -63,14 +63,8 @@ class Diagnosis:
 
     @cached_property
     def unknown(self) -> list[Atom]:
-        """Atoms that appeared, and that the model has no words for."""
-        plan = self.task.plan
-        return sorted(
-            atom
-            for atom in self.seen
-            for name, *arguments in [words(atom)]
-            if plan.predicates.get(name) != len(arguments) or not plan.objects >= set(arguments)
-        )
+        """Atoms that appeared, and whose predicate or objects the model lacks."""
+        return sorted(atom for atom in self.seen if atom not in self.task.plan.signature)
 
     @cached_property
     def stuck(self) -> frozenset[int]:
@@ -90,26 +84,26 @@ class Diagnosis:
         return [*self._on_outcome(), *self._on_stuck(), *self._on_rest()]
 
     def _on_outcome(self) -> Iterator[str]:
-        if self.survey and self.survey.changed_states:
+        if self.exact and self.exact.changed_states:
             yield (
-                f"Shaping changes the optimal actions in {self.survey.changed_states:,} states: "
+                f"Shaping changes the optimal actions in {self.exact.changed_states:,} states: "
                 "at γ = 1, an episode that never ends keeps its potential. Use a γ below 1."
             )
-        if self.survey and not self.survey.can_succeed:
+        if self.exact and not self.exact.can_succeed:
             yield "No episode can succeed: the world never terminates on a positive reward."
-        elif not self.survey and not self.sample.successes:
+        elif not self.exact and not self.sample.successes:
             yield "No episode succeeded; more --episodes would explore further."
 
     def _on_stuck(self) -> Iterator[str]:
         subgoals = self.task.plan.subgoals
         for subgoal in subgoals:
             if self.verdict(subgoal) == "never reached":
-                verb = "cannot be reached" if self.survey else "was never reached"
+                verb = "cannot be reached" if self.exact else "was never reached"
                 held_up = len(_successors(subgoal, subgoals) & self.stuck)
-                tail = f" It holds up {_count(held_up, 'later subgoal')}." if held_up else ""
+                tail = f" It holds up {count(held_up, 'later subgoal')}." if held_up else ""
                 yield f"Subgoal {_named(subgoal)} {verb}: {self._obstacle(subgoal)}{tail}"
         for subgoal in subgoals:
-            if self.survey and self.verdict(subgoal) == "blocked" and self._lacking(subgoal):
+            if self.exact and self.verdict(subgoal) == "blocked" and self._lacking(subgoal):
                 yield f"Subgoal {_named(subgoal)} is also out of reach: {self._obstacle(subgoal)}"
 
     def _lacking(self, subgoal: Subgoal) -> list[str]:
@@ -119,7 +113,7 @@ class Diagnosis:
         ]
 
     def _obstacle(self, subgoal: Subgoal) -> str:
-        never = "never holds" if self.survey else "never held"
+        never = "never holds" if self.exact else "never held"
         if lacking := self._lacking(subgoal):
             return f"{lacking[0]} {never}{did_you_mean(lacking[0], self.unknown) or '.'}"
         condition = " ".join(subgoal.condition)
@@ -136,9 +130,9 @@ class Diagnosis:
             "Always skipped, as their atoms never appear": absent,
             "Always skipped before their atoms appear, so probably out of order": passed - absent,
         }
-        if self.survey and self.survey.can_succeed:
-            detours = self.survey.reached.keys() - self.survey.on_best_route
-            remarks["Can be reached in a way that makes success impossible"] = self.survey.traps
+        if self.exact and self.exact.can_succeed:
+            detours = self.exact.reached.keys() - self.exact.on_best_route
+            remarks["Can be reached in a way that makes success impossible"] = self.exact.traps
             remarks["No optimal policy reaches these, so they are extra or out of order"] = detours
         for remark, ids in remarks.items():
             if ids:
@@ -149,7 +143,7 @@ class Diagnosis:
             yield f"The world gives atoms that the model lacks: {_some(self.unknown)}{ending}"
 
     def to_dict(self) -> dict[str, Any]:
-        exact = self.survey
+        exact = self.exact
         return {
             "task": self.task.name,
             "episodes": self.sample.episodes,
@@ -172,9 +166,9 @@ class Diagnosis:
             "reached": self.sample.reached[subgoal.id],
             "skipped": self.sample.skipped[subgoal.id],
             "verdict": self.verdict(subgoal),
-            "reachable": self.survey and subgoal.id in self.survey.reached,
-            "on_best_route": self.survey and subgoal.id in self.survey.on_best_route,
-            "trap": self.survey and subgoal.id in self.survey.traps,
+            "reachable": self.exact and subgoal.id in self.exact.reached,
+            "on_best_route": self.exact and subgoal.id in self.exact.on_best_route,
+            "trap": self.exact and subgoal.id in self.exact.traps,
         }
 
 
@@ -188,10 +182,6 @@ def _successors(subgoal: Subgoal, subgoals: Sequence[Subgoal]) -> set[int]:
 
 def _named(subgoal: Subgoal) -> str:
     return f"{subgoal.id} {subgoal.action}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _some(items: Sequence[str]) -> str:

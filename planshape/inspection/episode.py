@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 from planshape.envs.blackbox import BlackBox, Percept
 from planshape.shaping.measures.progress import Progress
+from planshape.shaping.success import is_success
 from planshape.tasks.task import Task
 from planshape.worlds.checked import CheckedWorld
 from planshape.worlds.observation import observation_key
 from planshape.worlds.walk import sample_start, sample_step, slipped
 
 
-class WorldBox:
-    """A world, stepped as a `BlackBox` is."""
+class SteppedWorld:
+    """A world with the `reset` and `step` of a `BlackBox`."""
 
     def __init__(self, world: CheckedWorld) -> None:
         self.world = world
@@ -22,13 +23,13 @@ class WorldBox:
         self._perceive = lru_cache(maxsize=1 << 16)(self._percept)
 
     def reset(self, seed: int) -> Percept:
-        self._dice = Random(seed)
-        self.state = sample_start(self._starts, self._dice)
+        self._random = Random(seed)
+        self.state = sample_start(self._starts, self._random)
         return self._perceive(self.state)
 
     def step(self, action: int) -> tuple[Percept, float, bool, bool, bool]:
-        self.state, reward, terminated = sample_step(self.world, self.state, action, self._dice)
-        return self._perceive(self.state), reward, terminated, False, terminated and reward > 0
+        self.state, reward, terminated = sample_step(self.world, self.state, action, self._random)
+        return self._perceive(self.state), reward, terminated, False, is_success(reward, terminated)
 
     def close(self) -> None:
         self._perceive.cache_clear()
@@ -38,9 +39,9 @@ class WorldBox:
         return Percept(key, self.world.label(state), self.world.actions(state))
 
 
-def open_box(task: Task, seed: int) -> WorldBox | BlackBox:
+def open_stepped(task: Task, seed: int) -> SteppedWorld | BlackBox:
     opened = task.open(seed)
-    return opened if isinstance(opened, BlackBox) else WorldBox(CheckedWorld.of(opened))
+    return opened if isinstance(opened, BlackBox) else SteppedWorld(CheckedWorld.of(opened))
 
 
 class TimeStep(NamedTuple):
@@ -64,19 +65,19 @@ class Episode:
     """The same seed and actions give the same episode, slips included."""
 
     def __init__(
-        self, task: Task, box: WorldBox | BlackBox, measure: Progress[Any], seed: int
+        self, task: Task, stepped: SteppedWorld | BlackBox, measure: Progress[Any], seed: int
     ) -> None:
-        self._task, self._box, self._measure = task, box, measure
-        self._dice = Random(f"slips {seed}")
-        percept = box.reset(seed)
+        self._task, self._stepped, self._measure = task, stepped, measure
+        self._random = Random(f"slips {seed}")
+        percept = stepped.reset(seed)
         self.now = TimeStep(
             0, percept, measure.start(percept.label), terminated=not percept.actions
         )
 
     def step(self, action: int) -> TimeStep:
         before = self.now
-        action = slipped(action, before.percept.actions, self._task.slip, self._dice)
-        percept, reward, terminated, truncated, success = self._box.step(action)
+        action = slipped(action, before.percept.actions, self._task.slip, self._random)
+        percept, reward, terminated, truncated, success = self._stepped.step(action)
         progress, time = before.progress, before.time + 1
         if percept.label != before.percept.label:
             progress = self._measure.advance(progress, percept.label)

@@ -13,6 +13,7 @@ from planshape.atoms import Label
 from planshape.inspection.sampled import SubgoalCounts
 from planshape.shaping.measures.by_subgoals import PlanProgress
 from planshape.shaping.measures.progress import Progress
+from planshape.shaping.potential import shaping_term
 from planshape.tasks.task import Task
 from planshape.worlds.checked import CheckedOutcome, CheckedWorld
 from planshape.worlds.enumeration import Enumeration, Floats, Integers, Mask, enumerate_world
@@ -22,7 +23,8 @@ from planshape.worlds.world import World
 Tracked = tuple[Hashable, Hashable]
 """(the world's state, the tracker's state)."""
 
-# As shares of the largest value. Between the two, value iteration's rounding cannot tell.
+# An action is optimal if its regret is under the first share of the largest value, and is worse
+# if it is over the second. Between the two, the regret may be a rounding error.
 _TIED, _WORSE = 1e-10, 1e-7
 
 
@@ -50,16 +52,16 @@ class TrackedWorld(World[Tracked]):
         return self.label(state[0])
 
     def steps(self, table: Enumeration) -> Integers:
-        """The plan's step in each state of this world's enumeration."""
+        """The plan step of each state of this world's enumeration."""
         states: list[Any] = table.states
         return np.array([self.measure.step(progress) for _, progress in states])
 
 
 def shaped(table: Enumeration, potential: Floats, gamma: float) -> Enumeration:
     """The same world, paying r + γΦ(s′) − Φ(s), with Φ = 0 after termination."""
-    before = potential[table.outcome_source]
-    after = np.where(table.outcome_ends, 0.0, potential[table.outcome_state])
-    return replace(table, outcome_reward=table.outcome_reward + gamma * after - before)
+    before: Any = potential[table.outcome_source]
+    after: Any = np.where(table.outcome_ends, 0.0, potential[table.outcome_state])
+    return replace(table, outcome_reward=table.outcome_reward + shaping_term(before, after, gamma))
 
 
 def solve_task(task: Task, table: Enumeration) -> OptimalValues:
@@ -77,20 +79,20 @@ def changed_states(table: Enumeration, first: OptimalValues, second: OptimalValu
 
 @dataclass
 class ExactAnalysis(SubgoalCounts):
-    """Evidence from every possible step. Its counts say only whether something can happen."""
+    """What trying every step shows. Its counts say only whether something can happen."""
 
     states: int = 0
     can_succeed: bool = False
     traps: set[int] = field(default_factory=set)
-    """Subgoals on the way to which all chance of success can be thrown away."""
+    """Subgoals that can be reached in a way that makes success impossible."""
     on_best_route: set[int] = field(default_factory=set)
     """Subgoals that some optimal policy reaches."""
     optimal_value: float = 0.0
     changed_states: int = 0
-    """Those whose optimal actions differ with and without shaping."""
+    """How many states have optimal actions that shaping changes."""
 
 
-def survey(
+def analyse(
     task: Task, world: CheckedWorld, measure: PlanProgress, potentials: Sequence[float], limit: int
 ) -> ExactAnalysis:
     """Raises `LimitError` if the world and the tracker have more than `limit` states together."""
@@ -122,13 +124,13 @@ def _explore(
         found.on_best_route |= found.note(measure, None, start[1], tracked.atoms(start))
     steps = tracked.steps(table)
     progresses = steps[sources] != steps[targets]
-    optimal, ruinous = _on_best_route(table, best), _ruinous(table, progresses)
+    optimal, fatal = _on_best_route(table, best), _fatal(table, progresses)
     for outcome in np.flatnonzero(progresses):
         before, after = states[sources[outcome]], states[targets[outcome]]
         reached = found.note(measure, before[1], after[1], tracked.atoms(after))
         if optimal[outcome]:
             found.on_best_route |= reached
-        if ruinous[outcome]:
+        if fatal[outcome]:
             found.traps |= reached
     return found
 
@@ -140,21 +142,21 @@ def _wins(table: Enumeration) -> Mask:
 def _on_best_route(table: Enumeration, best: OptimalValues) -> Mask:
     """The outcomes that an optimal policy can meet."""
     optimal = best.regrets[table.outcome_choice] <= _TIED * np.abs(best.values).max()
-    visited = _spread(table, np.arange(len(table.start_chances)), optimal)
+    visited = _reachable(table, np.arange(len(table.start_chances)), optimal)
     met: Mask = optimal & visited[table.outcome_source]
     return met
 
 
-def _ruinous(table: Enumeration, progresses: Mask) -> Mask:
-    """The outcomes that rule success out, when it was possible earlier at the same step."""
+def _fatal(table: Enumeration, progresses: Mask) -> Mask:
+    """The outcomes that rule success out, where it was possible earlier at this plan step."""
     wins = _wins(table)
-    hopeful = _spread(table, table.outcome_source[wins], ~wins, backward=True)
-    lately_hopeful = _spread(table, np.flatnonzero(hopeful), ~progresses)
-    hopeless = ~wins & (table.outcome_ends | ~hopeful[table.outcome_state])
-    return hopeless & lately_hopeful[table.outcome_source]
+    winnable = _reachable(table, table.outcome_source[wins], ~wins, backward=True)
+    lately_winnable = _reachable(table, np.flatnonzero(winnable), ~progresses)
+    lost = ~wins & (table.outcome_ends | ~winnable[table.outcome_state])
+    return lost & lately_winnable[table.outcome_source]
 
 
-def _spread(table: Enumeration, origins: Integers, usable: Mask, backward: bool = False) -> Mask:
+def _reachable(table: Enumeration, origins: Integers, usable: Mask, backward: bool = False) -> Mask:
     """The states that `origins` lead to within an episode, by the usable outcomes."""
     count, usable = len(table.states), usable & ~table.outcome_ends
     if not len(origins):

@@ -1,4 +1,4 @@
-"""One episode shown step by step: the world, its atoms, the plan's step and the shaped reward."""
+"""One episode shown step by step: the world, its atoms, the plan step and the shaped reward."""
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -7,7 +7,8 @@ from typing import Any
 from planshape.atoms import Label
 from planshape.envs.blackbox import BlackBox
 from planshape.errors import InputError, did_you_mean
-from planshape.inspection.episode import Episode, WorldBox, open_box
+from planshape.inspection.episode import Episode, SteppedWorld, open_stepped
+from planshape.shaping.potential import shaping_term
 from planshape.tasks.task import Task
 from planshape.worlds.checked import blame
 
@@ -22,21 +23,23 @@ def action_words(lines: Iterable[str]) -> Iterator[str]:
 
 
 class Playback:
-    """`potentials` has Φ for each step of the task's plan."""
+    """An episode and its history. `potentials` has Φ for each plan step."""
 
     def __init__(self, task: Task, potentials: Sequence[float], seed: int = 0) -> None:
         self.task, self.measure, self.potentials = task, task.plan.measure, potentials
-        self.box = open_box(task, seed)
-        self.episode = Episode(task, self.box, self.measure, seed)
+        self.stepped = open_stepped(task, seed)
+        self.episode = Episode(task, self.stepped, self.measure, seed)
         self.history: list[dict[str, Any]] = []
         self._note()
 
     def action_name(self, action: int) -> str:
-        if isinstance(self.box, WorldBox):
-            return self.box.world.action_name(action)
-        names = getattr(self.box.env.unwrapped, "actions", None)  # MiniGrid keeps an enum there.
+        if isinstance(self.stepped, SteppedWorld):
+            return self.stepped.world.action_name(action)
+        names = getattr(
+            self.stepped.env.unwrapped, "actions", None
+        )  # MiniGrid keeps an enum there.
         known = {each.value: each.name for each in getattr(names, "__members__", {}).values()}
-        return str(known.get(action, action + self.box.first_action))
+        return str(known.get(action, action + self.stepped.first_action))
 
     def offered(self) -> dict[str, int]:
         """The actions on offer, by name."""
@@ -62,8 +65,8 @@ class Playback:
         )
 
     def following(self, policy: Callable[[Hashable, Label], int]) -> Iterator[int]:
-        """The policy's actions. Where it knows no action on offer, the first stands in."""
-        first_action = self.box.first_action if isinstance(self.box, BlackBox) else 0
+        """The policy's actions. If it chooses one that is not on offer, the first is taken."""
+        first_action = self.stepped.first_action if isinstance(self.stepped, BlackBox) else 0
         while True:
             key, label, offered = self.episode.now.percept
             action = policy(key, label) - first_action
@@ -77,7 +80,8 @@ class Playback:
         now = self.episode.now
         step = self.measure.step(now.progress)
         potential = 0.0 if now.terminated else self.potentials[step]
-        shaping = self.task.gamma * potential - self.history[-1]["potential"] if now.time else 0.0
+        before = self.history[-1]["potential"] if now.time else 0.0
+        shaping = shaping_term(before, potential, self.task.gamma) if now.time else 0.0
         self.history.append(
             {
                 "time": now.time,
@@ -91,11 +95,11 @@ class Playback:
         )
 
     def world_text(self) -> str:
-        if isinstance(self.box, WorldBox):
-            return self.box.world.render(self.box.state)
-        text = rendered(self.box, "ansi")
-        if text is None and hasattr(self.box.env.unwrapped, "pprint_grid"):
-            text = self.box.env.unwrapped.pprint_grid()
+        if isinstance(self.stepped, SteppedWorld):
+            return self.stepped.world.render(self.stepped.state)
+        text = rendered(self.stepped, "ansi")
+        if text is None and hasattr(self.stepped.env.unwrapped, "pprint_grid"):
+            text = self.stepped.env.unwrapped.pprint_grid()
         return (
             f"{self.episode.now.percept.key!r:.{_SHOWN_CHARACTERS}}" if text is None else str(text)
         )
@@ -128,15 +132,15 @@ class Playback:
         }
 
 
-def rendered(box: BlackBox, mode: str) -> Any:
+def rendered(stepped: BlackBox, mode: str) -> Any:
     """What the env renders in `mode`, whichever it was made with; None if it has no such mode."""
-    core = box.env.unwrapped
+    core = stepped.env.unwrapped
     if mode not in core.metadata.get("render_modes", ()):
         return None
     usual, core.render_mode = core.render_mode, mode
     try:
         return core.render()
     except Exception as error:
-        raise blame(f"{box.name}.render()", error) from error
+        raise blame(f"{stepped.name}.render()", error) from error
     finally:
         core.render_mode = usual

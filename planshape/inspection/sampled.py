@@ -1,7 +1,7 @@
-"""Episodes that get deep into a task without learning it, and what they show of the plan.
+"""Explore a task without learning it, and count the subgoals that are reached.
 
 Random episodes seldom reach a late subgoal. So each episode here retraces an earlier one to a
-little-explored state, mostly at a high step, and goes on with its least-tried actions. This is
+little-explored state, mostly at a high plan step, and goes on with its least-tried actions. This is
 Go-Explore (Ecoffet et al.), and it asks only that a seed makes the env repeat itself.
 """
 
@@ -13,17 +13,14 @@ from typing import NamedTuple, TypeVar
 
 from planshape.atoms import Atom, Label
 from planshape.envs.blackbox import BlackBox
-from planshape.inspection.episode import Episode, TimeStep, WorldBox
+from planshape.inspection.episode import Episode, SteppedWorld, TimeStep
 from planshape.shaping.measures.by_subgoals import Achieved, PlanProgress
 from planshape.tasks.task import Task
 
-EXPLORING_STEPS = 200
-FRESH_SHARE = 0.1
-"""Of episodes, those that start afresh with a new seed."""
-FOREMOST_SHARE = 0.6
-"""Of the others, those that go back to the highest step."""
-COMPARED = 8
-"""How many places are drawn, of which the least explored is chosen."""
+EXPLORING_STEPS = 200  # After an episode's return, or its last progress: enough to cross a room.
+FRESH_SHARE = 0.1  # Of episodes start afresh with a new seed, so that other starts are met.
+FURTHEST_SHARE = 0.6  # Of the others return to the highest plan step; the rest allow for traps.
+CANDIDATES = 8  # States drawn, of which the least explored is chosen. Ranking them all is slow.
 
 T = TypeVar("T")
 
@@ -71,11 +68,11 @@ class _Route(NamedTuple):
     length: int
 
 
-class _Scout:
+class _GoExplore:
     def __init__(
-        self, task: Task, box: WorldBox | BlackBox, measure: PlanProgress, seed: int
+        self, task: Task, stepped: SteppedWorld | BlackBox, measure: PlanProgress, seed: int
     ) -> None:
-        self.task, self.box, self.measure, self.dice = task, box, measure, Random(seed)
+        self.task, self.stepped, self.measure, self.random = task, stepped, measure, Random(seed)
         self.sample = Sample()
         self.tries: defaultdict[Hashable, Counter[int]] = defaultdict(Counter)
         self.routes: defaultdict[Achieved, dict[Label, dict[Hashable, _Route]]] = defaultdict(dict)
@@ -83,7 +80,7 @@ class _Scout:
 
     def run_episode(self) -> None:
         route = self._choose_route()
-        episode = Episode(self.task, self.box, self.measure, route.seed)
+        episode = Episode(self.task, self.stepped, self.measure, route.seed)
         now, taken = episode.now, list[int]()
         self.sample.note(self.measure, None, now.progress, now.percept.label)
         allowed = route.length + EXPLORING_STEPS
@@ -104,7 +101,7 @@ class _Scout:
     def _least_tried(self, now: TimeStep) -> int:
         tries, offered = self.tries[now.percept.key], now.percept.actions
         fewest = min(tries[action] for action in offered)
-        action = self.dice.choice([action for action in offered if tries[action] == fewest])
+        action = self.random.choice([action for action in offered if tries[action] == fewest])
         tries[action] += 1
         return action
 
@@ -115,8 +112,8 @@ class _Scout:
                 known[now.percept.key] = route
 
     def _choose_route(self) -> _Route:
-        if not self.routes or self.dice.random() < FRESH_SHARE:
-            return _Route(self.dice.getrandbits(31), [], 0)
+        if not self.routes or self.random.random() < FRESH_SHARE:
+            return _Route(self.random.getrandbits(31), [], 0)
         stage = self._choose_stage()
         labels = self._some(self.routes[stage])
         label = min(labels, key=lambda label: self.returns[stage, label])
@@ -129,19 +126,21 @@ class _Scout:
 
     def _choose_stage(self) -> Achieved:
         stages, step = list(self.routes), self.measure.step
-        if self.dice.random() < FOREMOST_SHARE:
+        if self.random.random() < FURTHEST_SHARE:
             highest = max(map(step, stages))
             stages = [stage for stage in stages if step(stage) == highest]
-        return self.dice.choices(stages, [1 / (1 + self.returns[each, None]) for each in stages])[0]
+        return self.random.choices(stages, [1 / (1 + self.returns[each, None]) for each in stages])[
+            0
+        ]
 
     def _some(self, options: Iterable[T]) -> list[T]:
-        return self.dice.choices(list(options), k=COMPARED)
+        return self.random.choices(list(options), k=CANDIDATES)
 
 
 def sample_episodes(
-    task: Task, box: WorldBox | BlackBox, measure: PlanProgress, episodes: int, seed: int
+    task: Task, stepped: SteppedWorld | BlackBox, measure: PlanProgress, episodes: int, seed: int
 ) -> Sample:
-    scout = _Scout(task, box, measure, seed)
+    explorer = _GoExplore(task, stepped, measure, seed)
     for _ in range(episodes):
-        scout.run_episode()
-    return scout.sample
+        explorer.run_episode()
+    return explorer.sample

@@ -1,10 +1,11 @@
 """Change a problem's text as its author would, leaving comments and layout alone."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from planshape.atoms import words
-from planshape.pddl.model import Model
+from planshape.pddl.model import And, Formula, Model, conjuncts, literals_in
 from planshape.pddl.sections import PddlDocument, find_documents
 from planshape.pddl.source import Faults, Source
 from planshape.pddl.syntax import Group, Node, Word
@@ -21,6 +22,7 @@ class Edit(NamedTuple):
 
 
 def spelt(node: Node) -> str:
+    """The node in lower case, with single spaces and no comments."""
     return node.text if isinstance(node, Word) else f"({' '.join(map(spelt, node.items))})"
 
 
@@ -33,23 +35,42 @@ def entries(nodes: Iterable[Node]) -> Iterator[Node]:
             yield node
 
 
-def document(model: Model, text: str | None = None) -> PddlDocument:
-    problem = model.problem if text is None else Source(model.problem.name, text)
-    return find_documents(model.domain, problem, Faults())[1]
+def _parsed(model: Model, text: str) -> PddlDocument:
+    return find_documents(model.domain, Source(model.problem.name, text), Faults())[1]
+
+
+def goal_parts(model: Model) -> dict[str, Formula]:
+    """Each part of the goal as the user wrote it, with what it means."""
+    parts: dict[str, Formula] = {}
+    for node in entries(_parsed(model, model.problem.text).entries(":goal")):
+        inside = [
+            part
+            for part in conjuncts(model.goal)
+            if any(a.node and node.start <= a.node.start < node.end for a in literals_in(part))
+        ]
+        parts[spelt(node)] = And(tuple(inside))
+    return parts
+
+
+def names_outside_init(model: Model) -> set[str]:
+    """Every word of the domain and of the goal. An object among them cannot be removed."""
+    domain, problem = find_documents(model.domain, model.problem, Faults())
+    text = " ".join(map(spelt, [domain.whole, *problem.entries(":goal")]))
+    return set(re.findall(r"[^ ()]+", text))
 
 
 def edited(model: Model, init: Edit, goal: Edit, objects: Mapping[str, str | None]) -> str:
-    """`objects` gives the type of each new one, and None for each that is to go."""
+    """The problem's text, edited. `objects` maps each new one to its type, or one to go to None."""
     declared = {name: kind for name, kind in objects.items() if kind}
-    problem = document(model)
+    problem = _parsed(model, model.problem.text)
     if prepared := _preparations(problem, bool(declared), bool(init.added), any(goal)):
-        problem = document(model, _inserted(problem.source.text, prepared))
+        problem = _parsed(model, _inserted(problem.source.text, prepared))
     typed_first = sorted(declared, key=lambda name: declared[name] == "object")
     insertions = [_declaration(problem, name, declared[name]) for name in typed_first]
     insertions += [_entry(problem, problem.sections[":init"][0], new) for new in init.added]
     insertions += [_entry(problem, _conjunction(problem), new) for new in goal.added]
     # New entries go in first, so that each takes the place of the one that it replaces.
-    problem = document(model, _inserted(problem.source.text, insertions))
+    problem = _parsed(model, _inserted(problem.source.text, insertions))
     unwanted = {":init": {*init.removed, *(f"(not {new})" for new in init.added)}}
     unwanted[":goal"] = set(goal.removed)
     gone = [
@@ -107,7 +128,7 @@ def _indent(text: str, offset: int) -> str:
 
 
 def _entry(problem: PddlDocument, group: Group, new: str) -> Insertion:
-    """After the last entry of its kind: on a line of its own, unless they share the heading's."""
+    """Place `new` after the last entry with its predicate, on its own line if that has one."""
     text = problem.source.text
     alike = [node for node in group.rest if isinstance(node, Group) and node.head == words(new)[0]]
     anchor = (alike or group.items)[-1]
@@ -145,6 +166,7 @@ def _declarations(problem: PddlDocument, names: set[str]) -> Iterator[Node]:
 
 
 def _without(text: str, node: Node) -> str:
+    """The text less the node, and less its line if nothing else is on it."""
     start, end = _line_start(text, node.start), _line_end(text, node.end)
     lead, rest = text[start : node.start], text[node.end : end]
     if lead.strip():

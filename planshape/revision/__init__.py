@@ -1,1 +1,1 @@
-"""Contract and expand the model from evidence."""
+"""Correct the user's problem from what the agent sees while it trains. Start at `reviser.py`."""

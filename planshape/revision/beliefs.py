@@ -1,48 +1,65 @@
-"""The belief base: the user's problem, and how experience has changed it."""
+"""The user's problem as experience has changed it, with a log of the changes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 
 from planshape.atoms import Atom, words
-from planshape.pddl.editing import Edit, edited
+from planshape.pddl.editing import Edit, edited, goal_parts, names_outside_init
 from planshape.pddl.literals import Literal, atom_of, is_negative
-from planshape.pddl.model import Model
-from planshape.pddl.reader import read_model
+from planshape.pddl.model import And, Formula, LiftedLiteral, Model, Number, conjuncts
 from planshape.pddl.source import Source
 from planshape.revision.record import Kind, Note, Revision, Section, TrainingTime
+from planshape.revision.seen_labels import supertypes
 
 
 class Beliefs:
-    """Each change is logged with its evidence. The text is always made anew from the original."""
-
-    def __init__(self, domain: str, problem: str) -> None:
-        self.original = read_model(Source("<domain>", domain), Source("<problem>", problem))
+    def __init__(self, original: Model) -> None:
+        self.original = original
         self.now = TrainingTime(0, 0)
         self.changes: list[Revision] = []
         self.notes: list[Note] = []
         self.facts: dict[Atom, bool] = {}
-        """The initial facts on which these beliefs differ from the user's."""
+        """The initial facts that differ from the user's: True if added, False if retracted."""
         self.objects: dict[str, str] = {}
-        """Those that were discovered, with their types."""
+        """The objects added, with their types."""
         self.goals: list[Atom] = []
-        """Wanted beside the user's own."""
-        self._values: dict[str, str] = {}
+        """The atoms added to the goal."""
+        self.original_goal = goal_parts(original)
+        self._values: dict[str, Number] = {}
+
+    @property
+    def goal(self) -> dict[str, Formula]:
+        """Each part of the goal by its text, whether or not it is in reach."""
+        added = {atom: LiftedLiteral(words(atom)[0], (*words(atom)[1:],)) for atom in self.goals}
+        return {**self.original_goal, **added}
 
     @cached_property
     def model(self) -> Model:
-        """With every goal that is wanted, in reach or not."""
-        return self.read(self.text())
+        return self.model_without()
 
-    def read(self, problem: str) -> Model:
-        return read_model(self.original.domain, Source(self.original.problem.name, problem))
+    def model_without(self, dropped: Collection[str] = (), absent: Collection[str] = ()) -> Model:
+        """The believed model, less the `dropped` parts of its goal and the `absent` objects."""
+        model = self.original
+        objects = {name: supertypes(model, kind) for name, kind in self.objects.items()}
+        places = dict.fromkeys(self.facts, model.sections["define"]) | dict(model.init)
+        kept = (formula for text, formula in self.goal.items() if text not in dropped)
+        return replace(
+            model,
+            objects={k: v for k, v in {**model.objects, **objects}.items() if k not in absent},
+            init={atom: places[atom] for atom in (*model.init, *self.facts) if self.holds(atom)},
+            values={**model.values, **self._values},
+            goal=And(tuple(part for formula in kept for part in conjuncts(formula))),
+        )
 
-    def text(self, dropped: Collection[str] = (), absent: Collection[str] = ()) -> str:
-        """The problem, less some parts of its goal and some objects."""
+    def source(self, dropped: Collection[str] = (), absent: Collection[str] = ()) -> Source:
+        """The user's text, edited to say what `model_without` does."""
         added = [atom for atom, holds in self.facts.items() if holds]
-        added += [f"(= {term} {value})" for term, value in self._values.items()]
+        added += [f"(= {term} {float(value):.12g})" for term, value in self._values.items()]
         init = Edit(added, [atom for atom, holds in self.facts.items() if not holds])
         objects = {**self.objects, **dict.fromkeys(absent)}
-        return edited(self.original, init, Edit(self.goals, list(dropped)), objects)
+        text = edited(self.original, init, Edit(self.goals, list(dropped)), objects)
+        return Source(self.original.problem.name, text)
 
     def holds(self, literal: Literal) -> bool:
         atom = atom_of(literal)
@@ -54,43 +71,40 @@ class Beliefs:
             atom, positive = atom_of(literal), not is_negative(literal)
             if self.facts.pop(atom, None) is None:
                 self.facts[atom] = positive
-            self._changed("expand" if positive else "contract", atom, evidence, "init")
+            self.log("expand" if positive else "contract", atom, evidence, "init")
 
     def declare(self, name: str, kind: str, evidence: str) -> None:
         if self.objects.get(name) != kind:
             self.objects[name] = kind
-            self._changed("expand", f"{name} - {kind}", evidence, "objects")
+            self.log("expand", f"{name} - {kind}", evidence, "objects")
 
-    def want(self, atom: Atom, wanted: bool, evidence: str) -> None:
+    def set_goal(self, atom: Atom, wanted: bool, evidence: str) -> None:
         if (atom in self.goals) != wanted:
             (self.goals.append if wanted else self.goals.remove)(atom)
-            self._changed("expand" if wanted else "contract", atom, evidence, "goal")
+            self.log("expand" if wanted else "contract", atom, evidence, "goal")
 
-    def price(self, term: str) -> None:
-        """An action with no cost never applies, so guess the highest of its kind."""
+    def guess_cost(self, term: str) -> None:
+        """Give an undefined cost the highest value of its function, so that plans can use it."""
         if term not in self.original.values and term not in self._values:
             known = self.original.values.items()
             value = max((v for other, v in known if words(other)[0] == words(term)[0]), default=1)
-            self._values[term] = f"{float(value):.12g}"
-            self.note(f"the cost {term} is unknown, and is guessed to be {self._values[term]}")
-            vars(self).pop("model", None)
+            self._values[term] = value
+            self.note(f"the cost {term} is unknown, and is guessed to be {float(value):.12g}")
 
-    def orphans(self) -> Iterator[str]:
-        """The user's objects of which only retracted facts speak."""
-        model = self.model
-        spoken_of = {name for atom in (*model.init, *model.values) for name in words(atom)[1:]}
+    def unmentioned_objects(self) -> list[str]:
+        """The user's objects that only retracted facts named."""
+        stated = (*self.model.init, *self.model.values, *self.goals)
+        named = names_outside_init(self.original).union(*(words(atom)[1:] for atom in stated))
         retracted = (atom for atom, holds in self.facts.items() if not holds)
-        for name in dict.fromkeys(name for atom in retracted for name in words(atom)[1:]):
-            if name not in spoken_of:
-                yield name
+        return list(
+            {name: 0 for atom in retracted for name in words(atom)[1:] if name not in named}
+        )
 
     def log(self, kind: Kind, entry: str, evidence: str, section: Section) -> None:
         step, episode = self.now
         self.changes.append(Revision(step, max(1, episode), kind, entry, evidence, section))
+        vars(self).pop("model", None)
 
     def note(self, text: str) -> None:
         self.notes.append(Note(self.now.step, text))
-
-    def _changed(self, kind: Kind, entry: str, evidence: str, section: Section) -> None:
-        self.log(kind, entry, evidence, section)
         vars(self).pop("model", None)

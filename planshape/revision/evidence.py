@@ -1,7 +1,7 @@
-"""The changes of label that the agent has lived through, and what they say of the model."""
+"""The changes of label that the agent has seen, each explained by the model if it can be."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,93 +9,88 @@ from planshape.atoms import Label
 from planshape.pddl.literals import Literal, atom_of, negate
 from planshape.pddl.model import Model
 from planshape.revision.abduction import Abducer, Explanation
+from planshape.revision.constants import MOST_FAILED_EXPLANATIONS
 from planshape.revision.mechanics import AtomChange, Mechanics
-from planshape.revision.perception import Perception
+from planshape.revision.seen_labels import SeenLabels
 
-NEVER = -1.0
-MOST_ATTEMPTS = 16
-"""To explain one change, from different labels, before it is taken for a fault of the domain."""
+LONG_AGO = -1.0
+"""The time of something that has not happened."""
 
 
-class Puzzle(NamedTuple):
+class Discovery(NamedTuple):
     """A change that the model explains only with more facts or objects."""
 
     change: AtomChange
     step: int
-    tick: float
+    time: float
     explanations: list[Explanation]
 
 
 @dataclass(slots=True, eq=False)
 class Transition:
+    """One label followed by another, each given by its number."""
+
     before: int
     after: int
-    tick: float = NEVER
+    time: float = LONG_AGO
     step: int = 0
     """When it was last seen."""
-    judged_by: int = 0
-    """The version of the model by which `simple` and `grounds` were found."""
-    simple: bool = False
-    """Whether a single action explains it."""
-    grounds: tuple[Literal, ...] = ()
+    model_version: int = 0
+    """The version of the model under which the next two fields were found."""
+    is_one_action: bool = False
+    support: tuple[Literal, ...] = ()
 
 
 @dataclass
-class _Group:
-    """What is known of all the transitions that make one change."""
+class _Attempts:
+    """The attempts to explain one change, which many transitions may share."""
 
-    known: list[Explanation] = field(default_factory=list)
+    successes: list[Explanation] = field(default_factory=list)
     failures: int = 0
 
 
 class Evidence:
-    """Labels go by their numbers, and time by `Moment.tick`."""
-
-    def __init__(self, perception: Perception, model: Model) -> None:
-        self.perception = perception
-        self.puzzles: list[Puzzle] = []
-        self.limbo: defaultdict[int, list[int]] = defaultdict(list)
-        """For each label, those that follow it by an unexplained loss, as on leaving a room for a
-        corridor that has no atom. An action may be completed from them."""
-        self._origins: defaultdict[int, list[int]] = defaultdict(list)
-        self._transitions: dict[tuple[int, int], Transition] = {}
+    def __init__(self, seen: SeenLabels, model: Model) -> None:
+        self.seen = seen
+        self.discoveries: list[Discovery] = []
         self.making: defaultdict[Literal, list[Transition]] = defaultdict(list)
-        self._groups: defaultdict[AtomChange, _Group] = defaultdict(_Group)
+        """For each literal, the transitions that made it true."""
+        self.midway: defaultdict[int, list[int]] = defaultdict(list)
+        """For each label, those in which an action begun there may be under way. They follow it
+        by an unexplained loss of atoms, as on leaving a room for a corridor that has no atom."""
+        self._began_in: defaultdict[int, list[int]] = defaultdict(list)
+        self._transitions: dict[tuple[int, int], Transition] = {}
+        self._attempts: defaultdict[AtomChange, _Attempts] = defaultdict(_Attempts)
         self._version = 0
-        self.believe(model)
+        self.use_model(model)
 
-    def believe(self, model: Model) -> None:
-        self._model, self._perceived = model, self.perception.version
-        self.mechanics = Mechanics(self.perception.widened(model), self.perception.observed)
+    def use_model(self, model: Model) -> None:
+        self._model, self._seen_version = model, self.seen.version
+        self.mechanics = Mechanics(self.seen.with_unknown_objects(model), self.seen.predicates)
         self.abducer = Abducer(self.mechanics)
         self._version += 1
-        self._groups.clear()
+        self._attempts.clear()
 
-    def see(self, changes: Iterable[tuple[int, int, int]], tick: float) -> None:
-        """Each is the label before, the label after, and the step."""
-        unjudged = []
+    def see(self, changes: Iterable[tuple[int, int, int]], time: float) -> None:
+        """Record changes, each as the label before, the label after, and the step."""
+        unexplained = []
         for before, after, step in changes:
             transition = self._transitions.get((before, after)) or self._add(before, after)
-            if transition.judged_by != self._version:
-                unjudged.append(transition)
-            if transition.tick != tick:
-                transition.tick, transition.step = tick, step
-        if self._perceived != self.perception.version:
-            self.believe(self._model)
-        self.judge(unjudged)
-
-    def judge(self, transitions: Iterable[Transition]) -> None:
-        """Explain those that the present model has not."""
-        for transition in transitions:
-            if transition.judged_by != self._version:
-                self._judge(transition)
+            if transition.model_version != self._version:
+                unexplained.append(transition)
+            if transition.time != time:
+                transition.time, transition.step = time, step
+        if self._seen_version != self.seen.version:
+            self.use_model(self._model)
+        for transition in unexplained:
+            self.explain(transition)
 
     def labels(self, transition: Transition) -> tuple[Label, Label]:
-        return self.perception.label(transition.before), self.perception.label(transition.after)
+        return self.seen.label(transition.before), self.seen.label(transition.after)
 
-    def origins(self, transition: Transition) -> list[Label]:
-        """The labels from which an action may have been under way."""
-        return [*map(self.perception.label, self._origins.get(transition.before, ()))]
+    def began_in(self, transition: Transition) -> list[Label]:
+        """The earlier labels in which an action that ends with this transition may have begun."""
+        return [*map(self.seen.label, self._began_in.get(transition.before, ()))]
 
     def _add(self, before: int, after: int) -> Transition:
         transition = self._transitions[before, after] = Transition(before, after)
@@ -104,42 +99,47 @@ class Evidence:
             self.making[literal].append(transition)
         return transition
 
-    def _judge(self, transition: Transition) -> None:
+    def explain(self, transition: Transition) -> None:
+        """Explain a transition by the present model, unless that has been done."""
+        if transition.model_version == self._version:
+            return
         before, after = self.labels(transition)
         change = AtomChange.between(before, after)
-        found = self._explain(self._groups[change], before, after) if any(change) else []
-        is_new, transition.judged_by = not transition.judged_by, self._version
-        transition.simple = bool(found) and len(found[0].moves) == 1
-        transition.grounds = found[0].grounds if found and not found[0].assumed else ()
-        if found and (found[0].assumed or any(self._undeclared(found[0]))):
-            self.puzzles.append(Puzzle(change, transition.step, transition.tick, found))
+        found = self._explanations(self._attempts[change], before, after) if any(change) else []
+        is_new, transition.model_version = not transition.model_version, self._version
+        transition.is_one_action = bool(found) and len(found[0].actions) == 1
+        transition.support = found[0].support if found and not found[0].assumed else ()
+        if found and (found[0].assumed or self._needs_new_objects(found[0])):
+            self.discoveries.append(Discovery(change, transition.step, transition.time, found))
         elif is_new and not found and not change.added:
-            self.limbo[transition.before].append(transition.after)
-            self._origins[transition.after].append(transition.before)
+            self.midway[transition.before].append(transition.after)
+            self._began_in[transition.after].append(transition.before)
 
-    def _explain(self, group: _Group, before: Label, after: Label) -> list[Explanation]:
-        for explanation in group.known:
+    def _explanations(self, attempts: _Attempts, before: Label, after: Label) -> list[Explanation]:
+        for explanation in attempts.successes:
             if self.abducer.fits(explanation, before, after):
                 return [explanation]
-        if group.failures >= MOST_ATTEMPTS:
+        if attempts.failures >= MOST_FAILED_EXPLANATIONS:
             return []
         found = [
             explanation
             for explanation in self.abducer.explain(before, after)
-            if all(self.perception.allows(atom_of(each)) for each in explanation.assumed)
+            if all(self.seen.can_state(atom_of(each)) for each in explanation.assumed)
         ]
         if found and not found[0].assumed:
-            group.known.append(found[0])
+            attempts.successes.append(found[0])
         else:
-            group.failures += 1
+            attempts.failures += 1
         return found
 
-    def _undeclared(self, explanation: Explanation) -> Iterator[bool]:
-        for schema, binding, *_ in explanation.moves if self.perception.strangers else ():
-            for name, types in schema.parameters:
-                yield binding[name] not in self._model.objects_of(types)
+    def _needs_new_objects(self, explanation: Explanation) -> bool:
+        return any(
+            action.binding[name] not in self._model.objects_of(types)
+            for action in explanation.actions
+            for name, types in action.schema.parameters
+        )
 
-    def vouched(self, since: float, ignoring: Container[Transition]) -> set[Literal]:
-        """The initial facts on which something has happened after a tick."""
-        recent = (each for each in self._transitions.values() if each.tick > since)
-        return {literal for each in recent if each not in ignoring for literal in each.grounds}
+    def facts_used(self, since: float, ignoring: Container[Transition]) -> set[Literal]:
+        """The initial facts that the explanations of recent transitions need."""
+        recent = (each for each in self._transitions.values() if each.time > since)
+        return {literal for each in recent if each not in ignoring for literal in each.support}

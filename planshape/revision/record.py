@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from io import StringIO
 from typing import Any, Literal, NamedTuple
 
+from planshape.revision.constants import STEPS_PER_EPISODE
+
 Kind = Literal["contract", "expand"]
 Section = Literal["init", "goal", "objects"]
-
-STEPS_PER_TICK = 200
 
 
 class TrainingTime(NamedTuple):
@@ -18,12 +18,14 @@ class TrainingTime(NamedTuple):
     episode: int
 
     @property
-    def tick(self) -> float:
-        """Time that passes whether episodes are short or long: one of them, or 200 steps."""
-        return self.episode + self.step / STEPS_PER_TICK
+    def elapsed(self) -> float:
+        """The time in episodes, where each `STEPS_PER_EPISODE` steps count as one more."""
+        return self.episode + self.step / STEPS_PER_EPISODE
 
 
 class Revision(NamedTuple):
+    """One change to the problem."""
+
     step: int
     episode: int
     kind: Kind
@@ -50,13 +52,15 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True)
 class Revised:
+    """The problem's text before and after a run, and what happened between."""
+
     original: str
     problem: str
     changes: tuple[Revision, ...]
-    """To every section, in order. One may undo another."""
+    """The changes to every section, in order. One may undo another."""
     notes: tuple[Note, ...]
     plan: tuple[str, ...] | None
-    """The revised problem's. None if the revisions left none."""
+    """The revised problem's plan, or None if it has none."""
     search_steps: int
     """How many of the run's steps went to searching for evidence."""
 

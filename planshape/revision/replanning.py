@@ -1,4 +1,4 @@
-"""Plan for revised beliefs, without whatever part of the goal they put out of reach."""
+"""Plan for the revised model, without any part of the goal that is now out of reach."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -8,155 +8,123 @@ from typing import NamedTuple
 from planshape.atoms import words
 from planshape.errors import InputError, LimitError, NoPlanError
 from planshape.limits import Deadline
-from planshape.pddl.editing import document, entries, spelt
-from planshape.pddl.literals import atom_of, is_negative
-from planshape.pddl.model import (
-    And,
-    Forall,
-    Formula,
-    LiftedLiteral,
-    Model,
-    Or,
-    conjuncts,
-    literals_in,
-)
-from planshape.planning.grounding.ground_task import Condition
+from planshape.pddl.literals import Literal, atom_of, is_negative
+from planshape.pddl.model import And, Forall, LiftedLiteral, Model, Or, conjuncts
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import solve
 from planshape.revision.beliefs import Beliefs
-from planshape.shaping.compiler import compile as compile_plan
+from planshape.shaping.compiler import compile_model
 from planshape.shaping.plan import CompiledPlan
 
 
-class GoalReach:
-    """What a model could make true if nothing were ever deleted."""
+class RelaxedReach:
+    """The literals that a model could make true if no action ever undid one."""
 
     def __init__(self, model: Model) -> None:
-        self._instances = Instances(model)
+        self._init = model.init
         graph = Relaxation(ground(model))
         nodes = graph.unavoidable({}, {}, Deadline())
         self._literals = {graph.literals.get(node) for node in nodes} | set(model.init)
 
-    def __contains__(self, literal: str) -> bool:
-        holds_at_first = is_negative(literal) and atom_of(literal) not in self._instances.model.init
+    def __contains__(self, literal: Literal) -> bool:
+        holds_at_first = is_negative(literal) and atom_of(literal) not in self._init
         return holds_at_first or literal in self._literals
-
-    def allows(self, formula: Formula) -> bool:
-        return self._meets(self._instances.condition(formula, {}))
-
-    def _meets(self, condition: Condition) -> bool:
-        options = (any(map(self._meets, choice)) for choice in condition.choices)
-        return all(literal in self for literal in condition.literals) and all(options)
 
 
 class Replanned(NamedTuple):
     problem: str
     plan: CompiledPlan
-    """Empty where there is none."""
+    """Empty if there is none, and then `failure` says why."""
     dropped: Sequence[str] = ()
+    """The parts of the goal that were left out."""
     absent: Sequence[str] = ()
-    """Objects left out, so that a goal about all of their kind can be met."""
+    """The objects that were left out, so that a goal about all of their type can be met."""
     failure: str | None = None
 
 
-def goal_parts(model: Model) -> dict[str, Formula]:
-    """Each part of the goal, by its text."""
-    parts: dict[str, Formula] = {}
-    for node in entries(document(model).entries(":goal")):
-        inside = [
-            part
-            for part in conjuncts(model.goal)
-            if any(a.node and node.start <= a.node.start < node.end for a in literals_in(part))
-        ]
-        parts[spelt(node)] = And(tuple(inside))
-    return parts
-
-
 def replan(
-    beliefs: Beliefs, old: CompiledPlan, barred: Collection[str], proven: Collection[str]
+    beliefs: Beliefs, old: CompiledPlan, avoided: Collection[str], preferred: Collection[str]
 ) -> Replanned:
-    """No step is `barred`, if that can be helped. Goals that clash give way to the `proven`."""
+    """Plan for as much of the goal as possible, and if possible without the `avoided` actions.
+
+    Where parts of the goal cannot be had together, the `preferred` ones are kept.
+    """
     try:
-        found = _best_effort(beliefs, barred, proven)
-        if barred and found.failure:
-            found, barred = _best_effort(beliefs, (), proven), ()
-        plan = _compiled(beliefs, found.problem, found.steps, old, barred)
-        return Replanned(found.problem, plan, found.dropped, found.absent, found.failure)
+        absent = _absent_objects(beliefs)
+        actions, dropped = _plan_for_most(beliefs, absent, avoided, preferred)
+        is_lost = bool(dropped and not actions)
+        if avoided and is_lost:
+            return replan(beliefs, old, (), preferred)
+        source = beliefs.source(dropped, absent)
+        model = replace(beliefs.model_without(dropped, absent), problem=source)
+        plan = _compiled(model, actions, old, avoided)
+        failure = "the revised problem has no plan" if is_lost else None
+        return Replanned(source.text, plan, dropped, absent, failure)
     except (LimitError, NoPlanError) as error:
-        aimless = beliefs.text(goal_parts(beliefs.model))
-        plan = compile_plan(beliefs.original.domain.text, aimless, plan=[])
-        return Replanned(beliefs.text(), plan, failure=f"replanning failed ({error})")
+        model = replace(beliefs.model_without(beliefs.goal), problem=beliefs.source(beliefs.goal))
+        failure = f"replanning failed ({error})"
+        return Replanned(beliefs.source().text, compile_model(model, plan=[]), failure=failure)
 
 
-class _Effort(NamedTuple):
-    problem: str
-    steps: Sequence[str]
-    dropped: Sequence[str]
-    absent: Sequence[str]
-    failure: str | None
+def _plan_for_most(
+    beliefs: Beliefs, absent: Sequence[str], avoided: Collection[str], preferred: Collection[str]
+) -> tuple[list[str], list[str]]:
+    """A plan's actions, and the parts of the goal that it leaves out."""
 
+    def plan_for(kept: Collection[str]) -> list[str] | None:
+        model = _avoiding(beliefs.model_without(beliefs.goal.keys() - kept, absent), avoided)
+        plan = solve(model, "auto", Deadline()).plan
+        return None if plan is None else [action.name for action in plan]
 
-def _best_effort(beliefs: Beliefs, barred: Collection[str], proven: Collection[str]) -> _Effort:
-    absent = _absent(beliefs)
-    model = _barring(beliefs.read(beliefs.text(absent=absent)) if absent else beliefs.model, barred)
-    parts = goal_parts(model)
-    kept = _in_reach(model)
-    steps = _steps(model, [parts[part] for part in kept])
-    if steps is None:
-        candidates, kept, steps = sorted(kept, key=lambda part: part not in proven), [], []
+    kept = _goals_in_reach(beliefs, absent, avoided)
+    if (actions := plan_for(kept)) is None:
+        candidates, kept, actions = sorted(kept, key=lambda part: part not in preferred), [], []
         for part in candidates:
-            if (longer := _steps(model, [parts[each] for each in (*kept, part)])) is not None:
-                kept, steps = [*kept, part], longer
-    dropped = [part for part in parts if part not in kept]
-    failure = "the revised problem has no plan" if dropped and not steps else None
-    return _Effort(beliefs.text(dropped, absent), steps, dropped, absent, failure)
+            if (longer := plan_for([*kept, part])) is not None:
+                kept, actions = [*kept, part], longer
+    return actions, [part for part in beliefs.goal if part not in kept]
 
 
-def _absent(beliefs: Beliefs) -> list[str]:
-    """The objects that seem not to exist, if a goal about all of their kind needs them gone."""
+def _absent_objects(beliefs: Beliefs) -> list[str]:
+    """The objects that no fact names any more, if a `forall` goal is in reach only without them."""
     is_universal = any(isinstance(part, Forall) for part in conjuncts(beliefs.model.goal))
-    if is_universal and (orphans := [*beliefs.orphans()]):
-        with suppress(InputError):  # The domain or the goal may name one of them.
-            smaller = beliefs.read(beliefs.text(absent=orphans))
-            if len(_in_reach(smaller)) > len(_in_reach(beliefs.model)):
-                return orphans
+    names = beliefs.unmentioned_objects() if is_universal else []
+    if names and len(_goals_in_reach(beliefs, names)) > len(_goals_in_reach(beliefs, ())):
+        return names
     return []
 
 
-def _in_reach(model: Model) -> list[str]:
-    reach = GoalReach(model)
-    return [text for text, formula in goal_parts(model).items() if reach.allows(formula)]
+def _goals_in_reach(
+    beliefs: Beliefs, absent: Sequence[str], avoided: Collection[str] = ()
+) -> list[str]:
+    model = _avoiding(beliefs.model_without(absent=absent), avoided)
+    reach, instances = RelaxedReach(model), Instances(model)
+    conditions = {text: instances.condition(part, {}) for text, part in beliefs.goal.items()}
+    return [text for text, condition in conditions.items() if condition.holds(reach.__contains__)]
 
 
-def _steps(model: Model, goals: Sequence[Formula]) -> list[str] | None:
-    goal = And(tuple(part for each in goals for part in conjuncts(each)))
-    plan = solve(replace(model, goal=goal), "auto", Deadline()).plan
-    return None if plan is None else [action.name for action in plan]
-
-
-def _barring(model: Model, barred: Collection[str]) -> Model:
+def _avoiding(model: Model, actions: Collection[str]) -> Model:
+    """The model, with preconditions that rule out these actions."""
     schemas = dict(model.schemas)
-    for name, *objects in map(words, barred):
+    for name, *objects in map(words, actions):
         schema = schemas[name]
         pairs = zip(schema.parameters, objects, strict=True)
         differs = Or(tuple(LiftedLiteral("=", (each.name, value), False) for each, value in pairs))
-        schemas[name] = schema._replace(
-            precondition=And((*conjuncts(schema.precondition), differs))
-        )
+        precondition = And((*conjuncts(schema.precondition), differs))
+        schemas[name] = schema._replace(precondition=precondition)
     return replace(model, schemas=schemas)
 
 
 def _compiled(
-    beliefs: Beliefs, problem: str, steps: Sequence[str], old: CompiledPlan, barred: Collection[str]
+    model: Model, actions: Sequence[str], old: CompiledPlan, avoided: Collection[str]
 ) -> CompiledPlan:
-    """The old plan stays if it is as good as the new, as a change costs the learner its values."""
-    domain = beliefs.original.domain.text
-    new = compile_plan(domain, problem, plan=list(steps), progress=old.progress)
-    if new.plan != old.plan and not any(step in barred for step in old.plan):
-        with suppress(InputError):
-            kept = compile_plan(domain, problem, plan=list(old.plan), progress=old.progress)
+    """Keeps the old plan while it is valid and as cheap, as a change costs a learner its values."""
+    new = compile_model(model, plan=actions, progress=old.progress)
+    if new.plan != old.plan and not any(action in avoided for action in old.plan):
+        with suppress(InputError):  # The old plan may name an object that is gone.
+            kept = compile_model(model, plan=old.plan, progress=old.progress)
             if kept.flaw is None and kept.cost <= new.cost:
                 return kept
     return new

@@ -7,30 +7,27 @@ from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
 from planshape.pddl.literals import Literal, negate
-from planshape.revision.perception import Perception
-
-LIKELIEST_START, LIKELIEST_VARYING_START = 0.75, 0.9
-"""The chance that a random start repeats the last one is taken to be at least this: the first
-while all have been alike, and the second once some have differed."""
+from planshape.revision.constants import START_REPEATS, VARIED_START_REPEATS
+from planshape.revision.seen_labels import SeenLabels
 
 
-class Surprise(NamedTuple):
-    """Literals that the model denies, and that the last `run` starts have all shown."""
+class StartMismatch(NamedTuple):
+    """Literals that the model denies, and that the last `streak` starts have all shown."""
 
     literals: list[Literal]
-    run: int
+    streak: int
     is_certain: bool
 
 
 def _subject(atom: Atom) -> tuple[str, ...]:
-    """Atoms with one subject are usually rivals, such as the places of one key."""
+    """What an atom is about: `(key-at k a)` and `(key-at k b)` both say where the key k is."""
     parts = words(atom)
     return tuple(parts[: 1 + (len(parts) > 2)])
 
 
 class Starts:
-    def __init__(self, perception: Perception, confidence: float) -> None:
-        self._perception, self._risk = perception, 1 - confidence
+    def __init__(self, seen: SeenLabels, confidence: float) -> None:
+        self._seen, self._risk = seen, 1 - confidence
         self._counts: Counter[Label] = Counter()
         self._latest: dict[Label, int] = {}
         """For each start, how many episodes had begun when it last came; the most recent last."""
@@ -43,16 +40,16 @@ class Starts:
     def showed(self, atom: Atom) -> bool:
         return any(atom in label for label in self._counts)
 
-    def see(self, runs: Iterable[tuple[int, int]]) -> None:
-        for number, count in runs:
-            label = self._perception.label(number)
+    def see(self, streaks: Iterable[tuple[int, int]]) -> None:
+        for number, count in streaks:
+            label = self._seen.label(number)
             self._total += count
             self._counts[label] += count
             self._latest.pop(label, None)
             self._latest[label] = self._total
 
-    def surprises(self, believed: Label) -> Iterator[Surprise]:
-        """`believed` is the label that the model starts with."""
+    def mismatches(self, believed: Label) -> Iterator[StartMismatch]:
+        """Where the latest start differs from the model's, `believed`: one for each subject."""
         if (start := next(reversed(self._latest), None)) is None:
             return
         by_subject = defaultdict(list)
@@ -62,22 +59,25 @@ class Starts:
             shown = start.intersection(atoms)
             latest = reversed(self._latest.items())
             unlike = (when for label, when in latest if label.intersection(atoms) != shown)
-            run = self._total - next(unlike, 0)
+            streak = self._total - next(unlike, 0)
             literals = [atom if atom in shown else negate(atom) for atom in atoms]
-            yield Surprise(literals, run, self._rules_out_chance(frozenset(atoms), shown, run))
+            yield StartMismatch(
+                literals, streak, self._rules_out_chance(frozenset(atoms), shown, streak)
+            )
 
-    def _rules_out_chance(self, atoms: Label, shown: Label, run: int) -> bool:
+    def _rules_out_chance(self, atoms: Label, shown: Label, streak: int) -> bool:
+        """Whether so many starts in a row would hardly agree on `atoms` by chance."""
         if not self.vary:
-            return run >= math.log(self._risk, LIKELIEST_START)
-        # Any of the episodes so far might have begun such a run.
+            return streak >= math.log(self._risk, START_REPEATS)
+        # Any of the episodes so far might have begun such a streak.
         risk = self._risk / self._total
-        if run < math.log(risk, LIKELIEST_VARYING_START):
+        if streak < math.log(risk, VARIED_START_REPEATS):
             return False
-        if run == self._total:  # Rivals that come and go show that this fact is drawn at random.
+        if streak == self._total:  # A subject that has varied is drawn at random.
             subject = _subject(min(atoms))
-            rivals = {
+            variants = {
                 frozenset(a for a in label if _subject(a) == subject) for label in self._counts
             }
-            return len(rivals) == 1
+            return len(variants) == 1
         alike = sum(count for label, count in self._counts.items() if label & atoms == shown)
-        return run >= math.log(risk, (alike - run + 1) / (self._total - run + 2))
+        return streak >= math.log(risk, (alike - streak + 1) / (self._total - streak + 2))

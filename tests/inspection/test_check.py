@@ -98,7 +98,7 @@ def test_episodes_alone_reach_minecrafts_last_subgoal(cli):
 
 def test_an_env_with_continuous_observations_needs_no_state_function(cli, mine):
     Path("cart.py").write_text(
-        "def atoms(env, seen, info): return ['(holding key)'] * int(seen[0] > 0.06)"
+        "def atoms(env, seen, info): return ['(holding key)'] if seen[0] > 0.06 else []"
     )
     report = mine(options=["--env", "CartPole-v1", "--labeller", "cart:atoms"])
     assert column(report, "verdict") == ["reached", "never reached", "blocked"]

@@ -87,7 +87,7 @@ def test_a_gif_has_a_frame_for_each_moment(cli, task, actions, frames):
 
 
 def test_a_long_gif_is_thinned_and_keeps_its_end(cli, monkeypatch):
-    monkeypatch.setattr("planshape.inspection.film.MOST_FRAMES", 5)
+    monkeypatch.setattr("planshape.inspection.gif.MOST_FRAMES", 5)
     cli("play", "mine", "--actions", SOLUTION, "--gif", "out.gif")
     with Image.open("out.gif") as gif:
         assert gif.n_frames == len([0, 4, 8, 12, 15])

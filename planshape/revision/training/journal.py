@@ -17,7 +17,7 @@ _CACHE_BITS = 12
 
 @Kernel
 def _condense(journal: Array, length: int, recent: Array) -> int:
-    """Move the starts, and the changes that are not among the `recent`, to the front."""
+    """Keep the starts, and the changes that are not in the cache `recent`. Returns how many."""
     kept = 0
     for index in range(length):
         entry = journal[index]
@@ -40,7 +40,7 @@ class Journal:
         self._starts = 0
 
     def read(self) -> Experience:
-        """All since the last reading. A change that came many times may be listed only once."""
+        """What happened since the last reading. A repeated change may be listed only once."""
         simulation = self._simulation
         self._recent[:] = 0
         kept = _condense(simulation.journal, int(simulation.clock["noted"]), self._recent)
@@ -52,7 +52,7 @@ class Journal:
         return Experience(zip(*changes, strict=True), _runs(starts), _runs(*endings))
 
     def _endings(self, last_labels: Array) -> tuple[Array, Array]:
-        """What comes before a start is the end of the previous episode, if there was one."""
+        """The last label and return of each success. A start's `before` ended the last episode."""
         first, self._starts = self._starts, self._starts + len(last_labels)
         episodes = self._simulation.log[max(0, first - 1) : max(0, self._starts - 1)]
         won = episodes["success"]

@@ -1,7 +1,8 @@
 """A depth-first search of the world by real actions, built from the explorer's parts.
 
 It tries something new where it stands for as long as it can, and then backtracks along the
-shortest known route, or by a reset. Labels that a quest wants come first, and then the plan's rank.
+shortest known route, or by a reset. It goes first to the labels that its objective wants, and
+otherwise to the states that are furthest along the plan.
 """
 
 from collections.abc import Collection
@@ -36,63 +37,66 @@ from planshape.learning.engine.stepping import (
     request,
 )
 from planshape.learning.engine.tracking import TrackerTable
+from planshape.revision.constants import FRUITLESS_STARTS
 
-UNMARKED, PLAIN, WANTED = 0, 1, 2
+UNMARKED, UNWANTED, WANTED = 0, 1, 2
 NEEDS_MARK = -1
-IDLE_STARTS = 8
-"""Random starts in a row from which nothing new is in reach, after which the search is over."""
 
-SEEKER = record_type(
-    top="i8",  # The rank of a wanted label.
-    persistence="i8",  # Tries for a choice that seems to do nothing, as it may only have failed.
-    repeats="i8",  # Tries after a choice's first,
-    surprises="i8",  # and those of them that went otherwise than the one before.
-    idle="i8",
-    most_idle="i8",
-    waiting="?",  # For Python to mark the label that it has arrived at.
+SEARCH_STATE = record_type(
+    wanted_rank="i8",  # Above every rank of the plan.
+    retries="i8",  # Tries for a choice that seems to do nothing, as it may only have failed.
+    repeats="i8",  # How many tries were not a choice's first,
+    surprises="i8",  # and how many of those had another outcome than the try before.
+    fruitless="i8",  # Starts in a row from which nothing new was in reach,
+    most_fruitless="i8",  # and how many of them end the search.
+    waiting="?",  # For Python to mark the label that the search has arrived at.
 )
 
 
 class SearchArrays(NamedTuple):
-    seeker: Array
+    state: Array
     known: Knowledge
     marks: Array
-    """For each label."""
+    """For each label, whether it is wanted."""
     ranks: Array
-    """For each node, in the plan."""
+    """For each node, how far along the plan it is."""
 
 
-class Quest(Protocol):
+class Objective(Protocol):
+    """What a search is for."""
+
+    wanted: set[int]
+    """The labels in which every action is to be tried."""
+
     @property
-    def wanted(self) -> Collection[int]: ...
-
-    @property
-    def is_moot(self) -> bool: ...
+    def is_needless(self) -> bool:
+        """Whether the question has been answered, so that the search can stop."""
 
     @property
     def is_closing(self) -> bool:
         """Whether it is sure to finish soon, and so may run over its allowance."""
 
-    def meet(self, label: int) -> None:
-        """Told of each label in the search's model, once."""
+    def see_label(self, label: int) -> None:
+        """Called once for each label that the search has met."""
 
-    def steer(self, search: "Search", spent: int, hurry: bool) -> bool:
-        """Set the search's focus after `spent` steps, and say whether the quest is finished."""
+    def steer(self, search: "WorldSearch", spent: int, hurry: bool) -> bool:
+        """Set the search's focus after `spent` steps, and say whether the objective is finished."""
 
 
 @inline
 def _arrive(sim: Sim, search: SearchArrays) -> int:
+    """Find the present node of the learned graph, and bring its rank up to date."""
     clock, known = sim.clock[0], search.known
-    unmet = known.model.nodes.used[0].nodes
+    unmet = known.graph.nodes.used[0].nodes
     # Keyed on the label too, as an observation need not show the atoms.
-    node = current_node(sim, known.model.nodes, clock.label)
+    node = current_node(sim, known.graph.nodes, clock.label)
     if node != END:
         search.ranks[node] = clock.rank
         standing = known.frontier.nodes[node]
-        rank = search.seeker[0].top if search.marks[clock.label] == WANTED else clock.rank
+        rank = search.state[0].wanted_rank if search.marks[clock.label] == WANTED else clock.rank
         if node == unmet or rank != standing.rank:
             standing.rank = rank
-            rescore(known.model, known.frontier, node)
+            rescore(known.graph, known.frontier, node)
             if standing.score > known.routes.router[0].aim:
                 aim_at(known.routes, standing.score)
     return node
@@ -100,26 +104,26 @@ def _arrive(sim: Sim, search: SearchArrays) -> int:
 
 @inline
 def _learn_from_step(sim: Sim, search: SearchArrays, node: int) -> bool:
-    """Says whether to try the same again."""
-    clock, seeker, known = sim.clock[0], search.seeker[0], search.known
-    learner, model = known.learner[0], known.model
-    slot = model.nodes.records[learner.node].row + clock.choice
-    earlier = tries(model, slot)
-    seeker.repeats += earlier > 0
-    seeker.surprises += observe(model, learner.node, slot, node, 0.0)
-    rescore(model, known.frontier, learner.node)
+    """Record the last step. Returns whether to retry it, as it seemed to do nothing."""
+    clock, state, known = sim.clock[0], search.state[0], search.known
+    learner, graph = known.learner[0], known.graph
+    slot = graph.nodes.records[learner.node].row + clock.choice
+    earlier = tries(graph, slot)
+    state.repeats += earlier > 0
+    state.surprises += observe(graph, learner.node, slot, node, 0.0)
+    rescore(graph, known.frontier, learner.node)
     note_time_limit(clock, learner)
     stayed = node == learner.node and search.marks[clock.label] == WANTED
-    return bool(stayed and earlier + 1 < seeker.persistence)
+    return bool(stayed and earlier + 1 < state.retries)
 
 
 @Kernel
-def _seek(sim: Sim, search: SearchArrays) -> tuple[int, int, int]:
-    clock, seeker = sim.clock[0], search.seeker[0]
-    while seeker.waiting or proceed(sim):
+def _search(sim: Sim, search: SearchArrays) -> tuple[int, int, int]:
+    clock, state = sim.clock[0], search.state[0]
+    while state.waiting or proceed(sim):
         is_marked = clock.label < len(search.marks) and search.marks[clock.label] != UNMARKED
-        seeker.waiting = not (is_marked or clock.flags & TERMINAL)
-        if seeker.waiting:
+        state.waiting = not (is_marked or clock.flags & TERMINAL)
+        if state.waiting:
             return NEEDS_MARK, 0, 0
         node = _arrive(sim, search)
         again = clock.length > 0 and _learn_from_step(sim, search, node)
@@ -129,12 +133,12 @@ def _seek(sim: Sim, search: SearchArrays) -> tuple[int, int, int]:
             continue
         choice = clock.choice if again else choose(sim, search.known, node)
         if choice != GIVE_UP:
-            seeker.idle = 0
+            state.fruitless = 0
             act(sim, choice)
             continue
-        seeker.idle += clock.length == 0
+        state.fruitless += clock.length == 0
         give_up(sim)
-        if seeker.idle >= seeker.most_idle:
+        if state.fruitless >= state.most_fruitless:
             clock.last_step = clock.steps
     return request(sim)
 
@@ -149,48 +153,50 @@ def abandon_episode(simulation: Simulation) -> None:
     _give_up(simulation.arrays())
 
 
-class Search:
-    kernel = _seek
+class WorldSearch:
+    kernel = _search
     stride = 1 << 11
 
-    def __init__(self, simulation: Simulation, tracking: TrackerTable, born: float) -> None:
-        self.born = born
-        """The tick at which it knew nothing."""
+    def __init__(self, simulation: Simulation, tracking: TrackerTable, created: float) -> None:
+        self.created = created
+        """The time from which it has gathered what it knows."""
         self._simulation, self._tracking = simulation, tracking
         known = no_knowledge(simulation)
-        # An explorer that never owes a step to exploiting, and never leaves its first arm.
+        # Schedule the explorer never to exploit, and always to follow the ranks.
         known.schedule["owed"], known.schedule["burst_end"] = -np.inf, np.inf
-        self._arrays = SearchArrays(single(SEEKER), known, np.zeros(1, "i1"), np.zeros(1, "i4"))
-        self._seeker = self._arrays.seeker[0]
+        self._arrays = SearchArrays(
+            single(SEARCH_STATE), known, np.zeros(1, "i1"), np.zeros(1, "i4")
+        )
+        self._state = self._arrays.state[0]
         self._labels: list[int] = []
         self._focus: object = None
 
     def arrays_with(self, room: Room) -> SearchArrays:
-        seeker, known, marks, ranks = self._arrays
+        state, known, marks, ranks = self._arrays
         known = knowledge_with_room(known, room)
-        self._arrays = SearchArrays(seeker, known, marks, grown(ranks, len(known.model.incoming)))
+        self._arrays = SearchArrays(state, known, marks, grown(ranks, len(known.graph.incoming)))
         return self._arrays
 
-    def begin(self, quest: Quest) -> None:
-        self._quest, self._focus = quest, None
+    def begin(self, objective: Objective) -> None:
+        self._objective, self._focus = objective, None
         for label in self._labels:
-            quest.meet(label)
+            objective.see_label(label)
         starts = np.count_nonzero(self._simulation.visits["started"])
-        self._seeker["most_idle"] = IDLE_STARTS if starts > 1 else 1
+        self._state["most_fruitless"] = FRUITLESS_STARTS if starts > 1 else 1
 
-    def focus(self, quota: int, persistence: int = 0) -> None:
-        """Go for what the quest wants now, and try each choice `quota` times."""
-        arrays, wanted = self._arrays, list(self._quest.wanted)
-        self._seeker["persistence"] = persistence
+    def focus(self, quota: int, retries: int = 0) -> None:
+        """Go for what the objective wants now, and try each choice `quota` times."""
+        arrays, wanted = self._arrays, list(self._objective.wanted)
+        self._state["retries"] = retries
         if (focus := (quota, len(wanted))) == self._focus:
             return
-        self._focus, self._seeker["idle"] = focus, 0
-        arrays.marks[self._labels], arrays.marks[wanted] = PLAIN, WANTED
-        self._seeker["top"] = top = self._tracking.ranks
+        self._focus, self._state["fruitless"] = focus, 0
+        arrays.marks[self._labels], arrays.marks[wanted] = UNWANTED, WANTED
+        self._state["wanted_rank"] = wanted_rank = self._tracking.ranks
         labels = self._nodes["memory"]
-        ranks = np.where(arrays.marks[labels] == WANTED, top, arrays.ranks[: len(labels)])
+        ranks = np.where(arrays.marks[labels] == WANTED, wanted_rank, arrays.ranks[: len(labels)])
         arrays.known.frontier.round["quota"] = quota
-        self._arrays = arrays._replace(known=reranked(arrays.known, ranks, top + 1))
+        self._arrays = arrays._replace(known=reranked(arrays.known, ranks, wanted_rank + 1))
 
     def advance(self, last_step: int, last_episode: int) -> None:
         simulation = self._simulation
@@ -202,30 +208,30 @@ class Search:
 
     def _mark(self, label: int) -> None:
         self._labels.append(label)
-        self._quest.meet(label)
+        self._objective.see_label(label)
         self._arrays = self._arrays._replace(marks=grown(self._arrays.marks, label + 1))
-        self._arrays.marks[label] = WANTED if label in self._quest.wanted else PLAIN
+        self._arrays.marks[label] = WANTED if label in self._objective.wanted else UNWANTED
 
     def replanned(self, tracking: TrackerTable) -> None:
-        self._tracking, model = tracking, self._arrays.known.model
-        ranks = plan_ranks(model, self._nodes["memory"], self._simulation.visits, tracking)
+        self._tracking, graph = tracking, self._arrays.known.graph
+        ranks = plan_ranks(graph, self._nodes["memory"], self._simulation.visits, tracking)
         self._arrays.ranks[: len(ranks)] = ranks
         self._focus = None
 
     @property
     def _nodes(self) -> Array:
-        nodes = self._arrays.known.model.nodes
+        nodes = self._arrays.known.graph.nodes
         return nodes.records[: nodes.used["nodes"][0]]
 
     @property
     def is_over(self) -> bool:
-        """Whether nothing that is left to try can be reached."""
-        return bool(self._seeker["idle"] >= self._seeker["most_idle"])
+        """Whether all that can be reached has been tried."""
+        return bool(self._state["fruitless"] >= self._state["most_fruitless"])
 
     def knows(self, label: int) -> bool:
         return label < len(self._arrays.marks) and bool(self._arrays.marks[label])
 
-    def extent(self, labels: Collection[int]) -> tuple[int, int]:
+    def size_of(self, labels: Collection[int]) -> tuple[int, int]:
         """How many states with these labels it has found, and how many choices they have."""
         widths = self._nodes["width"][1:][np.isin(self._nodes["memory"][1:], list(labels))]
         return len(widths), int(widths.sum())
@@ -239,4 +245,4 @@ class Search:
     @property
     def surprise_rate(self) -> float:
         """How often a choice went otherwise than it had the last time."""
-        return int(self._seeker["surprises"]) / max(1, int(self._seeker["repeats"]))
+        return int(self._state["surprises"]) / max(1, int(self._state["repeats"]))

@@ -6,7 +6,7 @@ import textwrap
 from PIL import Image
 
 from planshape.files import StrPath, write_atomically
-from planshape.inspection.episode import WorldBox
+from planshape.inspection.episode import SteppedWorld
 from planshape.inspection.playback import Playback, rendered
 from planshape.worlds.picture import PAPER, draw_lines, picture
 
@@ -15,15 +15,15 @@ FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 150, 1500
 _NARROWEST, _LARGEST, _PIXELS_PER_LETTER, _CAPTION_LINES = 440, 800, 7, 5
 
 
-class Film:
-    """Of a long episode it keeps every second frame, then every fourth, to bound its memory."""
+class GifRecorder:
+    """To bound memory, a long episode keeps only every second frame, then every fourth."""
 
     def __init__(self, playback: Playback) -> None:
         self._playback = playback
         self._frames: list[Image.Image] = []
         self._stride = 1
 
-    def shoot(self) -> None:
+    def add_frame(self) -> None:
         if self._playback.episode.now.time % self._stride == 0:
             self._frames.append(self._frame())
         if len(self._frames) > MOST_FRAMES:
@@ -53,10 +53,10 @@ class Film:
         return _with_palette(frame)
 
     def _scene(self) -> Image.Image:
-        box = self._playback.box
-        if isinstance(box, WorldBox):
-            return picture(box.world, box.state)
-        pixels = rendered(box, "rgb_array")
+        stepped = self._playback.stepped
+        if isinstance(stepped, SteppedWorld):
+            return picture(stepped.world, stepped.state)
+        pixels = rendered(stepped, "rgb_array")
         if pixels is None:
             return draw_lines(self._playback.world_text().splitlines())
         return Image.fromarray(pixels)

@@ -1,4 +1,4 @@
-"""Labels as the model can read them, and the objects in them that it has never heard of."""
+"""The labels seen in a run, and the objects in them that the model lacks."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,33 +8,34 @@ from typing import Protocol
 
 from planshape.atoms import Atom, Label, words
 from planshape.pddl.model import Model, Parameter
+from planshape.traversal import breadth_first
 
 _NAME = re.compile(r"[^\W_][\w.-]*")
-"""A world's word goes into the user's PDDL only if it can be nothing there but a name."""
+"""The objects that can be written into the user's PDDL without changing its syntax."""
 
 
 class LabelSequence(Protocol):
     def __getitem__(self, number: int, /) -> Label: ...
 
 
-class Perception:
+class SeenLabels:
     def __init__(self, model: Model, labels: LabelSequence) -> None:
         self._model, self._labels = model, labels
-        self.observed: frozenset[str] = frozenset()
+        self.predicates: frozenset[str] = frozenset()
         """The changeable predicates that some label has shown."""
         self.atoms: list[Atom] = []
-        """All that have been seen, in order."""
-        self.strangers: dict[str, list[str]] = {}
+        """The atoms of those predicates that have been seen, in order."""
+        self.unknown_objects: dict[str, list[str]] = {}
         """For each unknown object, the types that it may have, the most general first."""
         self.version = 0
-        """Rises when `observed` or `strangers` change."""
+        """Rises when `predicates` or `unknown_objects` change."""
         self._met: set[Atom] = set()
         self._ignored: set[Atom] = set()
-        self._lineage = {kind: _supertypes(model, kind) for kind in ("object", *model.types)}
+        self._supertypes = {kind: supertypes(model, kind) for kind in ("object", *model.types)}
         self.label = lru_cache(maxsize=1 << 12)(self._read)
 
     def _read(self, number: int) -> Label:
-        """Only well-formed atoms of changeable predicates."""
+        """The label with this number, less the atoms that no action of the model could change."""
         label = self._labels[number]
         for atom in sorted(label - self._met):
             self._met.add(atom)
@@ -43,17 +44,17 @@ class Perception:
 
     def _meet(self, atom: Atom) -> None:
         predicate, *row = words(atom)
-        if predicate not in self._model.changeable or not self.allows(atom):
+        if predicate not in self._model.changeable or not self.can_state(atom):
             self._ignored.add(atom)
             return
         self.atoms.append(atom)
-        self.cast(self._model.predicates[predicate], row)
-        if predicate not in self.observed:
-            self.observed |= {predicate}
+        self.narrow_types(self._model.predicates[predicate], row)
+        if predicate not in self.predicates:
+            self.predicates |= {predicate}
             self.version += 1
 
-    def allows(self, atom: Atom) -> bool:
-        """Whether the problem could state the atom."""
+    def can_state(self, atom: Atom) -> bool:
+        """Whether the atom has the right number of arguments, each of a type that fits."""
         predicate, *row = words(atom)
         parameters = self._model.predicates[predicate]
         return len(row) == len(parameters) and all(map(self._can_be, row, parameters))
@@ -64,34 +65,30 @@ class Perception:
         return bool(_NAME.fullmatch(name) and self._narrowed(name, parameter))
 
     def _narrowed(self, name: str, parameter: Parameter) -> list[str]:
-        kinds = self.strangers.get(name) or sorted(self._lineage, key=self._depth)
-        return [kind for kind in kinds if not self._lineage[kind].isdisjoint(parameter.types)]
+        above = self._supertypes
+        kinds = self.unknown_objects.get(name) or sorted(above, key=lambda kind: len(above[kind]))
+        return [kind for kind in kinds if not above[kind].isdisjoint(parameter.types)]
 
-    def _depth(self, kind: str) -> int:
-        return len(self._lineage[kind])
-
-    def cast(self, parameters: Sequence[Parameter], row: Iterable[str]) -> None:
-        """Learn the strangers' types from the parts that they play."""
+    def narrow_types(self, parameters: Sequence[Parameter], row: Iterable[str]) -> None:
+        """Keep, for each unknown object in `row`, the types that fit its parameter."""
         for name, parameter in zip(row, parameters, strict=True):
             kinds = name not in self._model.objects and self._narrowed(name, parameter)
-            if kinds and kinds != self.strangers.get(name):
-                self.strangers[name] = kinds
+            if kinds and kinds != self.unknown_objects.get(name):
+                self.unknown_objects[name] = kinds
                 self.version += 1
 
     def types(self, name: str) -> frozenset[str]:
         """Every type that the object has, or may have."""
         if name in self._model.objects:
             return self._model.objects[name]
-        return frozenset().union(*map(self._lineage.__getitem__, self.strangers[name]))
+        return frozenset().union(*map(self._supertypes.__getitem__, self.unknown_objects[name]))
 
-    def widened(self, model: Model) -> Model:
-        """The model with the strangers in it, each able to play any part that it might."""
-        strangers = {name: self.types(name) for name in self.strangers}
-        return replace(model, objects={**model.objects, **strangers})
+    def with_unknown_objects(self, model: Model) -> Model:
+        """The model with the unknown objects too, each of every type that it may have."""
+        unknown = {name: self.types(name) for name in self.unknown_objects}
+        return replace(model, objects={**model.objects, **unknown})
 
 
-def _supertypes(model: Model, kind: str) -> frozenset[str]:
-    found = [kind, "object"]
-    for each in found:
-        found += [parent for parent in model.types.get(each, ()) if parent not in found]
-    return frozenset(found)
+def supertypes(model: Model, kind: str) -> frozenset[str]:
+    """The type itself, and all above it."""
+    return frozenset(dict(breadth_first([kind, "object"], lambda each: model.types.get(each, ()))))
