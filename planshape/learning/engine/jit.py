@@ -88,7 +88,9 @@ def seconds_compiling() -> float:
 def _digest_of_sources() -> str:
     """Changes whenever any code that goes into a kernel does."""
     package = Path(__file__).parents[2]
-    files = (file for name in ("learning", "revision") for file in (package / name).rglob("*.py"))
-    sources = sorted(source for source in map(Path.read_bytes, files) if b"engine.jit" in source)
-    sources += [Path(__file__).read_bytes(), shaping_term.__code__.co_code]
+    files = [*package.glob("learning/engine/*.py"), *package.glob("learning/agents/**/*.py")]
+    callers = [*package.glob("learning/*.py"), *package.glob("revision/**/*.py")]
+    sources = [file.read_bytes() for file in files]
+    sources += [source for source in map(Path.read_bytes, callers) if b"engine.jit" in source]
+    sources = [*sorted(sources), shaping_term.__code__.co_code]
     return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
