@@ -11,7 +11,7 @@ def mask_of(numbers: Iterable[int]) -> int:
 
 
 def members(mask: int) -> Iterator[int]:
-    """From the highest down."""
+    """The numbers in the set, from the highest down."""
     while mask:
         number = mask.bit_length() - 1
         yield number

@@ -16,10 +16,12 @@ PLANNER_BYTES = 4 * 2**30
 PLAN_STEPS = 20_000
 SECONDS = 60.0
 SEARCH_SHARE = 0.9
-"""Of the time, what the search for an optimal plan may take; the rest is for the graph."""
+"""The share of the time limit that goes to proving a plan optimal."""
 
 
 class Deadline:
+    """A time limit, which starts to run when it is made."""
+
     def __init__(self, seconds: float = SECONDS) -> None:
         self.seconds: float = checked("time_limit", seconds)
         self._end: float = time.monotonic() + self.seconds
@@ -52,12 +54,13 @@ class Allowance:
         self.deadline = deadline or Deadline(math.inf)
         self.size = size
         self.bindings = size // 10
-        """For one action, rule or quantifier."""
+        """The most combinations of objects for one action, rule or quantifier."""
         self.subject = "the goal"
         self._kept = 0
         self._ticks = 0
 
     def tick(self) -> None:
+        """Count a small piece of work, and now and then check the deadline."""
         self._ticks += 1
         if not self._ticks & 1023:
             self.deadline.check(f"grounding {self.subject}")
@@ -68,6 +71,7 @@ class Allowance:
             raise self._too_large(f"{self.size:,} literals")
 
     def foresee(self, bindings: int) -> None:
+        """Refuse too many combinations before they are made."""
         if bindings > self.bindings:
             raise self._too_large(f"{self.bindings:,} combinations of objects")
 

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from planshape.errors import did_you_mean
 from planshape.pddl.formulas import EffectReader, read_condition
-from planshape.pddl.model import And, Definition, LiftedLiteral, Schema, literals_in
+from planshape.pddl.model import And, Definition, Schema, literals_in
 from planshape.pddl.sections import PddlDocument
 from planshape.pddl.syntax import ACTION_PARTS, Group, Node, Word
 from planshape.pddl.vocabulary import (
@@ -22,7 +22,7 @@ from planshape.pddl.vocabulary import (
 
 
 def declare_types(names: Vocabulary, domain: PddlDocument) -> dict[str, Word]:
-    """Returns the types that are named only as a supertype."""
+    """Declare the domain's types, and return those that it names only as a supertype."""
     supertypes: dict[str, Word] = {}
     declared: dict[str, Word] = {}
     for section in domain.sections[":types"]:
@@ -44,7 +44,7 @@ def declare_types(names: Vocabulary, domain: PddlDocument) -> dict[str, Word]:
 
 
 def declare_objects(names: Vocabulary, sections: Sequence[Group]) -> None:
-    """An object that is declared twice belongs to both types."""
+    """Declare objects or constants. One that is declared twice belongs to both types."""
     for section in sections:
         with names.recovering():
             for entry, words in typed_list(section.rest):
@@ -70,7 +70,7 @@ def declare_symbols(names: Vocabulary, domain: PddlDocument) -> None:
 
 
 def _declare_derived(names: Vocabulary, sections: Sequence[Group]) -> None:
-    """One needs no entry in :predicates, unless it looks like a misspelling of an entry."""
+    """Declare the derived predicates that :predicates omits, unless they look like typos."""
     heads = []
     for section in sections:
         with names.recovering():
@@ -141,6 +141,7 @@ def _derived_head(section: Group) -> Group:
 
 
 def read_strata(names: Vocabulary, domain: PddlDocument) -> tuple[tuple[Definition, ...], ...]:
+    """The definitions of derived predicates, grouped in the order in which to evaluate them."""
     definitions = []
     for section in domain.sections[":derived"]:
         with names.recovering():
@@ -158,9 +159,9 @@ def read_strata(names: Vocabulary, domain: PddlDocument) -> tuple[tuple[Definiti
 
 
 def _levels(names: Vocabulary, definitions: Sequence[Definition]) -> dict[str, int]:
-    """A predicate lies above those that it negates, and no lower than those that it uses."""
+    """Each derived predicate's stratum: above those it negates, and not below those it uses."""
     levels = {definition.head.predicate: 0 for definition in definitions}
-    uses: list[tuple[str, LiftedLiteral]] = [
+    uses = [
         (definition.head.predicate, literal)
         for definition in definitions
         for literal in literals_in(definition.body)

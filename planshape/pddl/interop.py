@@ -17,6 +17,7 @@ def _comes_from(library: str, given: object) -> bool:
 
 
 def task_sources(domain: Any, problem: Any) -> tuple[Source, Source]:
+    """The domain's and the problem's text, from anything that `compile` accepts."""
     if problem is None and _comes_from("unified_planning", domain):
         return _from_unified_planning(domain)
     if problem is None:
@@ -34,7 +35,7 @@ def _text(given: Any) -> StrPath:
 
 
 def plan_steps(given: Any) -> Any:
-    """The steps of either library's plan; anything else, as it is."""
+    """Either library's plan as text or a list of actions. Anything else is returned as it is."""
     if _comes_from("unified_planning", given):
         if not hasattr(given, "actions"):
             raise InputError(f"the plan must be a SequentialPlan, not a {type(given).__name__}")
@@ -60,7 +61,7 @@ def _from_unified_planning(problem: Any) -> tuple[Source, Source]:
 
 
 def _original_names(writer: Any) -> dict[str, str]:
-    """The writer renames freely, and labellers use the user's names. Undo what can be undone."""
+    """The user's name for each name that the writer changed, where it is unambiguous PDDL."""
     named = {
         written: (type(item), item.name.lower())
         for written, item in writer.nto_renamings.items()

@@ -19,7 +19,7 @@ from planshape.pddl.vocabulary import MisreadError, Vocabulary, as_group, refusa
 
 
 def read_model(domain: StrPath | Source, problem: StrPath | Source) -> Model:
-    """Each is a path or PDDL text; they may come in either order."""
+    """Read a domain and a problem, each a path or PDDL text, given in either order."""
     sources = open_source(domain, "domain"), open_source(problem, "problem")
     faults = Faults(*sources)
     model = _read(*find_documents(*sources, faults), faults)

@@ -10,6 +10,8 @@ from planshape.pddl.vocabulary import UNSUPPORTED, refusal
 
 
 class PddlDocument(NamedTuple):
+    """One `(define ...)`, with its sections by keyword."""
+
     source: Source
     whole: Group
     name: str

@@ -10,7 +10,9 @@ from planshape.errors import InputError, LimitError
 from planshape.files import StrPath, read_text, reporting
 
 SHOWN_FAULTS = 10
+"""Later mistakes are mostly caused by earlier ones."""
 SHOWN_COLUMNS = 120
+"""Generated PDDL may be one long line, of which only the part near a mistake is quoted."""
 
 
 class Span(Protocol):
@@ -32,7 +34,7 @@ class Source:
         return self.text.count("\n", 0, span.start) + 1
 
     def point(self, span: Span, message: str) -> str:
-        """The message with its place, the line that it is about, and a mark under the culprit."""
+        """The message with its file, line and column, then that line with `span` underlined."""
         column = span.start - self.text.rfind("\n", 0, span.start) - 1
         lead = min(column, SHOWN_COLUMNS // 2) if column > SHOWN_COLUMNS - 20 else column
         line = self.text[span.start - lead :][:SHOWN_COLUMNS].partition("\n")[0]
@@ -75,7 +77,7 @@ def _check_size(name: str, size: int) -> None:
 
 
 class Faults:
-    """Collects what is wrong, so that the user can mend several things at once."""
+    """Collects the mistakes in some texts, to report several in one error."""
 
     def __init__(self, *sources: Source) -> None:
         self._files = [source.name for source in sources]

@@ -92,7 +92,7 @@ def _keywords(group: Group, depth: int = 1) -> Iterator[tuple[Word, Group, int]]
 
 
 def _left_open(source: Source, stack: list[Group]) -> tuple[Word, str]:
-    """Counting blames the outermost bracket. The first keyword that sits too deep knows better."""
+    """Locate a missing `)`: it belongs before the first keyword that is nested too deeply."""
     for keyword, _, depth in _keywords(stack[1]):
         if depth > 2:
             around = [stack[1]]
@@ -100,12 +100,12 @@ def _left_open(source: Source, stack: list[Group]) -> tuple[Word, str]:
                 inner = (item for item in around[-1].items if isinstance(item, Group))
                 around.append(next(item for item in inner if item.end >= keyword.end))
             place = f"'{keyword.text}' on line {source.line_of(keyword)}"
-            return _blame(around[-1], keyword.start, f"needs a ')' before {place}")
-    return _blame(stack[-1], len(source.text), "is never closed; add a ')'")
+            return _unclosed(around[-1], keyword.start, f"needs a ')' before {place}")
+    return _unclosed(stack[-1], len(source.text), "is never closed; add a ')'")
 
 
-def _blame(group: Group, before: int, complaint: str) -> tuple[Word, str]:
-    """An atom that holds a bracket, or a `not` that holds two, is the likelier culprit."""
+def _unclosed(group: Group, before: int, complaint: str) -> tuple[Word, str]:
+    """Report `group` as unclosed, unless an atom or a `not` in it has swallowed what follows."""
     waiting = [group]
     while waiting and (current := waiting.pop()).start < before:
         inner = [item for item in current.items if isinstance(item, Group)]
@@ -117,7 +117,7 @@ def _blame(group: Group, before: int, complaint: str) -> tuple[Word, str]:
 
 
 def _closed_too_soon(top: Group, extra: Word) -> tuple[Word, str]:
-    """The first thing that is not a section, where one belongs, follows the spare bracket."""
+    """Locate a spare `)`: it ends the last section that is followed by something else."""
     first = next((item for item in top.items if isinstance(item, Group)), None)
     if first is not None and first.head == "define":
         body = first.items[1:] + [item for item in top.items if item.start >= first.end]

@@ -7,6 +7,7 @@ from planshape.errors import did_you_mean
 from planshape.pddl.model import LiftedLiteral, Parameter
 from planshape.pddl.source import Faults, Source
 from planshape.pddl.syntax import Group, Node, Word
+from planshape.traversal import breadth_first
 
 Scope = Mapping[str, Parameter]
 """Variables, by the name that the user wrote."""
@@ -81,6 +82,8 @@ def _spell(types: Sequence[str]) -> str:
 
 
 class Vocabulary:
+    """The types, objects, predicates and functions declared so far."""
+
     def __init__(self, source: Source, faults: Faults) -> None:
         self.source = source
         """The text being read."""
@@ -90,7 +93,7 @@ class Vocabulary:
         self.predicates: Signatures = {}
         self.functions: Signatures = {"total-cost": ()}
         self.derived: set[str] = set()
-        self._strangers: set[str] = set()
+        self._unknown_objects: set[str] = set()
         self._supertypes: dict[str, frozenset[str]] = {}
         self._overlaps: dict[tuple[tuple[str, ...], tuple[str, ...]], bool] = {}
 
@@ -99,6 +102,7 @@ class Vocabulary:
 
     @contextmanager
     def recovering(self) -> Iterator[None]:
+        """Context in which a `MisreadError` is recorded as a fault, and reading goes on."""
         try:
             yield
         except MisreadError as misread:
@@ -107,16 +111,12 @@ class Vocabulary:
     def supertypes(self, name: str) -> frozenset[str]:
         """The type itself, and all above it."""
         if name not in self._supertypes:
-            found, waiting = {"object"}, [name]
-            while waiting:
-                if (current := waiting.pop()) not in found:
-                    found.add(current)
-                    waiting += self.types[current]
-            self._supertypes[name] = frozenset(found)
+            found = breadth_first([name, "object"], self.types.__getitem__)
+            self._supertypes[name] = frozenset(kind for kind, _ in found)
         return self._supertypes[name]
 
     def known_types(self, words: Sequence[Word]) -> tuple[str, ...] | None:
-        """None if any is undeclared."""
+        """The types that the words name, or None if one is undeclared."""
         unknown = [word for word in words if word.text not in self.types]
         for word in unknown:
             hint = did_you_mean(word.text, self.types) or "; declare it in the domain's :types"
@@ -131,7 +131,7 @@ class Vocabulary:
             yield entry, Parameter(entry.text, self.known_types(types) or ANY)
 
     def bind(self, items: Sequence[Node], scope: Scope) -> tuple[tuple[Parameter, ...], Scope]:
-        """Declare variables. One that hides another gets a name of its own."""
+        """Declare variables, and return them with the new scope. One that shadows is renamed."""
         bound: dict[str, Parameter] = {}
         for word, parameter in self.parameters(items):
             if word.text in bound:
@@ -153,7 +153,7 @@ class Vocabulary:
     def arguments(
         self, group: Group, scope: Scope, signatures: Signatures, kind: str
     ) -> tuple[str, ...]:
-        """Check a use of a predicate, a function or an action."""
+        """The checked arguments of a use of a predicate, a function or an action."""
         if not group.head:
             raise MisreadError(group, f"expected the name of a {kind} after '('")
         name, given = group.head, group.rest
@@ -187,15 +187,15 @@ class Vocabulary:
             hint = did_you_mean(node.text, scope) or "; add it to :parameters, or quantify it"
             hint = f"; is a space missing before the '-' in '{glued[0]}'?" if glued else hint
             self.fault(node, f"unknown variable '{node.text}'{hint}")
-        elif node.text not in self.objects and node.text not in self._strangers:
-            self._strangers.add(node.text)
+        elif node.text not in self.objects and node.text not in self._unknown_objects:
+            self._unknown_objects.add(node.text)
             hint = did_you_mean(node.text, [*self.objects, *scope])
             hint = hint or "; declare it in :objects or :constants"
             self.fault(node, f"unknown object '{node.text}'{hint}")
         return node.text
 
     def _misfit(self, term: str, scope: Scope, parameter: Parameter) -> Sequence[str]:
-        """The term's types, if it can never fit. A variable of a wider type may fit."""
+        """The term's types if none of its values suits the parameter; otherwise nothing."""
         if term in scope:
             return () if self._overlap(scope[term].types, parameter.types) else scope[term].types
         own = self.objects.get(term)

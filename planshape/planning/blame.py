@@ -1,12 +1,12 @@
 """Follow a literal that is out of reach back to a precondition that nothing provides."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import chain, combinations, islice, product
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from planshape.atoms import Label, words
-from planshape.limits import Allowance, Deadline
-from planshape.pddl.literals import atom_of, holds, is_negative, predicate_of
+from planshape.limits import Allowance
+from planshape.pddl.literals import Literal, atom_of, holds, is_negative, predicate_of
 from planshape.pddl.model import (
     And,
     Binding,
@@ -14,62 +14,60 @@ from planshape.pddl.model import (
     Formula,
     LiftedLiteral,
     Model,
-    Or,
     Parameter,
     conjuncts,
 )
-from planshape.planning.grounding.instances import bind
+from planshape.planning.grounding.ground_task import Condition
+from planshape.planning.grounding.instances import Instances
 from planshape.planning.grounding.joins import Facts, Join, unify
 
 SAMPLE = 50
 """Bindings tried for each explanation. More would only pick a better example."""
-MOST_CASES = 50_000
 SHOWN = 5
+"""Items of a list that a message names."""
 
 
-def spell(items: Sequence[str]) -> str:
+def listed(items: Sequence[str]) -> str:
     more = f" and {len(items) - SHOWN} more" if len(items) > SHOWN else ""
     return " ".join(items[:SHOWN]) + more
 
 
-def unmet(
-    model: Model, formula: Formula, binding: Binding, is_true: Callable[[str], bool]
-) -> list[str]:
-    """The fewest ground literals that keep the formula from holding. It judges static ones."""
-    if isinstance(formula, LiftedLiteral):
-        literal = formula.ground(binding)
-        if formula.predicate == "=":
-            met = (len(set(words(atom_of(literal))[1:])) == 1) == formula.positive
-        elif formula.predicate in model.changeable or formula.predicate in model.derived:
-            met = is_true(literal)
-        else:
-            met = holds(literal, model.init)
-        return [] if met else [literal]
-    if isinstance(formula, And | Or):
-        cases = [unmet(model, part, binding, is_true) for part in formula.parts]
-    else:
-        rows = product(*(model.objects_of(each.types) for each in formula.parameters))
-        inner = ({**binding, **bind(formula.parameters, row)} for row in islice(rows, MOST_CASES))
-        cases = [unmet(model, formula.body, each, is_true) for each in inner]
-    if isinstance(formula, Or):
-        return min(cases, key=len, default=["(or)"])
-    if isinstance(formula, Exists):
-        return min(cases, key=len) if cases else _lacking_objects(model, formula.parameters)
-    return list(dict.fromkeys(chain.from_iterable(cases)))
+class Verbatim(Instances):
+    """Grounds formulas with their static literals kept, so that a message can name those too."""
+
+    def __init__(self, model: Model, allowance: Allowance | None = None) -> None:
+        super().__init__(model, allowance)
+        self._dynamic, self.varying = self.varying, frozenset([*model.predicates, "="])
+
+    def condition(self, formula: Formula, binding: Binding) -> Condition:
+        if isinstance(formula, Exists) and (absent := _no_objects(self.model, formula.parameters)):
+            return Condition(tuple(absent))
+        return super().condition(formula, binding)
+
+    def unmet(self, condition: Condition, is_true: Callable[[Literal], bool]) -> list[Literal]:
+        """The literals that the condition lacks. `is_true` is not asked about static ones."""
+
+        def is_met(literal: Literal) -> bool:
+            if predicate_of(literal) == "=":
+                return (len(set(words(atom_of(literal))[1:])) == 1) != is_negative(literal)
+            is_dynamic = predicate_of(literal) in self._dynamic
+            return is_true(literal) if is_dynamic else holds(literal, self.model.init)
+
+        return condition.missing(is_met)
 
 
-def _lacking_objects(model: Model, parameters: Sequence[Parameter]) -> list[str]:
+def _no_objects(model: Model, parameters: Sequence[Parameter]) -> list[str]:
     empty = [each.types for each in parameters if not model.objects_of(each.types)]
     return [f"an object of type '{' or '.join(types)}'" for types in empty]
 
 
 class ReachableAtoms(NamedTuple):
-    """What is known of the atoms, over all the states that can be reached."""
+    """The atoms that hold in some reachable state, and those that hold in all."""
 
     sometimes: Label
     always: Label
     exact: bool
-    """False if it comes from the task without deletions."""
+    """False if they are only estimated, by the delete relaxation."""
 
     def allows(self, literal: str) -> bool:
         if is_negative(literal):
@@ -87,6 +85,8 @@ class _Provider(NamedTuple):
 
 
 class _Way(NamedTuple):
+    """A ground provider of some literal, with what it lacks and all that it needs."""
+
     name: str
     missing: list[str]
     needs: list[str]
@@ -104,19 +104,19 @@ def _providers(model: Model) -> Iterator[_Provider]:
 
 
 class Blame:
-    def __init__(self, model: Model, reach: ReachableAtoms, deadline: Deadline) -> None:
-        self._model = model
+    def __init__(self, verbatim: Verbatim, reach: ReachableAtoms) -> None:
+        self._verbatim = verbatim
+        self._model = model = verbatim.model
         self._reach = reach
-        self._allowance = Allowance(deadline)
         self._facts = Facts(dict.fromkeys([*model.init, *sorted(reach.sometimes)]))
         self._providers = list(_providers(model))
 
     def trail(self, literal: str) -> Iterator[str]:
-        """One line for each link in the chain of needs."""
+        """Why the literal is out of reach: a line for each action on the way to the first cause."""
         seen = {literal}
         while way := min(self._ways(literal), key=lambda way: self._rank(way, seen), default=None):
             if not way.missing:
-                together = f"{spell(way.needs)}, which never hold together"
+                together = f"{listed(way.needs)}, which never hold together"
                 yield f"{way.name} needs {together if self._reach.exact else 'its cost in :init'}"
                 return
             literal = min(way.missing, key=lambda each: (self._has_source(each), each in seen))
@@ -128,7 +128,7 @@ class Blame:
         yield _why_never(literal)
 
     def _rank(self, way: _Way, seen: Collection[str]) -> tuple[int, ...]:
-        """Prefer the way that the author most likely meant."""
+        """Sort key that puts first the way that the model's author most likely meant."""
         absurd = any(each in seen or predicate_of(each) == "=" for each in way.missing)
         return absurd, sum(not self._has_source(each) for each in way.missing), len(way.missing)
 
@@ -145,11 +145,11 @@ class Blame:
                     yield provider, binding
 
     def _ways(self, literal: str) -> Iterator[_Way]:
-        """Instances with all but one of their atoms in reach come first, then any at all."""
-        model = self._model
+        """Ways to provide the literal: first those with all but one of their atoms in reach."""
+        model, verbatim = self._model, self._verbatim
         for (name, parameters, conditions, _), given in self._sources(literal):
             free = [each for each in parameters if each.name not in given]
-            if lacking := _lacking_objects(model, free):
+            if lacking := _no_objects(model, free):
                 yield _Way(name.atom(given), lacking, [])
             literals = [each for each in conditions if isinstance(each, LiftedLiteral)]
             changing = [each for each in literals if each.predicate in model.changeable]
@@ -159,9 +159,10 @@ class Blame:
             fixed = [each for each in atoms if each.predicate not in model.changeable]
             for known in [*combinations(atoms, max(0, len(atoms) - 1)), fixed, []]:
                 join = Join(model, self._facts, free, known)
-                for binding in join.bindings(given, self._allowance, SAMPLE):
-                    self._allowance.deadline.check("explaining")
-                    missing = unmet(model, And(conditions), binding, self._reach.allows)
+                for binding in join.bindings(given, verbatim.allowance, SAMPLE):
+                    verbatim.allowance.deadline.check("explaining")
+                    condition = verbatim.condition(And(conditions), binding)
+                    missing = verbatim.unmet(condition, self._reach.allows)
                     needs = [each.ground(binding) for each in changing]
                     yield _Way(name.atom(binding), missing, needs)
 

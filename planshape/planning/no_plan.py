@@ -8,19 +8,21 @@ from itertools import chain, combinations, islice
 
 from planshape.atoms import Label
 from planshape.errors import InputError, LimitError, NoPlanError, PlanshapeError
-from planshape.limits import Deadline
+from planshape.limits import Allowance, Deadline
 from planshape.pddl.literals import holds, is_negative, negate
 from planshape.pddl.model import Model
-from planshape.planning.blame import SHOWN, Blame, ReachableAtoms, spell, unmet
+from planshape.planning.blame import SHOWN, Blame, ReachableAtoms, Verbatim, listed
+from planshape.planning.grounding.ground_task import Condition
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.search.best_first import reachable
 from planshape.planning.search.relevance import relevant_part
 from planshape.planning.search.space import StateSpace
 
 MOVES = 100_000
+"""The largest state space that is listed for the sake of an explanation."""
 SECONDS = 3.0
-"""The verdict is known. Its explanation is cut short rather than waited for."""
+"""Time for the explanation. It is known that there is no plan, so the user should not wait long."""
 LONGEST_TRAIL = 40
+"""Links followed from a lost goal towards its cause."""
 
 
 def why_no_plan(model: Model, graph: Relaxation) -> PlanshapeError:
@@ -40,7 +42,7 @@ def why_no_plan(model: Model, graph: Relaxation) -> PlanshapeError:
 
 
 def _misspelt_supertype(model: Model) -> InputError | None:
-    """A supertype needs no declaration, so only here can its misspelling show."""
+    """An error for an undeclared supertype that looks like a typo, which reading cannot tell."""
     signatures = chain(model.predicates.values(), (s.parameters for s in model.schemas.values()))
     used = {name for each in signatures for parameter in each for name in parameter.types}
     for name, word in model.implied_types.items():
@@ -55,47 +57,48 @@ def _misspelt_supertype(model: Model) -> InputError | None:
 
 
 def _explanation(model: Model, graph: Relaxation, deadline: Deadline) -> Iterator[str]:
-    """Ignoring deletions often shows the cause. If not, look at every state, if they are few."""
+    """Lines that explain, from the delete relaxation, or else from a list of all states."""
+    verbatim = Verbatim(model, Allowance(deadline))
+    goal = verbatim.condition(model.goal, {})
     reached = {graph.literals.get(node, "") for node in graph.unavoidable({}, {}, deadline)}
     atoms = frozenset(each for each in reached if each.startswith("(") and not is_negative(each))
     init = graph.task.init
     reach = ReachableAtoms(
         atoms | init, frozenset(a for a in init if negate(a) not in reached), exact=False
     )
-    if not unmet(model, model.goal, {}, reach.allows):
+    if not verbatim.unmet(goal, reach.allows):
         space = StateSpace(relevant_part(graph.task))
-        if not (states := reachable(space, space.initial, MOVES, deadline)):
+        if not (states := space.explore(space.initial, MOVES, deadline)):
             return
         labels = [frozenset([*space.atoms(state), *space.derived(state)]) for state in states]
         reach = ReachableAtoms(
             frozenset().union(*labels), frozenset.intersection(*labels), exact=True
         )
-        if not unmet(model, model.goal, {}, reach.allows):
-            yield _conflict(model, labels, deadline)
-    yield from _lost_goals(model, reach, deadline)
+        if not verbatim.unmet(goal, reach.allows):
+            yield _conflict(verbatim, goal, labels)
+    yield from _lost_goals(verbatim.unmet(goal, reach.allows), Blame(verbatim, reach))
 
 
-def _lost_goals(model: Model, reach: ReachableAtoms, deadline: Deadline) -> Iterator[str]:
-    blame = Blame(model, reach, deadline)
-    goals = unmet(model, model.goal, {}, reach.allows)
+def _lost_goals(goals: Sequence[str], blame: Blame) -> Iterator[str]:
     for goal in goals[:SHOWN]:
         yield f"the goal {goal} is out of reach"
         trail = list(islice(blame.trail(goal), LONGEST_TRAIL))
         shown = trail if len(trail) <= 6 else [*trail[:3], "...", *trail[-2:]]
         yield from (f"  {line}" for line in shown)
     if len(goals) > SHOWN:
-        yield f"so are {spell(goals[SHOWN:])}"
+        yield f"so are {listed(goals[SHOWN:])}"
 
 
-def _conflict(model: Model, labels: Sequence[Label], deadline: Deadline) -> str:
+def _conflict(verbatim: Verbatim, goal: Condition, labels: Sequence[Label]) -> str:
     """Name two goals that exclude each other, or else those that the best state lacks."""
+    deadline = verbatim.allowance.deadline
     lacking: set[tuple[str, ...]] = set()
     for label in labels:
         deadline.check("explaining")
-        lacking.add(tuple(unmet(model, model.goal, {}, partial(holds, atoms=label))))
+        lacking.add(tuple(verbatim.unmet(goal, partial(holds, atoms=label))))
     for first, second in combinations(sorted(set().union(*lacking)), 2):
         deadline.check("explaining")
         if all(first in each or second in each for each in lacking):
             return f"the goals {first} and {second} can each be reached, but never together"
     nearest = min(sorted(lacking), key=len)
-    return f"no state meets the whole goal; the nearest lacks {spell(nearest)}"
+    return f"no state meets the whole goal; the nearest lacks {listed(nearest)}"

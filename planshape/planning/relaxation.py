@@ -1,4 +1,4 @@
-"""The task without deletions, as a graph: what can be reached, and what every way there uses."""
+"""The delete relaxation of a task, as an AND/OR graph of literals and operators."""
 
 from collections import deque
 from collections.abc import Iterable, Mapping
@@ -14,13 +14,15 @@ FREE = -1
 
 
 class Operator(NamedTuple):
+    """Once all its input nodes are reached, so are its outputs."""
+
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
     action: int
 
 
 class Relaxation:
-    """Nodes are literals, negative ones too, and choices. A derived atom may always be false."""
+    """A node is a literal or a disjunction. A derived atom's negation counts as always true."""
 
     TRUE, GOAL = 0, 1
 
@@ -84,10 +86,10 @@ class Relaxation:
     def unavoidable(
         self, on_nodes: Mapping[int, int], on_operators: Mapping[int, int], deadline: Deadline
     ) -> dict[int, int]:
-        """For each reachable node, the marks (bits) that every way to it from the start passes.
+        """For each reachable node, the marks that every relaxed plan for it passes.
 
-        This is the label propagation of Zhu and Givan (2003). It answers, for all marks at once,
-        what can no longer be reached when everything with that mark is taken away.
+        Marks are bits, put on nodes and on operators. This is the label propagation of Zhu and
+        Givan (2003).
         """
         labels = dict.fromkeys(self.holding(self.task.init), 0)
         missing = self.input_counts.copy()

@@ -18,10 +18,14 @@ from planshape.planning.search.heuristics import LandmarkCut, relaxed_plan
 from planshape.planning.search.relevance import relevant_part
 from planshape.planning.search.space import StateBits, StateSpace
 
-# Together, about as long as it takes to start Fast Downward. Counting work, and not time, gives
-# a task the same plan on every machine.
+# Work is counted, and not timed, so that a task gets the same plan on every machine. Together
+# these two take about as long as starting Fast Downward.
 SMALL_TASK = 40_000
+"""Literals that are grounded before an outside planner is started."""
 SMALL_SEARCH = 40_000
+"""Moves that the blind search tries."""
+BLIND_SHARE = 0.3
+"""The most of the time limit that the blind search may take."""
 
 
 class Solution(NamedTuple):
@@ -38,13 +42,13 @@ def solve(model: Model, planner: str, deadline: Deadline) -> Solution:
     if small and (solution := _try_blind(small, deadline)):
         return solution
     # Imported late: it takes longer than solving a small task.
-    from planshape.planning.outside import process as outside
+    from planshape.planning.outside import process
 
-    if planner == "builtin" or (planner == "auto" and not outside.fast_downward_binary()):
+    if planner == "builtin" or (planner == "auto" and not process.fast_downward_binary()):
         graph = small or _ground(model, deadline)
         return (None if small else _try_blind(graph, deadline)) or _search(graph, deadline)
     name = "fast-downward" if planner == "auto" else planner
-    with outside.started(name, model, deadline) as job:
+    with process.started(name, model, deadline) as job:
         graph = small or _ground(model, deadline)
         if planner == "auto" and not small and (solution := _try_blind(graph, deadline)):
             return solution
@@ -52,7 +56,7 @@ def solve(model: Model, planner: str, deadline: Deadline) -> Solution:
             return Solution(graph, None, True, name)
         try:
             return Solution(graph, *job.result(graph.task), name)
-        except outside.GaveUpError:
+        except process.GaveUpError:
             if (proof := _try_blind(graph, deadline)) and proof.plan is None:
                 return proof
             raise
@@ -88,6 +92,7 @@ def _is_hopeless(graph: Relaxation) -> bool:
 
 
 def _try_blind(graph: Relaxation, deadline: Deadline) -> Solution | None:
+    """Solve the task by a short search with no heuristic, or return None."""
     task = relevant_part(graph.task)
     if _is_hopeless(graph):
         return _found(graph, task, None)
@@ -98,11 +103,13 @@ def _try_blind(graph: Relaxation, deadline: Deadline) -> Solution | None:
     dearest = max([1, *costs])
 
     def patience(cost: float) -> float:
-        """Where blind search gets deep, states are few and a heuristic would be dear."""
+        """Allow more moves at depth: a search that gets deep has few states to choose from."""
         return SMALL_SEARCH * (1 + cost / dearest / 100) / effort
 
     with suppress(LimitError):
-        plan = astar(space, space.initial, costs, lambda _: 0, deadline.share(0.3), patience)
+        plan = astar(
+            space, space.initial, costs, lambda _: 0, deadline.share(BLIND_SHARE), patience
+        )
         return _found(graph, task, plan)
     deadline.check("searching")
     return None

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from planshape.atoms import RawAtom, to_atom, words
 from planshape.errors import InputError
 from planshape.files import StrPath
-from planshape.pddl.model import Model
+from planshape.pddl.model import Binding, Formula, Model
 from planshape.pddl.source import Faults, Source, open_source
 from planshape.pddl.syntax import Group, Word
 from planshape.pddl.vocabulary import Vocabulary
-from planshape.planning.blame import spell, unmet
+from planshape.planning.blame import Verbatim, listed
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.instances import Instances, bind
 from planshape.planning.trace import TracedState
@@ -26,7 +26,7 @@ SuppliedPlan = StrPath | Iterable[RawAtom]
 
 
 def read_plan(given: SuppliedPlan, instances: Instances) -> list[Action]:
-    """Steps may be written `(take key)`, `take key` or `take(key)`. They need not apply."""
+    """Read actions written as `(take key)`, `take key` or `take(key)`. They need not apply."""
     model, source = instances.model, _as_source(given)
     faults = Faults(source)
     names = Vocabulary(source, faults)
@@ -38,7 +38,7 @@ def read_plan(given: SuppliedPlan, instances: Instances) -> list[Action]:
             if group.items:
                 steps.append((group.head, names.arguments(group, {}, signatures, "action")))
             else:
-                names.fault(group, "expected a step, such as (take key); check the brackets")
+                names.fault(group, "expected an action, such as (take key); check the brackets")
     faults.raise_any()
     return [instances.action(model.schemas[name], objects) for name, objects in steps]
 
@@ -47,7 +47,7 @@ def _as_source(given: SuppliedPlan) -> Source:
     if isinstance(given, str | os.PathLike):
         return open_source(given, "plan")
     if not isinstance(given, Iterable):
-        raise InputError(f"the plan must be a path, text or a list of steps, not {given!r:.80}")
+        raise InputError(f"the plan must be a path, text or a list of actions, not {given!r:.80}")
     lines = [step if isinstance(step, str) else to_atom(step) for step in given]
     return Source("<plan>", "\n".join(lines))
 
@@ -60,10 +60,15 @@ def _groups(source: Source) -> Iterator[Group]:
 
 
 def flaw_of(model: Model, plan: Sequence[Action], time: int, moment: TracedState) -> str:
-    """What the step at `time` lacks, or the goal if the plan is over."""
+    """Say what the plan's action at index `time` lacks, or the goal if the plan is over."""
+    verbatim = Verbatim(model)
+
+    def lacks(formula: Formula, binding: Binding) -> str:
+        return listed(verbatim.unmet(verbatim.condition(formula, binding), moment.is_true))
+
     if time == len(plan):
-        return f"it ends without {spell(unmet(model, model.goal, {}, moment.is_true))}"
+        return f"it ends without {lacks(model.goal, {})}"
     name, *objects = words(plan[time].name)
     schema = model.schemas[name]
-    missing = unmet(model, schema.precondition, bind(schema.parameters, objects), moment.is_true)
-    return f"step {time + 1}, {plan[time].name}, needs {spell(missing) or 'a value for its cost'}"
+    missing = lacks(schema.precondition, bind(schema.parameters, objects))
+    return f"step {time + 1}, {plan[time].name}, needs {missing or 'a value for its cost'}"

@@ -21,7 +21,7 @@ class PddlWorld(World[StateBits]):
     def __init__(self, domain: StrPath | Source, problem: StrPath | Source) -> None:
         self.space = StateSpace(ground(read_model(domain, problem)))
         self._is_goal: Callable[[StateBits], bool] = self.space.is_goal
-        if self.space.task.strata:  # Deriving is dear, and many actions lead to each state.
+        if self.space.task.strata:  # Deriving is slow, and many actions lead to each state.
             self._is_goal = lru_cache(maxsize=1 << 16)(self._is_goal)
         self._trivial = self._is_goal(self.space.initial)
         self.action_count = 1 if self._trivial else len(self.space.task.actions)

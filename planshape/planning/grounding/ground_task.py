@@ -1,4 +1,4 @@
-"""The ground task. Static facts are worked into it; its literals are all the user's own."""
+"""The ground task: a model with objects in place of variables, and static facts evaluated."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -34,6 +34,14 @@ class Condition(NamedTuple):
             else:
                 return False
         return True
+
+    def missing(self, is_true: Callable[[Literal], object]) -> list[Literal]:
+        """The false literals that keep it from holding, with the fewest for each choice."""
+        found = [literal for literal in self.literals if not is_true(literal)]
+        for choice in self.choices:
+            options = [option.missing(is_true) for option in choice] or [["(or)"]]
+            found.extend(sorted(options, key=len)[0])
+        return list(dict.fromkeys(found))
 
     def negated(self) -> "Condition":
         options = [Condition((negate(literal),)) for literal in self.literals]
@@ -99,7 +107,7 @@ class GroundTask:
     """The changeable facts that hold at the start."""
     goal: Condition
     actions: tuple[Action, ...]
-    """By name. Some may never apply; all that can are here."""
+    """Sorted by name. It has every action that can ever apply, and may have some that cannot."""
     strata: tuple[tuple[Rule, ...], ...] = ()
     derived_predicates: frozenset[str] = frozenset()
 

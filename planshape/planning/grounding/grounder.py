@@ -34,14 +34,14 @@ class _Producer:
     tried: set[Row] = field(default_factory=set)
     rules: list[Rule] = field(default_factory=list)
     joins: dict[int, Join] = field(default_factory=dict)
-    """By the place, among the `atoms`, of the one that is matched already."""
+    """For each index into `atoms`, the join of the others once that one has been matched."""
 
     def __post_init__(self) -> None:
         literals = (part for part in conjuncts(self.condition) if isinstance(part, LiftedLiteral))
         atoms = [each for each in literals if each.positive and each.predicate != "="]
         self.atoms = [each for each in atoms if any(term[0] == "?" for term in each.arguments)]
         self.awaited = {each.atom({}) for each in set(atoms).difference(self.atoms)}
-        """Atoms without variables are counted off, not joined: there may be thousands."""
+        """The condition's ground atoms that are not reached yet. Joining them would be slow."""
 
 
 class _Grounder:
@@ -77,11 +77,11 @@ class _Grounder:
         )
 
     def _saturate(self, producers: list[_Producer]) -> None:
-        sleepers = defaultdict(list)
+        waiting_for = defaultdict(list)
         for producer in producers:
             producer.awaited = {atom for atom in producer.awaited if atom not in self.model.init}
             for atom in producer.awaited:
-                sleepers[atom].append(producer)
+                waiting_for[atom].append(producer)
             self._start_if_ready(producer)
         while self.fresh:
             predicate, *row = words(atom := self.fresh.popleft())
@@ -90,7 +90,7 @@ class _Grounder:
                 binding = unify(self.model, producer.source.parameters, producer.atoms[place], row)
                 if binding is not None:
                     self._produce(producer, self._join(producer, place), binding)
-            for producer in sleepers.pop(atom, ()):
+            for producer in waiting_for.pop(atom, ()):
                 producer.awaited.remove(atom)
                 self._start_if_ready(producer)
 

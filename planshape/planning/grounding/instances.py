@@ -1,4 +1,4 @@
-"""Put objects in place of variables, and settle all that static facts decide."""
+"""Ground one formula or action: put objects in place of variables, and evaluate static facts."""
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -53,15 +53,17 @@ class Instances:
         self.allowance = allowance or Allowance()
         self.facts = Facts(model.init)
         """The initial facts, and any that a grounder has since reached."""
-        self._varying = model.changeable | model.derived
+        self.varying = model.changeable | model.derived
+        """The predicates whose literals are kept. Others are evaluated against `:init`."""
         self._joins: dict[tuple[int, int], Join] = {}
 
     def action(self, schema: Schema, objects: Sequence[str]) -> Action:
-        """Its precondition is `NEVER` if static facts, or an undefined cost, rule it out."""
+        """The ground action. Its precondition is `NEVER` if static facts or its cost forbid it."""
         binding = bind(schema.parameters, objects)
         return self.complete(schema, binding, self.condition(schema.precondition, binding))
 
     def complete(self, schema: Schema, binding: Binding, precondition: Condition) -> Action:
+        """As `action`, given the ground precondition."""
         name = f"({' '.join([schema.name, *[binding[each.name] for each in schema.parameters]])})"
         cost = self.value(schema.cost, binding) if self.model.has_costs else 1
         if cost is not None and cost < 0:
@@ -91,7 +93,7 @@ class Instances:
                     return NEVER
                 literals += inner.literals
                 choices += inner.choices
-            elif part.predicate in self._varying:
+            elif part.predicate in self.varying:
                 literals.append(intern(part.ground(binding)))
             elif self._is_true(part, binding) != part.positive:
                 return NEVER
@@ -107,7 +109,7 @@ class Instances:
     def _cases(
         self, parameters: tuple[Parameter, ...], body: Formula, to_hold: bool, binding: Binding
     ) -> Iterator[Binding]:
-        """The bindings under which static facts let `body` hold, or let it fail."""
+        """A quantifier's bindings for which static facts let `body` have the truth `to_hold`."""
         if not parameters:
             return iter([binding])
         key = id(parameters), id(body)
@@ -118,7 +120,7 @@ class Instances:
                 for part in parts
                 if isinstance(part, LiftedLiteral)
                 and part.positive == to_hold
-                and part.predicate not in {*self._varying, "="}
+                and part.predicate not in {*self.varying, "="}
             ]
             self._joins[key] = Join(self.model, self.facts, parameters, guards)
         return self._joins[key].bindings(binding, self.allowance)
@@ -137,7 +139,7 @@ class Instances:
         )
 
     def value(self, cost: Cost, binding: Binding) -> Number | None:
-        """None where the problem leaves it undefined."""
+        """The cost's value, or None where the problem leaves it undefined."""
         if isinstance(cost, LiftedLiteral):
             return self.model.values.get(cost.atom(binding))
         if not isinstance(cost, Arithmetic):

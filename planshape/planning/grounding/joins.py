@@ -62,7 +62,7 @@ class _Lookup(NamedTuple):
 
 
 class _Part:
-    """Atoms that are tied together by the variables that they bind."""
+    """A connected part of a join: atoms that share variables, matched one after another."""
 
     def __init__(self, facts: Facts, domains: Domains, atoms: list[LiftedLiteral]) -> None:
         self.domains = domains
@@ -127,7 +127,7 @@ class Join:
     def bindings(
         self, given: Binding, allowance: Allowance, sample: int | None = None
     ) -> Iterator[Binding]:
-        """All of them, or a `sample`. Each is valid until the next is asked for."""
+        """Every binding, or only the first `sample`. One dict is reused: copy it to keep it."""
         binding = dict(given)
         tables = []
         for part in self._parts:
@@ -144,7 +144,7 @@ class Join:
 
 
 def _fan_out(facts: Facts, atom: LiftedLiteral, free: Collection[str]) -> tuple[bool, bool, float]:
-    """Tests come first, then atoms tied to what is bound, and of those the most selective."""
+    """Sort key for joining: bound atoms first, then partly bound ones with the fewest matches."""
     unbound = sum(term in free for term in atom.arguments)
     if not unbound:
         return False, False, 0

@@ -1,4 +1,4 @@
-"""Write a model as the plainest PDDL, which any outside planner reads as we do."""
+"""Write a model in a subset of PDDL on whose meaning all outside planners agree."""
 
 import math
 import re
@@ -37,7 +37,7 @@ def _form(*parts: str) -> str:
 
 
 class PlainPddl:
-    """Types form a tree, costs are whole numbers, and no two things share a name.
+    """In these texts, types form a tree, costs are whole numbers, and no two things share a name.
 
     A type that the tree cannot express, such as `either`, becomes a static predicate.
     """
@@ -59,7 +59,7 @@ class PlainPddl:
         self.domain, self.problem = self._write()
 
     def original(self, step: Sequence[str]) -> list[str]:
-        """A step of the planner's plan, in the user's names."""
+        """An action of the planner's plan, in the user's names."""
         return [str(self._owners.get(word.lower())) for word in step]
 
     def _name(self, kind: str, name: object) -> str:
@@ -89,7 +89,7 @@ class PlainPddl:
         return max(map(self._line, sorted(kinds)), key=len)
 
     def _declare(self, parameters: Iterable[Parameter]) -> tuple[str, list[str]]:
-        """A typed list, and the atoms that narrow it."""
+        """The parameters as a typed list, and atoms for the types that the tree cannot express."""
         typed, guards = [], []
         for variable, types in parameters:
             leaves = self._leaves.items()
@@ -111,7 +111,7 @@ class PlainPddl:
             parts = map(self._formula, formula.parts)
             if isinstance(formula, And):
                 return _form("and", *parts)
-            return _form("or", *parts) if formula.parts else _form(self._guard_of_nothing())
+            return _form("or", *parts) if formula.parts else _form(self._false_predicate())
         some = isinstance(formula, Exists)
         if not all(self._model.objects_of(each.types) for each in formula.parameters):
             return self._formula(Or() if some else And())
@@ -123,7 +123,7 @@ class PlainPddl:
             )
         return _form("exists" if some else "forall", _form(typed), body) if typed else body
 
-    def _guard_of_nothing(self) -> str:
+    def _false_predicate(self) -> str:
         return self._name("never", ())
 
     def _action(self, schema: Schema) -> str:
@@ -192,7 +192,7 @@ class PlainPddl:
             for name, kinds in model.objects.items()
         ]
         arities = {self._name("predicate", name): len(p) for name, p in model.predicates.items()}
-        arities |= dict.fromkeys(self._guards.values(), 1) | {self._guard_of_nothing(): 0}
+        arities |= dict.fromkeys(self._guards.values(), 1) | {self._false_predicate(): 0}
         costs = {
             self._name("cost", (action,)): len(used)
             for action, (used, table) in self._costs.items()

@@ -21,6 +21,7 @@ from typing import Any
 Answer = dict[str, Any]
 
 POLL = 0.005
+"""Seconds between looks at a running process."""
 # The first is far quicker on long, easy plans. The second, LAMA's first search, solves more.
 _GREEDY = (
     "let(hff, eval_modify_costs(ff(), cost_type=one),"
@@ -46,7 +47,7 @@ def kill_tree(leader: int) -> None:
 
 
 class _Child(subprocess.Popen[Any]):
-    """Engines ask for sessions of their own, in which they would outlive us. Refuse."""
+    """A `Popen` that keeps the child in our process group, so that it cannot outlive us."""
 
     started: list["_Child"] = []  # noqa: RUF012
 
@@ -78,13 +79,13 @@ class _Search:
         self._bound = 0
 
     def lower_bound(self) -> int:
-        """No plan costs less than the f-layer that A* has reached."""
+        """A cost that no plan beats: the highest f-value in A*'s log."""
         layers = re.findall(r"\] f = (\d+),", self._reader.read())
         self._bound = max([self._bound, *map(int, layers)])
         return self._bound
 
     def result(self) -> tuple[int, list[list[str]]] | None:
-        """The cost and the steps, once it has found a plan."""
+        """The cost and the actions, once it has found a plan."""
         if self.process.poll() != 0:
             return None
         *steps, summary = self._plan.read_text().splitlines()

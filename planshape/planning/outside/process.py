@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -13,21 +13,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from planshape import limits
-from planshape.errors import InputError, LimitError, PlanshapeError, did_you_mean
+from planshape.errors import InputError, LimitError, PlanshapeError
 from planshape.files import reporting
 from planshape.limits import Allowance, Deadline
+from planshape.options import check_choice
 from planshape.pddl.model import Model
 from planshape.planning.grounding.ground_task import Action, GroundTask
 from planshape.planning.grounding.instances import Instances
-from planshape.planning.outside import planner_script as worker
+from planshape.planning.outside import planner_script
 from planshape.planning.outside.plain_pddl import PlainPddl
 from planshape.planning.outside.planner_script import Answer
 
-PLANNERS = ("auto", "builtin", "fast-downward")
+PLANNERS = ["auto", "builtin", "fast-downward"]
 
 
 def fast_downward_binary() -> Path | None:
-    """Found without importing its package, which would import unified-planning."""
+    """Locate the binary without importing its package, which would import unified-planning."""
     spec = find_spec("up_fast_downward")
     if spec is None or spec.origin is None:
         return None
@@ -36,7 +37,8 @@ def fast_downward_binary() -> Path | None:
     return binary if binary.is_file() else None
 
 
-def _orders(planner: str, deadline: Deadline) -> Answer:
+def _job(planner: str, deadline: Deadline) -> Answer:
+    """What the worker needs to know to run this planner."""
     if planner == "fast-downward":
         if not (binary := fast_downward_binary()):
             raise InputError(
@@ -46,7 +48,7 @@ def _orders(planner: str, deadline: Deadline) -> Answer:
         end = time.time() + deadline.remaining
         return {"binary": str(binary), "end": end, "memory": limits.PLANNER_BYTES}
     if not find_spec("unified_planning"):
-        raise _unknown(planner, ())
+        check_choice("planner", planner, PLANNERS)
     if "unified_planning" not in sys.modules:
         return {"engine": planner, "class": None}
     # The caller may have added an engine that a fresh process would not know.
@@ -85,7 +87,7 @@ class PlannerProcess:
             if (status := self.process.poll()) is not None:
                 return {"outcome": "failed", "detail": f"it ended with status {status}"}
             self.deadline.check("searching")
-            time.sleep(worker.POLL)
+            time.sleep(planner_script.POLL)
         answer: Answer = json.loads(self.answer.read_text())
         return answer
 
@@ -93,7 +95,7 @@ class PlannerProcess:
         planner = f"planner '{self.planner}'"
         match answer["outcome"]:
             case "unknown":
-                return _unknown(self.planner, answer["engines"])
+                check_choice("planner", self.planner, dict.fromkeys(PLANNERS + answer["engines"]))
             case "time":
                 return self.deadline.passed("searching")
             case "memory":
@@ -104,27 +106,22 @@ class PlannerProcess:
         return InputError(f"{planner} failed: {answer['detail']}; try --planner builtin")
 
 
-def _unknown(planner: str, engines: Sequence[str]) -> InputError:
-    known = list(dict.fromkeys([*PLANNERS, *engines]))
-    hint = did_you_mean(planner, known) or f"; choose from {', '.join(known)}, or install it"
-    return InputError(f"unknown planner '{planner}'{hint}")
-
-
 @contextmanager
 def started(planner: str, model: Model, deadline: Deadline) -> Iterator[PlannerProcess]:
+    """Context in which the planner works on the model. Leaving it ends the worker."""
     pddl = PlainPddl(model, Instances(model, Allowance(deadline)))
     path = [str(Path(entry).resolve()) for entry in sys.path]
-    orders = _orders(planner, deadline.share(limits.SEARCH_SHARE)) | {"path": path}
+    job = _job(planner, deadline.share(limits.SEARCH_SHARE)) | {"path": path}
     with reporting("make", "a temporary folder"):
         scratch = TemporaryDirectory(prefix="planshape-", ignore_cleanup_errors=True)
     with scratch as name:
         folder = Path(name)
         with reporting("write", folder):
-            (folder / "job.json").write_text(json.dumps(orders))
+            (folder / "job.json").write_text(json.dumps(job))
             (folder / "domain.pddl").write_text(pddl.domain)
             (folder / "problem.pddl").write_text(pddl.problem)
         process = subprocess.Popen(
-            [sys.executable, "-P", worker.__file__],
+            [sys.executable, "-P", planner_script.__file__],
             cwd=folder,
             # The translator iterates over sets: a fixed hash seed gives the same plan each time.
             env=os.environ | {"PYTHONHASHSEED": "0", "TMPDIR": name},
@@ -140,11 +137,11 @@ def started(planner: str, model: Model, deadline: Deadline) -> Iterator[PlannerP
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
-    """Let the worker collect its own children first, so that none is left even as a zombie."""
+    """End the worker. It gets a moment to end its own children, so that no zombie is left."""
     try:
         with suppress(subprocess.TimeoutExpired):
             process.communicate(timeout=0.5)
     finally:
         if process.returncode is None or sys.platform != "win32":
-            worker.kill_tree(process.pid)
+            planner_script.kill_tree(process.pid)
         process.wait()

@@ -12,6 +12,11 @@ from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.heuristics import relaxed_plan
 from planshape.planning.search.space import StateBits, StateSpace
 
+IDLE_MOVE = 0.2
+"""What a move that changes nothing counts against a search's patience: it is that much quicker."""
+BOOST = 1000
+"""Turns for the preferred actions each time the goal comes nearer, as in Fast Downward."""
+
 Parents = dict[StateBits, tuple[StateBits, int] | None]
 
 
@@ -45,7 +50,7 @@ def astar(
 ) -> list[int] | None:
     """A cheapest plan, if one costs less than `below`.
 
-    It gives up when it has tried more moves than its `patience` at the cost that it has reached.
+    It raises `LimitError` after `patience(cost)` moves, where `cost` is how deep it has come.
     A path may also end at a `settled` state, one whose estimate is exact.
     """
     parents: Parents = {start: None}
@@ -63,7 +68,7 @@ def astar(
             raise LimitError("the search ran out of moves")
         for action in space.applicable(state):
             after, total = space.apply(state, action), costs[action] - progress
-            moves += 0.2 if after == state else 1
+            moves += IDLE_MOVE if after == state else 1
             if total < spent.get(after, math.inf):
                 spent[after], parents[after] = total, (state, action)
                 heappush(queue, (total + estimate(after), -total, next(order), after))
@@ -71,7 +76,7 @@ def astar(
 
 
 def greedy(space: StateSpace, graph: Relaxation, deadline: Deadline) -> list[int] | None:
-    """Some plan. Actions of the relaxed plan get more turns while they bring the goal nearer."""
+    """Any plan. Lazy greedy search, which prefers the relaxed plan's actions."""
     parents: Parents = {}
     order = count()
     every: list[tuple[int, int, StateBits, int]] = []
@@ -86,7 +91,7 @@ def greedy(space: StateSpace, graph: Relaxation, deadline: Deadline) -> list[int
             guide = relaxed_plan(graph, graph.holding(space.atoms(state)))
             if guide is not None:
                 if len(guide) < nearest:
-                    nearest, credit = len(guide), credit + 1000
+                    nearest, credit = len(guide), credit + BOOST
                 for action in space.applicable(state):
                     for queue in (every, helpful) if action in guide else (every,):
                         heappush(queue, (len(guide), next(order), state, action))

@@ -1,4 +1,4 @@
-"""Estimates of the cost to the goal, from the task without deletions."""
+"""Estimates of the cost to the goal, from the delete relaxation."""
 
 import math
 from collections import defaultdict
@@ -37,7 +37,7 @@ def relaxed_plan(graph: Relaxation, holding: Iterable[int]) -> set[int] | None:
 
 
 class LandmarkCut:
-    """A lower bound (Helmert and Domshlak 2009). An action's effects share its one cost."""
+    """The LM-cut lower bound (Helmert and Domshlak 2009). An action's effects share its cost."""
 
     def __init__(self, graph: Relaxation, costs: Sequence[int]) -> None:
         self._graph = graph
@@ -59,7 +59,7 @@ class LandmarkCut:
         return total + self._depth[Relaxation.GOAL]
 
     def _explore(self, holding: Iterable[int]) -> None:
-        """Each node's h-max, and each operator's deepest input."""
+        """Compute each node's h-max, as its depth, and each operator's deepest input."""
         graph = self._graph
         depth = self._depth = [math.inf] * len(graph.nodes)
         self._deepest = [-1] * len(graph.operators)
@@ -86,7 +86,7 @@ class LandmarkCut:
                 heappush(queue, (value, output))
 
     def _cut(self) -> set[int]:
-        """The actions that lead into the zone from which the goal is free."""
+        """The actions that enter the goal zone: the nodes from which the goal costs nothing."""
         graph = self._graph
         zone, waiting, entries = {graph.GOAL}, [graph.GOAL], []
         for node in waiting:

@@ -7,10 +7,11 @@ from dataclasses import replace
 from planshape.atoms import Atom
 from planshape.pddl.literals import Literal, atom_of
 from planshape.planning.grounding.ground_task import Action, GroundEffect, GroundTask
+from planshape.traversal import breadth_first
 
 
 def relevant_part(task: GroundTask) -> GroundTask:
-    """Its plans are plans of the whole task, and the cheapest are among them."""
+    """The task less the atoms and actions that cannot matter. It keeps the cheapest plans."""
     atoms = _relevant_atoms(task)
     actions = (_narrowed(action, atoms) for action in task.actions)
     return replace(
@@ -31,10 +32,11 @@ def _relevant_atoms(task: GroundTask) -> set[Atom]:
             both = needs, condition.mentioned()
             for atom in adds + deletes:
                 reads[atom] += both
-    found = list(map(atom_of, task.goal.mentioned()))
-    for atom in found:
-        found += [atom_of(literal) for literals in reads.pop(atom, ()) for literal in literals]
-    return set(found)
+
+    def read_for(atom: Atom) -> list[Atom]:
+        return [atom_of(literal) for literals in reads[atom] for literal in literals]
+
+    return {atom for atom, _ in breadth_first(map(atom_of, task.goal.mentioned()), read_for)}
 
 
 def _narrowed(action: Action, atoms: set[Atom]) -> Action:

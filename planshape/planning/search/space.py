@@ -1,14 +1,14 @@
 """A ground task's states and moves, fast enough to fill a world of a million states."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from planshape.atoms import Atom
 from planshape.bitsets import mask_of, members
 from planshape.limits import Deadline
-from planshape.pddl.literals import atom_of, is_negative
+from planshape.pddl.literals import Literal, atom_of, is_negative
 from planshape.planning.grounding.ground_task import Action, Condition, GroundTask, Rule
 from planshape.traversal import breadth_first
 
@@ -16,33 +16,23 @@ StateBits = int
 """Bit i is set if `facts[i]` holds. Derived atoms are not part of it."""
 
 
-class Test(NamedTuple):
-    """A condition over bits: those in `named` must be as in `wanted`."""
+class _Test(NamedTuple):
+    """A condition whose literals are compiled: the bits in `named` must be as in `wanted`."""
 
     named: int
     wanted: int
-    choices: tuple[tuple["Test", ...], ...]
-
-    def passes(self, bits: int) -> bool:
-        if bits & self.named != self.wanted:
-            return False
-        for choice in self.choices:
-            for option in choice:
-                if option.passes(bits):
-                    break
-            else:
-                return False
-        return True
+    choices: Condition | None
+    """The rest of the condition, if it has disjunctions."""
 
 
 class _Move(NamedTuple):
     adds: int
     deletes: int
-    conditional: tuple[tuple[Test, int, int], ...]
+    conditional: tuple[tuple[_Test, int, int], ...]
 
 
 class _Matcher:
-    """Finds the conditions that hold, by looking only at those whose rarest atom does."""
+    """Finds which conditions hold. Each is tested only in states that have its rarest atom."""
 
     def __init__(self, space: "StateSpace", conditions: Sequence[Condition]) -> None:
         self._space = space
@@ -57,32 +47,45 @@ class _Matcher:
                 self._watchers[space.places[rarest] + 1 if rarest else 0].append(number)
         self._watched = mask_of(key - 1 for key in self._watchers if key)
         # Made on first use: a large task's masks would not all fit in memory.
-        self._tests: dict[int, list[tuple[int, int, int, Test | None]]] = {}
+        self._tests: dict[int, list[tuple[int, int, int, Condition | None]]] = {}
 
     def matches(self, bits: int) -> list[int]:
-        found = []
+        found, is_true = [], None
         watched = bits & self._watched
         while True:
             key = watched.bit_length()
             tests = self._tests.get(key)
-            for number, named, wanted, full in self._compile(key) if tests is None else tests:
-                if bits & named == wanted and (full is None or full.passes(bits)):
+            for number, named, wanted, choices in self._compile(key) if tests is None else tests:
+                if bits & named == wanted and (
+                    not choices or choices.holds(is_true := is_true or self._space.reader(bits))
+                ):
                     found.append(number)
             if not key:
                 found.sort()
                 return found
             watched ^= 1 << key - 1
 
-    def _compile(self, key: int) -> list[tuple[int, int, int, Test | None]]:
-        tests = ((each, self._space.test(self._conditions[each])) for each in self._watchers[key])
-        self._tests[key] = [
-            (number, test.named, test.wanted, test if test.choices else None)
-            for number, test in tests
-        ]
+    def _compile(self, key: int) -> list[tuple[int, int, int, Condition | None]]:
+        numbers = self._watchers[key]
+        self._tests[key] = [(each, *self._space.test(self._conditions[each])) for each in numbers]
         return self._tests[key]
 
 
+class _LiteralBits(dict[Literal, tuple[int, int]]):
+    """For each literal, its atom's place and the bit that makes it true."""
+
+    def __init__(self, places: dict[Atom, int]) -> None:
+        self._places = places
+
+    def __missing__(self, literal: Literal) -> tuple[int, int]:
+        place = self._places.get(atom_of(literal), len(self._places))
+        self[literal] = place, int(not is_negative(literal))
+        return self[literal]
+
+
 class StateSpace:
+    """The states of a ground task as bit sets, and its actions as operations on them."""
+
     def __init__(self, task: GroundTask) -> None:
         self.task = task
         changes = (change for action in task.actions for change in action.effects)
@@ -90,6 +93,7 @@ class StateSpace:
         self.facts: tuple[Atom, ...] = (*basic, *task.definitions)
         """Every atom that can hold: the changeable ones, then the derived."""
         self.places = {atom: place for place, atom in enumerate(self.facts)}
+        self._literals = _LiteralBits(self.places)
         self._basic = (1 << len(basic)) - 1
         self.initial = self.state(task.init)
         self._goal = self.test(task.goal)
@@ -102,7 +106,7 @@ class StateSpace:
         return {action.name: number for number, action in enumerate(self.task.actions)}
 
     def state(self, atoms: Iterable[Atom]) -> StateBits:
-        """Static, derived and unknown atoms are ignored."""
+        """The state in which these atoms hold. Static, derived and unknown atoms are ignored."""
         return self._mask(atoms) & self._basic
 
     def atoms(self, state: StateBits) -> list[Atom]:
@@ -113,7 +117,7 @@ class StateSpace:
         return [self.facts[place] for place in self._derive(state)[1]]
 
     def is_goal(self, state: StateBits) -> bool:
-        return self._goal.passes(self.closed(state))
+        return self.passes(self._goal, self.closed(state))
 
     def applicable(self, state: StateBits) -> list[int]:
         """The numbers of the actions that apply, in rising order."""
@@ -125,7 +129,7 @@ class StateSpace:
         if conditional:
             bits = self.closed(state)
             for test, more, fewer in conditional:
-                if bits & test.named == test.wanted and (not test.choices or test.passes(bits)):
+                if bits & test.named == test.wanted and self.passes(test, bits):
                     adds |= more
                     deletes |= fewer
         return state & ~deletes | adds
@@ -155,7 +159,7 @@ class StateSpace:
         return sources
 
     def closed(self, state: StateBits) -> int:
-        """The state with its derived atoms, as a `Test` needs it."""
+        """The state with its derived atoms, which conditions may read."""
         if not self.task.strata:
             return state
         last = self._last_closed
@@ -163,14 +167,32 @@ class StateSpace:
             last = self._last_closed = state, self._derive(state)[0]
         return last[1]
 
-    def test(self, condition: Condition) -> Test:
+    def truth(self, state: StateBits) -> Callable[[Literal], bool]:
+        """A function that tells whether a literal holds in the state, for `Condition.holds`."""
+        return self.reader(self.closed(state))
+
+    def reader(self, bits: int) -> Callable[[Literal], bool]:
+        """As `truth`, for bits that include the derived atoms."""
+        literals = self._literals
+
+        def is_true(literal: Literal) -> bool:
+            place, wanted = literals[literal]
+            return bits >> place & 1 == wanted
+
+        return is_true
+
+    def test(self, condition: Condition) -> _Test:
         wanted = [literal for literal in condition.literals if not is_negative(literal)]
         present = self._mask(wanted)
         absent = self._mask(atom_of(each) for each in condition.literals if is_negative(each))
         if present & absent or not all(atom in self.places for atom in wanted):
-            return Test(0, 1, ())
-        choices = [tuple(map(self.test, choice)) for choice in condition.choices]
-        return Test(present | absent, present, tuple(choices))
+            return _Test(0, 1, None)
+        choices = Condition((), condition.choices) if condition.choices else None
+        return _Test(present | absent, present, choices)
+
+    def passes(self, test: _Test, bits: int) -> bool:
+        named, wanted, choices = test
+        return bits & named == wanted and (not choices or choices.holds(self.reader(bits)))
 
     def _mask(self, atoms: Iterable[Atom]) -> int:
         return mask_of(self.places[atom] for atom in atoms if atom in self.places)
@@ -185,7 +207,7 @@ class StateSpace:
         conditional = []
         for change in action.effects:
             test, more, fewer = self.test(change.condition), *map(self._mask, change[1:])
-            if test == (0, 0, ()):
+            if test == (0, 0, None):
                 adds, deletes = adds | more, deletes | fewer
             elif test.named or test.choices:
                 conditional.append((test, more, fewer))
@@ -204,11 +226,14 @@ class StateSpace:
 
 
 class _Stratum:
+    """Rules that are applied together, until they derive nothing new."""
+
     def __init__(self, space: StateSpace, rules: Sequence[Rule]) -> None:
+        self._passes = space.passes
         self._heads = [space.places[rule.head] for rule in rules]
         self._bodies = _Matcher(space, [rule.body for rule in rules])
         heads = {rule.head for rule in rules}
-        self._users: defaultdict[int, list[tuple[int, Test]]] = defaultdict(list)
+        self._users: defaultdict[int, list[tuple[int, _Test]]] = defaultdict(list)
         for head, rule in zip(self._heads, rules, strict=True):
             if used := [atom for atom in dict.fromkeys(rule.body.mentioned()) if atom in heads]:
                 test = space.test(rule.body)
@@ -222,5 +247,6 @@ class _Stratum:
             if not bits >> head & 1:
                 bits |= 1 << head
                 order.append(head)
-                proven += [user for user, test in self._users.get(head, ()) if test.passes(bits)]
+                users = self._users.get(head, ())
+                proven += [user for user, test in users if self._passes(test, bits)]
         return bits
