@@ -6,18 +6,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from planshape import limits
+from planshape.cli.answers import json_option
 from planshape.options import checked
+from planshape.shaping.plan_file import MEASURES, dumps
 from planshape.shaping.potential import (
     GAMMA,
+    KINDS,
     broken_conditions,
     default_base,
     exploration_horizon,
 )
+from planshape.text import count
 
 if TYPE_CHECKING:
     from planshape.shaping.plan import CompiledPlan
 
 WIDEST_COLUMN = 44
+"""A longer cell overflows its column, so that one long name does not widen every row."""
 
 
 @click.command("compile")
@@ -30,10 +35,10 @@ WIDEST_COLUMN = 44
     metavar="NAME",
     help="auto (the default), builtin, fast-downward or a unified-planning engine.",
 )
-@click.option("--plan", metavar="FILE", help="Use this plan, valid or not, one step to a line.")
+@click.option("--plan", metavar="FILE", help="Use this plan, valid or not, one action to a line.")
 @click.option(
     "--progress",
-    type=click.Choice(["plan", "landmarks", "distance"], case_sensitive=False),
+    type=click.Choice(MEASURES, case_sensitive=False),
     default="plan",
     show_default=True,
     help="The measure of progress.",
@@ -45,40 +50,34 @@ WIDEST_COLUMN = 44
 @click.option(
     "--time-limit", default=limits.SECONDS, show_default=True, help="Seconds to find a plan in."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the compiled plan as JSON.")
+@json_option
 def command(
     domain: str, problem: str, gamma: float, base: float | None, as_json: bool, **options: Any
-) -> None:
+) -> str:
     """Plan a PDDL task, and turn the plan into a graph of subgoals."""
     from planshape.shaping.compiler import compile
-    from planshape.shaping.plan_file import dumps
 
     checked("gamma", gamma)
     if base is not None:
         checked("base", base)
     plan = compile(domain, problem, **options)
-    if as_json:
-        click.echo(dumps(plan.to_dict()), nl=False)
-    else:
-        click.echo("\n".join([*_describe(plan), *_potentials(plan.size, gamma, base)]))
     for warning in _warnings(plan, gamma, base):
         click.echo(f"warning: {warning}", err=True)
     for path in filter(None, (options["output"], options["graph"])):
         click.echo(f"wrote {path}", err=True)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    if as_json:
+        return dumps(plan.to_dict()).rstrip()
+    return "\n".join([*_describe(plan), *_potentials(plan.size, gamma, base)])
 
 
 def _describe(plan: "CompiledPlan") -> Iterator[str]:
     quality = "optimal" if plan.optimal else "not shown to be optimal"
     source = "your own" if plan.planner == "user" else f"planner: {plan.planner}"
-    yield f"A plan of {_count(len(plan.plan), 'step')}, cost {plan.cost}, {quality} ({source})."
+    yield f"A plan of {count(len(plan.plan), 'action')}, cost {plan.cost}, {quality} ({source})."
     if not plan.plan and not plan.flaw:
         yield "The goal holds at the start, so there is nothing to shape."
     if idle := len(plan.plan) - len(plan.subgoals):
-        yield f"Left out, for supplying nothing: {_count(idle, 'step')}."
+        yield f"Left out, for supplying nothing: {count(idle, 'action')}."
     yield from _table(
         ["subgoal", "after", "action", "achieved when"],
         [[str(s.id), _ids(s.after), s.action, " ".join(s.condition)] for s in plan.subgoals],
@@ -88,7 +87,7 @@ def _describe(plan: "CompiledPlan") -> Iterator[str]:
         [[str(each.id), _ids(each.after), each.name] for each in plan.landmarks],
     )
     if plan.progress == "distance":
-        yield f"\nProgress is distance: the goal is {_count(plan.size, 'action')} from the start."
+        yield f"\nProgress is distance: the goal is {count(plan.size, 'action')} from the start."
 
 
 def _ids(numbers: Sequence[int]) -> str:
@@ -106,7 +105,7 @@ def _table(header: list[str], rows: list[list[str]]) -> Iterator[str]:
 
 
 def _potentials(size: int, gamma: float, base: float | None) -> Iterator[str]:
-    """How long the reward for a subgoal outweighs the cost of waiting for the next."""
+    """For how many steps each potential's reward for a subgoal pays for seeking the next."""
 
     def lasting(before: float, after: float) -> str:
         steps = exploration_horizon(before, after, gamma)
@@ -123,6 +122,6 @@ def _warnings(plan: "CompiledPlan", gamma: float, base: float | None) -> Iterato
     if plan.flaw:
         yield f"your plan is not valid in the model, so its order is kept: {plan.flaw}"
     if plan.subgoals and not plan.size:
-        yield f"'{plan.progress}' finds no steps in this task; use --progress plan"
-    for kind in ("exponential", "linear"):
+        yield f"'{plan.progress}' finds nothing to count in this task; use --progress plan"
+    for kind in KINDS:
         yield from broken_conditions(kind, plan.size, gamma, base)

@@ -1,4 +1,4 @@
-"""Find what every plan must make true, and the order on which all plans agree."""
+"""Find landmarks: what every plan must make true, in the order on which all plans agree."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,26 +15,30 @@ from planshape.planning.search.heuristics import relaxed_plan
 
 MOST_OPTIONS = 12
 """Past this many options, "either of these" says little."""
+DEEPEST = 8
+"""How far to look behind disjunctions and derived atoms, which may be recursive."""
 
 NodeSet = frozenset[int]
 
 
-class Found(NamedTuple):
+class FoundLandmark(NamedTuple):
     options: tuple[Literal, ...]
     """One of them is true at some time in every plan, and none is at the start."""
     before: int
     """A bit for each landmark, earlier in the list, that is always reached sooner."""
 
 
-def find_landmarks(graph: Relaxation, deadline: Deadline) -> list[Found] | None:
-    """None if the goal is out of reach."""
+def find_landmarks(graph: Relaxation, deadline: Deadline) -> list[FoundLandmark] | None:
+    """The task's landmarks, earliest first; None if the goal is out of reach."""
     guide = relaxed_plan(graph, graph.holding(graph.task.init))
     return None if guide is None else _Finder(graph, guide, deadline).ordered()
 
 
 class _Finder:
-    """Single literals come from label propagation. Chaining back from each, over the ways of
-    first achieving it, finds the sets of which one is needed (Richter, Helmert and Westphal 2008).
+    """Finds single literals by label propagation, then sets of which one literal is needed.
+
+    The sets come from chaining back over the ways of first achieving each landmark (Richter,
+    Helmert and Westphal 2008).
     """
 
     def __init__(self, graph: Relaxation, guide: set[int], deadline: Deadline) -> None:
@@ -52,7 +56,7 @@ class _Finder:
         self._chain_back(deadline)
 
     def _chain_back(self, deadline: Deadline) -> None:
-        """No literal is in two landmarks, so that it is not paid for twice."""
+        """Fill `earlier`. A literal joins one landmark at most, so it is not paid for twice."""
         singles = [self.candidates[place] for place in members(self.single)]
         owners = {node: frozenset([node]) for node in singles}
         waiting = [frozenset([self.graph.GOAL]), *owners.values()]
@@ -76,7 +80,7 @@ class _Finder:
             remaining &= ~self.labels[latest]
 
     def _ways(self, landmark: NodeSet) -> list[set[int]]:
-        """What each way of achieving it first needs, beyond what holds at the start."""
+        """For each operator that can achieve the landmark first, its inputs not true at first."""
         own = reduce(or_, (self.bits.get(node, 0) for node in landmark))
         ways = []
         for number in sorted({each for node in landmark for each in self.graph.achievers[node]}):
@@ -88,9 +92,10 @@ class _Finder:
         return ways
 
     def _needed_first(self, landmark: NodeSet, depth: int = 0) -> Iterator[NodeSet]:
+        """Sets of literals of one predicate, of which every way to the landmark needs one."""
         ways = self._ways(landmark)
         shared = set.intersection(*ways) if ways else set()
-        for node in sorted(shared) if depth < 8 else ():
+        for node in sorted(shared) if depth < DEEPEST else ():
             if not self._is_observable(node):  # A disjunction, or a derived atom: look behind it.
                 yield from self._needed_first(frozenset([node]), depth + 1)
         groups = [self._by_predicate(way - shared) for way in ways]
@@ -114,7 +119,7 @@ class _Finder:
                 groups[is_negative(literal), predicate_of(literal)].add(node)
         return groups
 
-    def ordered(self) -> list[Found]:
+    def ordered(self) -> list[FoundLandmark]:
         names = {each: tuple(sorted(self.graph.literals[n] for n in each)) for each in self.earlier}
         sorter = TopologicalSorter(self.earlier)
         sorter.prepare()
@@ -125,6 +130,6 @@ class _Finder:
             sorter.done(*layer)
         places = {landmark: place for place, landmark in enumerate(order)}
         return [
-            Found(names[each], mask_of(map(places.__getitem__, self.earlier[each])))
+            FoundLandmark(names[each], mask_of(map(places.__getitem__, self.earlier[each])))
             for each in order
         ]

@@ -1,14 +1,14 @@
-"""Run a plan in the model, and find what each step needs and what it makes true.
+"""Run a plan in the model, and record what each action needs and what it makes true.
 
-With this, a step of any classical task becomes a plain STRIPS step. A disjunction is replaced by
-the option that held, a derived atom by the basic literals behind it, and a conditional effect by
-the literals that made it fire, or kept it from firing.
+This turns every action into a plain STRIPS one. A disjunction is replaced by the option that
+held, a derived atom by the basic literals behind it, and a conditional effect by the literals
+that made it fire, or kept it from firing.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from planshape.atoms import Atom
@@ -26,15 +26,14 @@ from planshape.planning.search.space import StateBits, StateSpace
 class TracedAction(NamedTuple):
     needs: tuple[Literal, ...]
     makes: tuple[Literal, ...]
-    """Whether or not they held before."""
+    """The literals that it sets, whether or not they held before."""
 
 
-@dataclass(frozen=True)
-class Trace:
-    steps: tuple[TracedAction, ...]
+class Trace(NamedTuple):
+    actions: tuple[TracedAction, ...]
     goal_needs: tuple[Literal, ...]
     failure: "tuple[int, TracedState] | None"
-    """The first step whose precondition fails; one past the last if only the goal does."""
+    """The first action that does not apply, and the state there. The goal comes after the last."""
 
 
 class TracedState:
@@ -50,10 +49,8 @@ class TracedState:
         self._ranks = {atom: rank for rank, atom in enumerate(space.derived(state))}
 
     def holds(self, condition: Condition, below: float = math.inf) -> bool:
-        """With `below`, only derived atoms of a lower rank count: no atom may rest on itself."""
-        return all(self.is_true(literal, below) for literal in condition.literals) and all(
-            any(self.holds(option, below) for option in choice) for choice in condition.choices
-        )
+        """With `below`, only atoms derived before that rank count, so none rests on itself."""
+        return condition.holds(lambda literal: self.is_true(literal, below))
 
     def is_true(self, literal: Literal, below: float = math.inf) -> bool:
         atom = atom_of(literal)
@@ -63,7 +60,7 @@ class TracedState:
         return (place is not None and bool(self._state >> place & 1)) != is_negative(literal)
 
     def reasons(self, condition: Condition) -> list[Literal]:
-        """Basic literals that hold now, and that make the condition hold wherever they do."""
+        """Basic literals that hold now, and that are enough to make the condition hold."""
         task = self._space.task
         found: dict[Literal, None] = {}
         waiting = [(condition, math.inf)]
@@ -74,7 +71,7 @@ class TracedState:
                     waiting += self._unfold(literal) if task.is_derived(literal) else []
             for choice in current.choices:
                 if options := [option for option in choice if self.holds(option, below)]:
-                    waiting.append((min(options, key=self._age), below))
+                    waiting.append((min(options, key=self._last_change), below))
         return [literal for literal in found if not task.is_derived(literal)]
 
     def _unfold(self, derived: Literal) -> list[tuple[Condition, float]]:
@@ -83,37 +80,36 @@ class TracedState:
             return [(body.negated(), math.inf) for body in bodies]
         return [(Condition((), (tuple(bodies),)), self._ranks[derived])]
 
-    def _age(self, option: Condition) -> int:
-        """The option that has held longest orders the fewest steps."""
+    def _last_change(self, option: Condition) -> int:
+        """When an option's atoms last changed. Relying on the oldest orders the fewest actions."""
         times = (self._changed_at.get(atom_of(literal), ()) for literal in option.mentioned())
         return max((time for each in times for time in each if time < self._now), default=-1)
 
 
-def run(task: GroundTask, plan: Sequence[Action]) -> Trace:
-    """Effects are applied even where a precondition fails."""
-    moments = _moments(StateSpace(replace(task, actions=tuple(plan))))
+def trace_plan(task: GroundTask, plan: Sequence[Action]) -> Trace:
+    """Run the plan. An action's effects are applied even where its precondition fails."""
+    states = _states(StateSpace(replace(task, actions=tuple(plan))))
     conditions = [*(action.precondition for action in plan), task.goal]
-    needs = [now.reasons(condition) for now, condition in zip(moments, conditions, strict=True)]
-    _pin_conditional_effects(plan, moments, needs)
-    failed = (time for time, now in enumerate(moments) if not now.holds(conditions[time]))
-    steps = [
-        TracedAction(tuple(dict.fromkeys(needs[time])), _made(action, moments[time]))
+    needs = list(map(TracedState.reasons, states, conditions))
+    _pin_conditional_effects(plan, states, needs)
+    actions = (
+        TracedAction(tuple(dict.fromkeys(needs[time])), _made(action, states[time]))
         for time, action in enumerate(plan)
-    ]
-    failure = next(((time, moments[time]) for time in failed), None)
-    return Trace(tuple(steps), tuple(needs[-1]), failure)
+    )
+    failures = ((time, now) for time, now in enumerate(states) if not now.holds(conditions[time]))
+    return Trace(tuple(actions), tuple(needs[-1]), next(failures, None))
 
 
-def _moments(space: StateSpace) -> list[TracedState]:
+def _states(space: StateSpace) -> list[TracedState]:
     changed_at: dict[Atom, list[int]] = {}
     state = space.initial
-    moments = [TracedState(space, state, changed_at, 0)]
+    states = [TracedState(space, state, changed_at, 0)]
     for time in range(len(space.task.actions)):
         before, state = state, space.apply(state, time)
         for atom in space.atoms(before ^ state):
             changed_at.setdefault(atom, []).append(time)
-        moments.append(TracedState(space, state, changed_at, time + 1))
-    return moments
+        states.append(TracedState(space, state, changed_at, time + 1))
+    return states
 
 
 def _made(action: Action, now: TracedState) -> tuple[Literal, ...]:
@@ -124,9 +120,9 @@ def _made(action: Action, now: TracedState) -> tuple[Literal, ...]:
 
 
 def _pin_conditional_effects(
-    plan: Sequence[Action], moments: Sequence[TracedState], needs: list[list[Literal]]
+    plan: Sequence[Action], states: Sequence[TracedState], needs: list[list[Literal]]
 ) -> None:
-    """An effect on an atom that the plan reads must fire, or not, as it did here."""
+    """Add to `needs` what makes each effect on an atom that the plan reads fire as it did here."""
     touching: defaultdict[Atom, list[tuple[int, GroundEffect]]] = defaultdict(list)
     for time, action in enumerate(plan):
         for change in action.effects:
@@ -136,7 +132,7 @@ def _pin_conditional_effects(
     read = [literal for each in needs for literal in each]
     for literal in read:
         for time, (condition, _, _) in touching.pop(atom_of(literal), ()):
-            now = moments[time]
+            now = states[time]
             reasons = now.reasons(condition if now.holds(condition) else condition.negated())
             needs[time] += reasons
             read += reasons

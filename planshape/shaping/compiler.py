@@ -15,13 +15,13 @@ from planshape.options import check_choice, checked
 from planshape.pddl.interop import plan_steps, task_sources
 from planshape.pddl.model import Model
 from planshape.pddl.reader import read_model
-from planshape.planning.deorder import useful_steps
+from planshape.planning.deorder import useful_actions
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import Solution, solve
-from planshape.planning.trace import Trace, run
+from planshape.planning.trace import Trace, trace_plan
 from planshape.shaping.graph import no_plan_error, subgoal_graph
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.plan_file import MEASURES
@@ -130,7 +130,7 @@ def _validated(model: Model, solution: Solution) -> tuple[Sequence[Action], Trac
         raise no_plan_error(model, graph)
     if len(actions) > (most := limits.PLAN_STEPS):
         raise LimitError(f"the plan has {len(actions):,} actions; the limit is {most:,}")
-    trace = run(graph.task, actions)
+    trace = trace_plan(graph.task, actions)
     if trace.failure:
         from planshape.planning.supplied import flaw_of
 
@@ -138,6 +138,6 @@ def _validated(model: Model, solution: Solution) -> tuple[Sequence[Action], Trac
         if planner != "user":
             raise InputError(f"planner '{planner}' gave an invalid plan: {flaw}; try another")
         return actions, trace, flaw
-    if planner != "user" and len(useful := useful_steps(trace, graph.task.init)) < len(actions):
+    if planner != "user" and len(useful := useful_actions(trace, graph.task.init)) < len(actions):
         return _validated(model, solution._replace(plan=[actions[time] for time in useful]))
     return actions, trace, None

@@ -26,9 +26,12 @@ INK, FAINT, LINE = "#1b2733", "#52657a", "#8494a7"
 FILLS = {False: ("#eef4fb", "#5b8cc4"), True: ("#e9f6ee", "#46a06b")}
 """The face and edge of a box, by whether it supplies the goal."""
 FONT_SIZE, LINE_HEIGHT, PADDING, MARGIN = 9.0, 13.0, 8.0, 34.0
+"""In points."""
 CHARACTER_WIDTH = 0.602 * FONT_SIZE
 COLUMNS, MOST_LINES = 44, 5
+"""A box wraps its text at this width, and lists at most this many literals."""
 MOST_PIXELS, LONGEST_SIDE = 40e6, 30_000
+"""A PNG is scaled down to fit these, which bound its memory."""
 
 _STYLE = {
     "svg.fonttype": "none",
@@ -39,7 +42,7 @@ _STYLE = {
     "font.size": FONT_SIZE,
 }
 _SPARE_SPACE = re.compile("^ |(?<= ) ")  # Browsers would collapse it.
-_SETTINGS = Lock()  # Matplotlib's are global.
+_SETTINGS = Lock()  # Matplotlib's settings are global.
 
 
 class _Card(NamedTuple):
@@ -102,11 +105,18 @@ def _dot(cards: Sequence[_Card]) -> str:
 def _picture(cards: Sequence[_Card], kind: str) -> bytes:
     from matplotlib import style
     from matplotlib.figure import Figure
+    from rich.cells import cell_len
 
-    from planshape.shaping.graph_layout import lay_out
+    from planshape.shaping.graph_layout import Box, lay_out
 
     cards = cards or [_Card(["nothing to achieve"], [], (), for_goal=True)]
-    boxes = [_box(card) for card in cards]
+    boxes = [
+        Box(
+            max(map(cell_len, lines)) * CHARACTER_WIDTH + 2.5 * PADDING,
+            len(lines) * LINE_HEIGHT + 1.5 * PADDING,
+        )
+        for lines in (card.title + card.details for card in cards)
+    ]
     edges = lay_out(boxes, [card.after for card in cards])
     corners = [(box.x + box.width / 2, box.top + box.height) for box in boxes]
     corners += [point for edge in edges for point in edge]
@@ -124,16 +134,6 @@ def _picture(cards: Sequence[_Card], kind: str) -> bytes:
         axes.text(0, height - 1.2 * MARGIN, "green: part of the goal", color=FAINT, size=7)
         figure.savefig(file := BytesIO(), format=kind, metadata={"Date": None})
     return file.getvalue()
-
-
-def _box(card: _Card) -> "Box":
-    from rich.cells import cell_len
-
-    from planshape.shaping.graph_layout import Box
-
-    lines = card.title + card.details
-    width = max(map(cell_len, lines)) * CHARACTER_WIDTH
-    return Box(width + 2.5 * PADDING, len(lines) * LINE_HEIGHT + 1.5 * PADDING)
 
 
 def _draw_card(axes: "Axes", card: _Card, box: "Box", legible: bool) -> None:
@@ -156,7 +156,7 @@ def _draw_card(axes: "Axes", card: _Card, box: "Box", legible: bool) -> None:
 
 
 def _draw_edges(axes: "Axes", edges: Sequence[Sequence["Point"]]) -> None:
-    """Each leaves and arrives upright, and bends between its corners."""
+    """Draw each edge as a curve through its corners, vertical at both ends."""
     from matplotlib.collections import PathCollection, PolyCollection
     from matplotlib.path import Path as Curve
 

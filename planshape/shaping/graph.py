@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 from planshape.bitsets import close_and_reduce
 from planshape.errors import PlanshapeError
@@ -37,27 +39,26 @@ def subgoal_graph(
 
 
 def _implied_predecessors(graph: Relaxation, order: Deordered, deadline: Deadline) -> list[int]:
-    """Mark each operator with the subgoals whose new literals it makes; see which are passed."""
+    """For each subgoal, the predecessors whose new literals every way to its own must make."""
     marks: defaultdict[int, int] = defaultdict(int)
     nodes = [
-        [graph.nodes.get(literal, graph.TRUE) for literal in each] for each in order.conditions
+        [graph.nodes.get(literal, graph.TRUE) for literal in condition] if is_new else []
+        for condition, is_new in zip(order.conditions, order.is_new, strict=True)
     ]
     for number, condition in enumerate(nodes):
-        for node in condition if order.is_new[number] else ():
-            for operator in graph.achievers[node]:
-                marks[operator] |= 1 << number
+        for operator in (each for node in condition for each in graph.achievers[node]):
+            marks[operator] |= 1 << number
     passed = graph.unavoidable({}, marks, deadline)
-    implies = [0] * len(nodes)
-    for number, condition in enumerate(nodes):
-        for node in condition if order.is_new[number] else ():
-            implies[number] |= passed.get(node, 0) & order.ancestors[number]
-    return implies
+    return [
+        reduce(or_, (passed.get(node, 0) for node in condition), 0) & ancestors
+        for condition, ancestors in zip(nodes, order.ancestors, strict=True)
+    ]
 
 
 def landmark_graph(
     model: Model, graph: Relaxation | None, deadline: Deadline
 ) -> tuple[Landmark, ...]:
-    """If part of the goal can be undone, the whole goal is a last landmark of its own."""
+    """The task's landmarks. If part of the goal can be undone, the whole goal is a last one."""
     graph = graph or Relaxation(ground(model, Allowance(deadline)))
     task = graph.task
     goal = tuple(sorted({each for each in task.goal.literals if not task.is_derived(each)}))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import fmean
 
@@ -10,12 +10,14 @@ import networkx as nx
 
 Point = tuple[float, float]
 
-GAP = 18.0
-ROW_GAP = 28.0
-GUTTER = 56.0
+GAP, ROW_GAP, GUTTER = 18.0, 28.0, 56.0
+"""In points: between boxes, between layers, and between the columns of a folded chain."""
 SHAPE = 1.6
 """The width over the height that a large picture aims for."""
-FEWEST_ROWS = 7
+FEWEST_ROWS, NARROWEST = 7, 600
+"""A picture is never folded to fewer layers, or wrapped to fewer points, than these."""
+SWEEPS = 9
+"""Passes down and up the layers to straighten edges. The last is downward."""
 
 
 @dataclass(eq=False)
@@ -26,11 +28,9 @@ class Box:
     height: float
     layer: int = 0
     x: float = 0.0
-    """Of its centre."""
+    """The middle of its width."""
     top: float = 0.0
     column: int = 0
-    above: list["Box"] = field(default_factory=list)
-    below: list["Box"] = field(default_factory=list)
 
 
 Layer = list[Box]
@@ -64,7 +64,10 @@ def lay_out(boxes: Sequence[Box], parents: Sequence[Sequence[int]]) -> list[list
     edges = _connect(boxes, parents)
     area = sum((box.width + GUTTER) * (box.height + ROW_GAP) for box in boxes)
     rows = max(FEWEST_ROWS, math.sqrt(area / SHAPE) / (_height([*boxes, Box(0, 0)]) + ROW_GAP))
-    parts = [list(map(_Column, _fold(_arrange(part), rows))) for part in _parts(boxes, edges)]
+    graph: nx.DiGraph[Box] = nx.DiGraph()
+    graph.add_nodes_from(boxes)
+    graph.add_edges_from(pair for edge in edges for pair in pairwise(edge))
+    parts = [list(map(_Column, _fold(_arrange(part, graph), rows))) for part in _parts(graph)]
     columns = _shelve(parts, math.sqrt(area * SHAPE))
     return [_route(edge, columns) for edge in edges]
 
@@ -81,43 +84,33 @@ def _connect(boxes: Sequence[Box], parents: Sequence[Sequence[int]]) -> list[lis
     for parent, child in reversed(links):
         child.layer = room.get(child, child.layer)
         parent.layer = room[parent] = min(room.get(parent, child.layer), child.layer - 1)
-    edges = [
+    return [
         [parent, *(Box(0, 0, layer) for layer in range(parent.layer + 1, child.layer)), child]
         for parent, child in links
     ]
-    for upper, lower in (pair for edge in edges for pair in pairwise(edge)):
-        upper.below.append(lower)
-        lower.above.append(upper)
-    return edges
 
 
-def _parts(boxes: Sequence[Box], edges: list[list[Box]]) -> Iterator[list[Layer]]:
+def _parts(graph: "nx.DiGraph[Box]") -> Iterator[list[Layer]]:
     """The layers of each connected part."""
-    graph: nx.Graph[Box] = nx.Graph()
-    graph.add_nodes_from(boxes)
-    graph.add_edges_from(pair for edge in edges for pair in pairwise(edge))
     numbers = {box: number for number, box in enumerate(graph)}
-    for part in nx.connected_components(graph):
+    for part in nx.weakly_connected_components(graph):
         ordered = sorted(part, key=lambda box: (box.layer, numbers[box]))
         yield [list(layer) for _, layer in groupby(ordered, lambda box: box.layer)]
 
 
-def _arrange(layers: list[Layer]) -> list[Layer]:
+def _arrange(layers: list[Layer], graph: "nx.DiGraph[Box]") -> list[Layer]:
     """Sweep down and up, drawing each box toward its neighbours in the layer just placed."""
-    for sweep in range(9):
-        down = sweep % 2 == 0
-        for layer in layers if down else reversed(layers):
-            wanted = {
-                box: fmean(other.x for other in (box.above if down else box.below) or [box])
-                for box in layer
-            }
+    for sweep in range(SWEEPS):
+        neighbours = graph.succ if sweep % 2 else graph.pred
+        for layer in reversed(layers) if sweep % 2 else layers:
+            wanted = {box: fmean(other.x for other in neighbours[box] or [box]) for box in layer}
             layer.sort(key=wanted.__getitem__)
             _spread(layer, [wanted[box] for box in layer])
     return layers
 
 
 def _spread(layer: Layer, wanted: list[float]) -> None:
-    """The places nearest to those wanted at which no boxes overlap: pool adjacent violators."""
+    """Put boxes as near as they fit to the `wanted` places (pool adjacent violators)."""
     offsets = [0.0]
     for left, right in pairwise(layer):
         offsets.append(offsets[-1] + (left.width + right.width) / 2 + GAP)
@@ -134,7 +127,7 @@ def _spread(layer: Layer, wanted: list[float]) -> None:
 
 
 def _fold(layers: list[Layer], rows: float) -> Iterator[list[Layer]]:
-    """Break only beside a lone box, so that edges which share the gutter cannot be confused."""
+    """Cut the layers into columns, only beside a lone box, so that one edge is in each gutter."""
     rows = math.ceil(len(layers) / max(1, round(len(layers) / rows)))
     start = 0
     for end in range(1, len(layers)):
@@ -149,7 +142,7 @@ def _shelve(parts: list[list[_Column]], width: float) -> list[_Column]:
     placed: list[_Column] = []
     left = top = tallest = 0.0
     for part in parts:
-        if left > max(width, 600):
+        if left > max(width, NARROWEST):
             left, top, tallest = 0.0, top + tallest + GAP, 0.0
         for column in part:
             column.move_to(left, top, len(placed))

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from planshape import limits
@@ -17,51 +17,36 @@ _ATOM = r"\([^\s()]+( [^\s()]+)*\)"
 _LITERAL = re.compile(rf"{_ATOM}|\(not {_ATOM}\)")
 _HEX = re.compile("[0-9a-f]+")
 
-Check = Callable[[Any], object]
+_Test = Callable[[Any], object]
+_Rules = dict[str, tuple[str, _Test]]
+"""For each field of a JSON object: what it must be, in words and as a test."""
 
 
 def encode(plan: Mapping[str, Any]) -> dict[str, Any]:
-    data = {
-        "format": FORMAT,
-        "plan": list(plan["plan"]),
-        **{key: plan[key] for key in ("cost", "optimal", "planner", "flaw", "progress")},
-        "subgoals": [_encode_subgoal(subgoal) for subgoal in plan["subgoals"]],
-    }
-    if plan["progress"] == "landmarks":
-        data["landmarks"] = [_encode_landmark(landmark) for landmark in plan["landmarks"]]
-    if plan["progress"] == "distance":
-        data["shortest"] = list(plan["shortest"])
-    return data | {
-        "predicates": dict(plan["arities"]),
-        "objects": sorted(plan["objects"]),
-        "domain": plan["domain"],
-        "problem": plan["problem"],
-    }
+    """The fields of a `CompiledPlan`, as JSON data."""
+    values = {**plan, "predicates": dict(plan["arities"]), "objects": sorted(plan["objects"])}
+    values["subgoals"] = [
+        _fields(each, _subgoal_rules(0, 0)) | {"implies": f"{each.implies:x}"}
+        for each in plan["subgoals"]
+    ]
+    values["landmarks"] = [_fields(each, _landmark_rules(0)) for each in plan["landmarks"]]
+    return {"format": FORMAT} | {key: _lists(values[key]) for key in _rules(plan["progress"])}
 
 
-def _encode_subgoal(subgoal: Subgoal) -> dict[str, Any]:
-    return {
-        "id": subgoal.id,
-        "action": subgoal.action,
-        "condition": list(subgoal.condition),
-        "after": list(subgoal.after),
-        "supplies": [list(link) for link in subgoal.supplies],
-        "skippable": subgoal.skippable,
-        "implies": f"{subgoal.implies:x}",
-    }
+def _fields(node: Subgoal | Landmark, keys: Iterable[str]) -> dict[str, Any]:
+    return {key: _lists(getattr(node, key)) for key in keys}
 
 
-def _encode_landmark(landmark: Landmark) -> dict[str, Any]:
-    return {
-        "id": landmark.id,
-        "options": [list(option) for option in landmark.options],
-        "after": list(landmark.after),
-        "in_goal": landmark.in_goal,
-    }
+def _lists(value: Any) -> Any:
+    return [*map(_lists, value)] if isinstance(value, tuple) else value
+
+
+def _tuples(value: Any) -> Any:
+    return (*map(_tuples, value),) if isinstance(value, list) else value
 
 
 def dumps(data: Mapping[str, Any]) -> str:
-    """One subgoal to a line, so that people can read it and compare two."""
+    """The data as JSON text. It has one subgoal to a line, for people to read and compare."""
 
     def spell(value: object) -> str:
         if isinstance(value, list) and value and isinstance(value[0], dict):
@@ -71,37 +56,107 @@ def dumps(data: Mapping[str, Any]) -> str:
     return "{\n" + ",\n".join(f'  "{key}": {spell(value)}' for key, value in data.items()) + "\n}\n"
 
 
-class _Record:
-    def __init__(self, data: object, name: str) -> None:
-        if not isinstance(data, dict):
-            raise _damaged(f"{name} is not an object")
-        self._data = data
-        self._name = name
+def decode(data: object) -> dict[str, Any]:
+    """JSON data, as the fields of a `CompiledPlan`."""
+    if not isinstance(data, dict) or type(data.get("format")) is not int:
+        raise InputError("not a compiled plan: it has no 'format' number")
+    if data["format"] != FORMAT:
+        raise InputError(
+            f"this plan is in format {data['format']}, and this release reads format {FORMAT}; "
+            "upgrade planshape, or compile it again"
+        )
+    plan = _read(data, "the file", _rules(data.get("progress")))
+    plan["arities"] = tuple(sorted(plan.pop("predicates").items()))
+    plan["objects"] = frozenset(plan["objects"])
+    subgoals = [
+        _read(each, f"subgoal {number}", _subgoal_rules(number, len(data["subgoals"])))
+        for number, each in enumerate(data["subgoals"])
+    ]
+    for each in subgoals:
+        each["implies"] = int(each["implies"], 16)
+    plan["subgoals"] = tuple(Subgoal(**each) for each in subgoals)
+    plan["landmarks"] = tuple(
+        Landmark(**_read(each, f"landmark {number}", _landmark_rules(number)))
+        for number, each in enumerate(plan.get("landmarks", ()))
+    )
+    return plan
 
-    def take(self, key: str, expected: str, check: Check) -> Any:
-        if key not in self._data:
-            raise _damaged(f"{self._name} has no '{key}'")
-        if not check(self._data[key]):
-            raise _damaged(f"'{key}' of {self._name} is not {expected}")
-        return self._data[key]
 
-    def take_all(self, key: str, expected: str, check: Check) -> tuple[Any, ...]:
-        return tuple(self.take(key, f"a list of {expected}", _list_of(check)))
+def _read(data: object, name: str, rules: _Rules) -> dict[str, Any]:
+    if not isinstance(data, dict):
+        raise _damaged(f"{name} is not an object")
+    for key, (expected, test) in rules.items():
+        if key not in data:
+            raise _damaged(f"{name} has no '{key}'")
+        if not test(data[key]):
+            raise _damaged(f"'{key}' of {name} is not {expected}")
+    return {key: _tuples(data[key]) for key in rules}
 
 
 def _damaged(detail: str) -> InputError:
     return InputError(f"damaged plan: {detail}; write it again with 'planshape compile'")
 
 
-def _is(kind: type) -> Check:
+def _rules(progress: object) -> _Rules:
+    actions, text = ("a list of actions", _list_of(_is_literal)), ("text", _is(str))
+    is_arity = _within(0, limits.FILE_BYTES)
+    return {
+        "plan": actions,
+        "cost": ("a cost", lambda cost: type(cost) in (int, float) and 0 <= cost < math.inf),
+        "optimal": ("true or false", _is(bool)),
+        "planner": text,
+        "flaw": ("text or null", lambda flaw: isinstance(flaw, str | None)),
+        "progress": (f"one of {', '.join(MEASURES)}", lambda name: name in MEASURES),
+        "subgoals": ("a list", _is(list)),
+        **({"landmarks": ("a list", _is(list))} if progress == "landmarks" else {}),
+        **({"shortest": actions} if progress == "distance" else {}),
+        "predicates": (
+            "a table of arities",
+            lambda table: isinstance(table, dict) and all(map(is_arity, table.values())),
+        ),
+        "objects": ("a list of names", _list_of(_is(str))),
+        "domain": text,
+        "problem": text,
+    }
+
+
+def _subgoal_rules(number: int, count: int) -> _Rules:
+    def is_link(link: Any) -> object:
+        is_pair = isinstance(link, list) and len(link) == 2 and _is_literal(link[0])
+        return is_pair and (link[1] is None or _within(number + 1, count)(link[1]))
+
+    def is_mask(text: object) -> object:
+        return isinstance(text, str) and _HEX.fullmatch(text) and not int(text, 16) >> number
+
+    return {
+        "id": (str(number), _within(number, number + 1)),
+        "action": ("an action", _is_literal),
+        "condition": ("a list of literals", _are_literals),
+        "after": ("a list of earlier ids", _list_of(_within(0, number))),
+        "supplies": ("a list of links to later ids", _list_of(is_link)),
+        "skippable": ("true or false", _is(bool)),
+        "implies": ("a set of earlier ids", is_mask),
+    }
+
+
+def _landmark_rules(number: int) -> _Rules:
+    return {
+        "id": (str(number), _within(number, number + 1)),
+        "options": ("lists of literals", lambda each: each and _list_of(_are_literals)(each)),
+        "after": ("a list of earlier ids", _list_of(_within(0, number))),
+        "in_goal": ("true or false", _is(bool)),
+    }
+
+
+def _is(kind: type) -> _Test:
     return lambda value: type(value) is kind
 
 
-def _list_of(check: Check) -> Check:
-    return lambda value: isinstance(value, list) and all(map(check, value))
+def _list_of(test: _Test) -> _Test:
+    return lambda value: isinstance(value, list) and all(map(test, value))
 
 
-def _within(low: int, high: int) -> Check:
+def _within(low: int, high: int) -> _Test:
     return lambda value: type(value) is int and low <= value < high
 
 
@@ -111,79 +166,3 @@ def _is_literal(value: object) -> bool:
 
 def _are_literals(value: object) -> object:
     return value and _list_of(_is_literal)(value)
-
-
-def _is_cost(value: Any) -> bool:
-    return type(value) in (int, float) and 0 <= value < math.inf
-
-
-def _are_arities(value: object) -> bool:
-    return isinstance(value, dict) and all(map(_within(0, limits.FILE_BYTES), value.values()))
-
-
-def decode(data: object) -> dict[str, Any]:
-    """The fields of a `CompiledPlan`."""
-    if not isinstance(data, dict) or type(data.get("format")) is not int:
-        raise InputError("not a compiled plan: it has no 'format' number")
-    if data["format"] != FORMAT:
-        raise InputError(
-            f"this plan is in format {data['format']}, and this release reads format {FORMAT}; "
-            "upgrade planshape, or compile it again"
-        )
-    file = _Record(data, "the file")
-    progress = file.take("progress", f"one of {', '.join(MEASURES)}", lambda name: name in MEASURES)
-    subgoals = file.take("subgoals", "a list", _is(list))
-    fields = {
-        "plan": file.take_all("plan", "actions", _is_literal),
-        "cost": file.take("cost", "a cost", _is_cost),
-        "optimal": file.take("optimal", "true or false", _is(bool)),
-        "planner": file.take("planner", "text", _is(str)),
-        "flaw": file.take("flaw", "text or null", lambda flaw: isinstance(flaw, str | None)),
-        "progress": progress,
-        "subgoals": tuple(_subgoal(each, n, len(subgoals)) for n, each in enumerate(subgoals)),
-        "arities": tuple(
-            sorted(file.take("predicates", "a table of arities", _are_arities).items())
-        ),
-        "objects": frozenset(file.take_all("objects", "names", _is(str))),
-        "domain": file.take("domain", "text", _is(str)),
-        "problem": file.take("problem", "text", _is(str)),
-    }
-    if progress == "landmarks":
-        landmarks = file.take("landmarks", "a list", _is(list))
-        fields["landmarks"] = tuple(_landmark(each, n) for n, each in enumerate(landmarks))
-    if progress == "distance":
-        fields["shortest"] = file.take_all("shortest", "actions", _is_literal)
-    return fields
-
-
-def _subgoal(data: object, number: int, count: int) -> Subgoal:
-    def is_link(link: Any) -> object:
-        is_pair = isinstance(link, list) and len(link) == 2 and _is_literal(link[0])
-        return is_pair and (link[1] is None or _within(number + 1, count)(link[1]))
-
-    def is_mask(text: object) -> object:
-        return isinstance(text, str) and _HEX.fullmatch(text) and not int(text, 16) >> number
-
-    record = _Record(data, f"subgoal {number}")
-    return Subgoal(
-        id=record.take("id", str(number), _within(number, number + 1)),
-        action=record.take("action", "an action", _is_literal),
-        condition=tuple(record.take("condition", "a list of literals", _are_literals)),
-        after=record.take_all("after", "earlier ids", _within(0, number)),
-        supplies=tuple(map(tuple, record.take_all("supplies", "links to later ids", is_link))),
-        skippable=record.take("skippable", "true or false", _is(bool)),
-        implies=int(record.take("implies", "a set of earlier ids", is_mask), 16),
-    )
-
-
-def _landmark(data: object, number: int) -> Landmark:
-    record = _Record(data, f"landmark {number}")
-    options = record.take(
-        "options", "lists of literals", lambda v: v and _list_of(_are_literals)(v)
-    )
-    return Landmark(
-        id=record.take("id", str(number), _within(number, number + 1)),
-        options=tuple(map(tuple, options)),
-        after=record.take_all("after", "earlier ids", _within(0, number)),
-        in_goal=record.take("in_goal", "true or false", _is(bool)),
-    )

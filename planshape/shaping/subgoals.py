@@ -9,18 +9,19 @@ from planshape.pddl.literals import Literal, holds
 
 @dataclass(frozen=True, slots=True)
 class Subgoal:
-    """A step of the plan that supplies something to a later step or to the goal."""
+    """An action of the plan that supplies something to a later action or to the goal."""
 
     id: int
     """Its index among the subgoals, which are in the plan's order."""
     action: str
     condition: tuple[Literal, ...]
+    """The literals that show that it is achieved."""
     after: tuple[int, ...]
     """Its immediate predecessors."""
     supplies: tuple[tuple[Literal, int | None], ...] = field(default=(), repr=False)
     """Each literal with the subgoal that needs it, or with None if the goal does."""
     skippable: bool = field(default=False, repr=False)
-    """Whether its condition is evidence of it even before its predecessors are achieved."""
+    """Whether it can be achieved ahead of its predecessors: its condition is new in the plan."""
     implies: int = field(default=0, repr=False)
     """A bit for each predecessor without which the model cannot reach the condition."""
 

@@ -12,7 +12,7 @@ from planshape.limits import Deadline
 from planshape.pddl.model import Model
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.search.best_first import astar, reachable
+from planshape.planning.search.best_first import astar
 from planshape.planning.search.heuristics import LandmarkCut
 from planshape.planning.search.relevance import relevant_part
 from planshape.planning.search.space import StateBits, StateSpace
@@ -21,13 +21,17 @@ from planshape.planning.solve import solve
 SWEEP = 1_500_000
 """A space with at most this many moves is solved whole, which is far cheaper for each state."""
 SEARCH_WORK = 1_000_000
-"""Moves times operators, past which a state goes to the planner."""
+"""The built-in search hands a state to the planner after this many moves times operators."""
 
 
 class Distances:
+    """Call it with the atoms of a state, to get the distance; infinite where no plan exists.
+
+    A state may hold `known` atoms that the model never reaches. `shortest` is a shortest plan.
+    """
+
     def __init__(self, model: Model, known: Iterable[Atom], shortest: Sequence[str]) -> None:
-        """States may hold any of the `known` atoms, beside those that the model reaches."""
-        self._model = replace(model, has_costs=False)
+        self._model = model.without_costs()
         place = model.sections["define"]
         whole = ground(replace(model, init=dict.fromkeys(known, place) | dict(model.init)))
         self.atoms = whole.init.union(*(c.adds for each in whole.actions for c in each.effects))
@@ -39,7 +43,6 @@ class Distances:
             self._learn(self._space.state(model.init), [self._space.index[n] for n in shortest])
 
     def __call__(self, atoms: Iterable[Atom]) -> float:
-        """Infinite where no plan exists."""
         state = self._space.state(atoms)
         if state not in self._exact and self._may_sweep:
             self._sweep(state)
@@ -48,7 +51,7 @@ class Distances:
         return self._exact[state]
 
     def _learn(self, state: StateBits, path: Sequence[int] | None) -> None:
-        """Each state on a shortest path is settled by it."""
+        """Record the distance of each state on a shortest path."""
         if path is None:
             self._exact[state] = math.inf
             return
@@ -56,11 +59,12 @@ class Distances:
         for action in path:
             states.append(self._space.apply(states[-1], action))
         beyond = self._exact.get(states[-1], 0)
-        self._exact |= {each: beyond + steps for steps, each in enumerate(reversed(states))}
+        self._exact |= {each: beyond + left for left, each in enumerate(reversed(states))}
 
     def _sweep(self, start: StateBits) -> None:
+        """Solve all the states reachable from `start`, backwards from the goal."""
         exact = self._exact
-        sources = reachable(self._space, start, SWEEP, Deadline(math.inf), exact)
+        sources = self._space.explore(start, SWEEP, Deadline(math.inf), exact)
         if sources is None:
             self._may_sweep = False
             return
@@ -112,7 +116,7 @@ class Distances:
 
 
 def shortest_plan(model: Model, deadline: Deadline) -> list[str] | None:
-    solution = solve(replace(model, has_costs=False), "auto", deadline)
+    solution = solve(model.without_costs(), "auto", deadline)
     if not solution.optimal:
         raise LimitError(
             "the 'distance' measure needs shortest plans, and none was proven in "
