@@ -29,6 +29,7 @@ def _spell(text: str) -> Atom:
 
 
 def to_atom(raw: RawAtom) -> Atom:
+    """The one spelling of an atom, however it is written."""
     if isinstance(raw, str):
         return _spell(raw)
     if isinstance(raw, tuple | list):

@@ -74,9 +74,10 @@ class LabelReader:
         self._label: Label = frozenset()
 
     def __call__(self, report: Iterable[RawAtom]) -> Label:
-        """The label. While the reports repeat, the very same object is returned."""
+        """The label. While it is unchanged, the very same object is returned."""
         if type(report) is not type(self._report) or report != self._report:
-            self._label = self._read(report)
+            if (label := self._read(report)) != self._label:
+                self._label = label
             self._report = _snapshot(report)
         return self._label
 

@@ -1,23 +1,17 @@
-"""Potentials over the steps of a plan, and what Müller et al. require of them."""
+"""The potential Φ of each plan step, and the conditions that Müller et al. set on it."""
 
 import math
-from typing import NamedTuple
 
 from planshape.errors import InputError
 from planshape.options import check_choice, checked
 
 KINDS = ("exponential", "linear", "none")
 PAPER_BASE = 32.0
+"""The base of the exponential potential in the paper's experiments."""
 GAMMA = 0.99
-
-
-class _Float(NamedTuple):
-    smallest: float
-    """The smallest normal number: below it, precision goes, and some hardware gives 0."""
-    largest: float
-
-
-_FLOATS = {"float32": _Float(2.0**-126, 2.0**127), "float64": _Float(2.0**-1022, 2.0**1023)}
+"""The discount that is assumed where none is given."""
+_SMALLEST = {"float32": 2.0**-126, "float64": 2.0**-1022}
+"""Each type's smallest normal number. Below it precision goes, and some hardware gives 0."""
 
 
 def potentials(
@@ -27,7 +21,7 @@ def potentials(
     base: float | None = None,
     dtype: str = "float64",
 ) -> tuple[float, ...]:
-    """Φ for each step from 0 to `size`. `dtype` is the type that will hold it.
+    """Φ for each plan step from 0 to `size`. `dtype` is the type that will hold it.
 
     >>> potentials("linear", 4), potentials("exponential", 2, base=10)
     ((0.0, 0.25, 0.5, 0.75, 1.0), (0.01, 0.1, 1.0))
@@ -53,8 +47,8 @@ def shaping_term(before: float, after: float, gamma: float) -> float:
 
 
 def default_base(size: int, goal_reward: float = 1.0, dtype: str = "float64") -> float:
-    """The largest base, up to the paper's, at which the lowest level is still a normal number."""
-    room = math.log2(min(goal_reward, 1.0)) - math.log2(_FLOATS[dtype].smallest)
+    """The largest base, up to the paper's, at which `dtype` can still hold the lowest Φ."""
+    room = math.log2(min(goal_reward, 1.0)) - math.log2(_SMALLEST[dtype])
     if room < 1:
         raise InputError(f"a goal reward of {goal_reward:g} is too small for {dtype}")
     return PAPER_BASE if size * math.log2(PAPER_BASE) <= room else 2 ** (room / size) * (1 - 1e-9)
@@ -91,7 +85,7 @@ def _exponential_faults(size: int, gamma: float, base: float | None) -> list[str
             f"the exponential potential breaks equation 10: base {chosen:g} is not above "
             f"1/gamma = {1 / gamma:g}, so a subgoal earns nothing or less; raise the base or gamma"
         )
-    if chosen**-size < _FLOATS["float64"].smallest:
+    if chosen**-size < _SMALLEST["float64"]:
         faults.append(
             f"at base {chosen:g} the first of {size} potentials underflow float64, so the first "
             f"subgoals earn nothing; the default base, {default_base(size):g}, keeps them apart"

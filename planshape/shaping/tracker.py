@@ -3,18 +3,17 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from planshape.atoms import Label, RawAtom, to_label
+from planshape.atoms import Label, RawAtom
+from planshape.shaping.labels import LabelReader, _snapshot
 from planshape.shaping.measures.progress import Progress
-
-_NOTHING = object()
 
 
 class Tracker:
-    """Counts the subgoals achieved in an episode.
+    """Counts the subgoals achieved in an episode. `step` is the count, and `size` its highest.
 
-    >>> tracker = plan.tracker()
-    >>> tracker.reset(["(at hall)"]), tracker.update(["(at hall)", "(holding key)"])
-    (0, 1)
+    >>> tracker = planshape.load_task("household").plan.tracker()
+    >>> tracker.reset([]), tracker.update(["(holding-key)"]), tracker.update([])
+    (0, 1, 1)
     """
 
     def __init__(self, measure: Progress[Any]) -> None:
@@ -24,30 +23,28 @@ class Tracker:
         self.state: Hashable | None = None
         """The measure's state; None until the first atoms are seen."""
         self.label: Label = frozenset()
-        self._reported: object = _NOTHING
+        self._read = LabelReader(None)
 
     def reset(self, atoms: Iterable[RawAtom]) -> int:
-        """Start an episode. Returns the step."""
-        self.state, self._reported = None, _NOTHING
+        """Start an episode from the atoms that hold. Returns the plan step."""
+        self.state = None
         return self.update(atoms)
 
     def update(self, atoms: Iterable[RawAtom]) -> int:
-        """See the atoms that hold now. Returns the step."""
-        if type(atoms) is type(self._reported) and (
-            atoms is self._reported or atoms == self._reported
-        ):
-            return self.step
-        label = to_label(atoms)
+        """See the atoms that hold now. Returns the plan step."""
+        label = self._read(atoms)
         if self.state is None:
             self.state = self.measure.start(label)
-        elif label != self.label:
+        elif label is self.label:
+            return self.step
+        else:
             self.state = self.measure.advance(self.state, label)
-        self.label, self._reported = label, snapshot(atoms)
-        self.step = self.measure.step(self.state)
+        self.label, self.step = label, self.measure.step(self.state)
         return self.step
 
     @property
     def achieved(self) -> frozenset[int]:
+        """The ids of the subgoals achieved."""
         return frozenset() if self.state is None else self.measure.achieved(self.state)
 
     def explain(self) -> str:
@@ -57,10 +54,4 @@ class Tracker:
         return "\n".join([f"step {self.measure.step(state)} of {self.size}", *lines])
 
 
-def snapshot(atoms: Iterable[RawAtom]) -> object:
-    """A copy to compare the next report with, if there is one that its owner cannot change."""
-    if isinstance(atoms, frozenset):
-        return atoms
-    if isinstance(atoms, set | list | tuple) and not any(isinstance(each, list) for each in atoms):
-        return atoms if isinstance(atoms, tuple) else atoms.copy()
-    return _NOTHING
+snapshot = _snapshot

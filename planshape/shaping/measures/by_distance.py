@@ -6,60 +6,62 @@ from itertools import product
 from threading import Lock
 from typing import NamedTuple
 
-from planshape.atoms import Atom, Label, to_atom, words
+from planshape.atoms import Atom, Label, to_atom
 from planshape.pddl.literals import predicate_of
+from planshape.pddl.model import Model
 from planshape.pddl.reader import read_model
 from planshape.pddl.source import Source
 from planshape.planning.search.distances import Distances
+from planshape.shaping.labels import Signature
 
 FEW_ATOMS = 200
+"""A predicate with at most this many atoms is added to the model whole, to ground it only once."""
 
 
 class Nearness(NamedTuple):
+    """The state of a `DistanceProgress`."""
+
     step: int
     assumed: Label
     """Initial facts that the labeller seems not to report, and that are taken to hold."""
 
 
 class DistanceProgress:
-    def __init__(self, domain: str, problem: str, shortest: Sequence[str]) -> None:
-        self._arguments = domain, problem, shortest
+    def __init__(self, model: Model | str, shortest: Sequence[str], *old: Sequence[str]) -> None:
+        """`shortest` is a plan with the fewest actions from the model's start."""
+        if isinstance(model, str):
+            model = read_model(Source("<domain>", model), Source("<problem>", str(shortest)))
+            (shortest,) = old
+        self._model, self._shortest = model, shortest
         self.size = len(shortest)
         self.names = tuple(f"within {left} of the goal" for left in reversed(range(self.size)))
-        self._model = read_model(Source("<domain>", domain), Source("<problem>", problem))
+        self._signature = Signature.of(model)
         self._seen: set[Atom] = set()
-        self._strays: list[Atom] = []
-        self._distances = Distances(self._model, (), shortest)
+        self._unforeseen: list[Atom] = []
+        self._distances = Distances(model, (), shortest)
         self._lock = Lock()
 
     def __reduce__(self) -> tuple[object, ...]:
-        return DistanceProgress, self._arguments
+        return DistanceProgress, (self._model, self._shortest)
 
     def distance(self, label: Label) -> float:
+        """The fewest actions from `label` to the goal; infinite where the model sees no way."""
         with self._lock:
             if not label <= self._seen:
-                self._meet(label - self._seen)
+                self._admit(label - self._seen)
             return self._distances(label)
 
-    def _meet(self, atoms: Label) -> None:
-        """A world may reach facts that the model cannot. Actions that need them now count too."""
-        strays = filter(self._is_changeable, sorted(atoms - self._distances.atoms))
-        if more := [each for stray in strays for each in (stray, *self._siblings(stray))]:
-            self._strays += more
-            self._distances = Distances(self._model, self._strays, self._arguments[2])
+    def _admit(self, atoms: Label) -> None:
+        """A world may reach facts that the model cannot. Ground the actions that need them too."""
+        known = len(self._unforeseen)
+        for atom in sorted(atoms - self._distances.atoms):
+            if atom in self._signature and predicate_of(atom) in self._model.changeable:
+                self._unforeseen += atom, *self._few_atoms_of(predicate_of(atom))
+        if len(self._unforeseen) > known:
+            self._distances = Distances(self._model, self._unforeseen, self._shortest)
         self._seen |= atoms
 
-    def _is_changeable(self, atom: Atom) -> bool:
-        predicate, *objects = words(atom)
-        return (
-            predicate in self._model.changeable
-            and len(objects) == len(self._model.predicates[predicate])
-            and all(name in self._model.objects for name in objects)
-        )
-
-    def _siblings(self, atom: Atom) -> list[Atom]:
-        """Its predicate's other atoms, if they are few: each new stray would cost a new search."""
-        predicate = predicate_of(atom)
+    def _few_atoms_of(self, predicate: str) -> list[Atom]:
         domains = [self._model.objects_of(each.types) for each in self._model.predicates[predicate]]
         rows = product(*domains) if math.prod(map(len, domains)) <= FEW_ATOMS else ()
         return [to_atom((predicate, *row)) for row in rows]
@@ -82,7 +84,7 @@ class DistanceProgress:
         return frozenset(range(state.step))
 
     def undone(self, state: Nearness, label: Label) -> int:
-        """The step falls by itself, except where it is held at a dead end."""
+        """One at a dead end, where the plan step is held. Elsewhere the plan step falls instead."""
         return int(self.distance(label | state.assumed) == math.inf)
 
     def explain(self, state: Nearness, label: Label) -> list[str]:

@@ -1,59 +1,50 @@
-"""Progress as the set of a plan's subgoals that are achieved. docs/potentials.md has the rules."""
+"""Progress as the set of a plan's subgoals that are achieved."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label
-from planshape.bitsets import close_and_reduce, mask_of, members
-from planshape.pddl.literals import Literal, atom_of, holds, is_negative
+from planshape.bitsets import mask_of, members
+from planshape.pddl.literals import atom_of, holds, is_negative
+from planshape.shaping.measures.rules import Link, Options, Rules
 from planshape.shaping.subgoals import Subgoal
-
-REMEMBERED_STATES = 4096
-
-Supply = tuple[int, Literal]
-"""A subgoal, and a literal that it supplies."""
 
 
 class Achieved(NamedTuple):
+    """The state of a `PlanProgress`, as two bit masks of subgoals."""
+
     done: int
     ready: int
-    """The subgoals whose predecessors are all done. It follows from `done`."""
+    """Those not done whose predecessors all are. It follows from `done`."""
 
 
 class PlanProgress:
-    def __init__(self, subgoals: Sequence[Subgoal]) -> None:
+    """Evaluates a graph's `Rules` on one label at a time."""
+
+    def __init__(self, subgoals: Sequence[Subgoal], options: Sequence[Options] = ()) -> None:
         self.subgoals = subgoals
+        self.rules = Rules(subgoals, options)
         self.size = len(subgoals)
         self.names = tuple(subgoal.action for subgoal in subgoals)
-        self._ancestors, _ = close_and_reduce([mask_of(each.after) for each in subgoals])
-        self._skippable = mask_of(each.id for each in subgoals if each.skippable)
         self._nothing = Achieved(0, mask_of(each.id for each in subgoals if not each.after))
-        self._children: list[list[int]] = [[] for _ in subgoals]
-        self._needs: list[list[Supply]] = [[] for _ in subgoals]
         # A label is matched from its atoms to the subgoals, so a long plan costs no more.
         self._watching: defaultdict[Atom, int] = defaultdict(int)
         self._barred_by: defaultdict[Atom, int] = defaultdict(int)
         self._unwatched = 0
-        for subgoal in subgoals:
-            self._register(subgoal)
-        self._debts: dict[int, tuple[Supply, ...]] = {}
-        self._open: dict[int, tuple[Supply, ...]] = {}
+        for subgoal, each in enumerate(self.rules.options):
+            self._index(1 << subgoal, each)
+        self._latest_open: tuple[int, list[Link]] = 0, []
 
-    def _register(self, subgoal: Subgoal) -> None:
-        bit = 1 << subgoal.id
-        for parent in subgoal.after:
-            self._children[parent].append(subgoal.id)
-        for literal, consumer in subgoal.supplies:
-            if consumer is not None:
-                self._needs[consumer].append((subgoal.id, literal))
-        atoms = [literal for literal in subgoal.condition if not is_negative(literal)]
-        if atoms:
-            self._watching[min(atoms, key=lambda atom: self._watching[atom].bit_count())] |= bit
-        else:
-            self._unwatched |= bit
-        for literal in filter(is_negative, subgoal.condition):
-            self._barred_by[atom_of(literal)] |= bit
+    def _index(self, bit: int, options: Options) -> None:
+        """File a subgoal under the rarest atom of each option, and under atoms that rule it out."""
+        for option in options:
+            if atoms := [literal for literal in option if not is_negative(literal)]:
+                self._watching[min(atoms, key=lambda atom: self._watching[atom].bit_count())] |= bit
+            else:
+                self._unwatched |= bit
+            for literal in filter(is_negative, option if len(options) == 1 else ()):
+                self._barred_by[atom_of(literal)] |= bit
 
     def start(self, label: Label) -> Achieved:
         return self.advance(self._nothing, label)
@@ -62,13 +53,18 @@ class PlanProgress:
         candidates = self._candidates(label)
         while True:
             before = state
-            for number in members(candidates & ~state.done & (state.ready | self._skippable)):
-                if state.done >> number & 1 or not self.subgoals[number].holds(label):
+            for subgoal in members(candidates & ~state.done & (state.ready | self.rules.skippable)):
+                if state.done >> subgoal & 1 or not self.holds(subgoal, state, label):
                     continue
-                if state.ready >> number & 1 or not self._unpaid(number, state.done, label):
-                    state = self._credit(state, number)
+                if state.ready >> subgoal & 1 or self._may_skip_to(subgoal, state, label):
+                    state = self._credit(state, subgoal)
             if state is before:
                 return state
+
+    def holds(self, subgoal: int, state: Achieved, label: Label) -> bool:
+        """Whether the subgoal's own test passes, whether or not its turn has come."""
+        options = self.rules.options[subgoal]
+        return any(all(holds(literal, label) for literal in option) for option in options)
 
     def _candidates(self, label: Label) -> int:
         watched, barred = self._unwatched, 0
@@ -79,30 +75,16 @@ class PlanProgress:
                 barred |= self._barred_by[atom]
         return watched & ~barred
 
-    def _credit(self, state: Achieved, number: int) -> Achieved:
-        gained = (self._ancestors[number] | 1 << number) & ~state.done
+    def _may_skip_to(self, subgoal: int, state: Achieved, label: Label) -> bool:
+        return all(holds(debt.literal, label) for debt in self.rules.debts(subgoal, state.done))
+
+    def _credit(self, state: Achieved, subgoal: int) -> Achieved:
+        ancestors = self.rules.ancestors
+        gained = (ancestors[subgoal] | 1 << subgoal) & ~state.done
         done = state.done | gained
-        children = (child for each in members(gained) for child in self._children[each])
-        ready = mask_of(child for child in children if not self._ancestors[child] & ~done)
+        children = (child for each in members(gained) for child in self.rules.children[each])
+        ready = mask_of(child for child in children if not ancestors[child] & ~done)
         return Achieved(done, (state.ready | ready) & ~done)
-
-    def _unpaid(self, number: int, done: int, label: Label) -> bool:
-        """Whether a predecessor that is not achieved is neither implied nor moot."""
-        if number not in self._debts:
-            earlier = self._ancestors[number]
-            doubtful = earlier & ~self.subgoals[number].implies
-            self._debts[number] = tuple(self._supplies(doubtful, beyond=earlier | 1 << number))
-        return any(
-            not done >> supplier & 1 and not holds(literal, label)
-            for supplier, literal in self._debts[number]
-        )
-
-    def _supplies(self, suppliers: int, beyond: int) -> Iterator[Supply]:
-        """What these subgoals supply to the goal, or to subgoals outside the set `beyond`."""
-        for supplier in members(suppliers):
-            for literal, consumer in self.subgoals[supplier].supplies:
-                if consumer is None or not beyond >> consumer & 1:
-                    yield supplier, literal
 
     def step(self, state: Achieved) -> int:
         return state.done.bit_count()
@@ -111,21 +93,23 @@ class PlanProgress:
         return frozenset(members(state.done))
 
     def undone(self, state: Achieved, label: Label) -> int:
-        """A subgoal must be done again if a literal is gone that it supplies to the goal, to a
-        subgoal not yet achieved, or to one that must itself be done again."""
         again: set[int] = set()
-        links = list(self._open_links(state.done))
-        for supplier, literal in links:
+        links = self._open_links(state.done).copy()
+        for supplier, literal, _ in links:
             if supplier not in again and not holds(literal, label):
                 again.add(supplier)
-                links += self._needs[supplier]
+                links += self.rules.needs[supplier]
         return len(again)
 
-    def _open_links(self, done: int) -> tuple[Supply, ...]:
-        if (links := self._open.get(done)) is None:
-            if len(self._open) > REMEMBERED_STATES:
-                self._open.clear()
-            links = self._open[done] = tuple(self._supplies(done, beyond=done))
+    def _open_links(self, done: int) -> list[Link]:
+        """What is supplied and still needed. Within an episode, each answer extends the last."""
+        known, links = self._latest_open
+        if known != done:
+            if known & ~done:
+                known, links = 0, []
+            links = [each for each in links if each.consumer is None or ~done >> each.consumer & 1]
+            links += self.rules.links(done & ~known, beyond=done)
+            self._latest_open = done, links
         return links
 
     def explain(self, state: Achieved, label: Label) -> list[str]:

@@ -13,11 +13,11 @@ class Progress(Protocol[S]):
 
     @property
     def size(self) -> int:
-        """The highest step, |P|."""
+        """The highest plan step, |P|."""
 
     @property
     def names(self) -> Sequence[str]:
-        """What each id in `achieved` stands for."""
+        """The name of each subgoal, by its id."""
 
     def start(self, label: Label) -> S:
         """The state at the start of an episode."""
@@ -26,13 +26,17 @@ class Progress(Protocol[S]):
         """The state after seeing `label`. Seeing the same label again changes nothing."""
 
     def step(self, state: S) -> int:
-        """From 0 to `size`."""
+        """The plan step, from 0 to `size`."""
 
     def achieved(self, state: S) -> frozenset[int]:
         """The ids of the subgoals achieved."""
 
     def undone(self, state: S, label: Label) -> int:
-        """How many achieved steps must be done again, as what they gave is needed and gone."""
+        """How many achieved subgoals must be done again, like taking a key that was dropped.
+
+        Those are the ones that supplied something which is gone, and which is still needed: by
+        the goal, by a subgoal not yet achieved, or by one that must itself be done again.
+        """
 
     def explain(self, state: S, label: Label) -> list[str]:
         """Lines that say what is achieved, and what the rest waits for."""
