@@ -14,7 +14,7 @@ try:
     from stable_baselines3 import PPO
     from stable_baselines3.common.env_util import make_vec_env
 except ImportError:
-    sys.exit("This example needs Stable-Baselines3: pip install 'planshape[sb3,minigrid]'")
+    sys.exit("This example needs two packages: pip install stable-baselines3 minigrid")
 
 STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 100_000
 ENVS, GAMMA = 16, 0.99

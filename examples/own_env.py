@@ -32,7 +32,13 @@ class Street(gym.Env):
 
 
 def labeller(env, observation, info):
-    return ["(has-letter)", "(has-stamp)", "(posted)"][: env.unwrapped.visited]
+    visited = env.unwrapped.visited
+    if visited >= 1:
+        yield "(has-letter)"
+    if visited >= 2:
+        yield "(has-stamp)"
+    if visited == 3:
+        yield "(posted)"
 
 
 plan = planshape.compile(DOMAIN, PROBLEM)

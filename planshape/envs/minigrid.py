@@ -1,7 +1,7 @@
 """Ready-made labellers for MiniGrid, and a view of it that suits a small network.
 
 The labellers read the env's state and not its observation, so they work under any wrapper. Each
-one's model is in the folder of domains/ with its name.
+labeller's model is in the folder of the same name under domains/.
 """
 
 from typing import Any

@@ -10,13 +10,13 @@ _ABOARD = len(STANDS)
 
 
 def labeller(env: Any, observation: int, info: dict[str, Any]) -> list[str]:
-    """Atoms for the bundled problem, which names stands for their part in the trip."""
+    """Atoms for the bundled problem, where the stands are called `origin` and `destination`."""
     *_, passenger, destination = env.unwrapped.decode(observation)
     return _atoms(env, observation, {passenger: "origin", destination: "destination"})
 
 
 def stand_labeller(env: Any, observation: int, info: dict[str, Any]) -> list[str]:
-    """Atoms for `problem`, which names stands by their colours."""
+    """Atoms for `problem`, where the stands are called by their colours."""
     return _atoms(env, observation, dict(enumerate(STANDS)))
 
 

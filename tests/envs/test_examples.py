@@ -21,7 +21,7 @@ def test_an_example_runs(name, monkeypatch, capsys):
     assert re.search(EXPECTED[name], capsys.readouterr().out)
 
 
-def test_the_ppo_example_names_the_extra_that_it_lacks(monkeypatch):
+def test_the_ppo_example_names_the_package_that_it_lacks(monkeypatch):
     monkeypatch.setitem(sys.modules, "stable_baselines3", None)
-    with pytest.raises(SystemExit, match=r"planshape\[sb3"):
+    with pytest.raises(SystemExit, match="pip install stable-baselines3"):
         runpy.run_path(str(EXAMPLES / "minigrid_ppo.py"))

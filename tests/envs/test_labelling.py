@@ -44,9 +44,9 @@ def test_a_labeller_may_change_and_return_the_same_list(nested):
         (["(nxt c0 c1)"], "unknown predicate 'nxt'; did you mean 'next'"),
         (["(zebra)"], "the domain has at, next"),
         (["(at c0 c1)"], r"'at' takes 1 argument, not 2; write it as \(at \?x1\)"),
-        ("(at c0)", "list of atoms"),
-        (None, "list of atoms"),
-        ({"(at c0)": False}, "not a mapping"),
+        ("(at c0)", "not a list of the atoms"),
+        (None, "not a list of the atoms"),
+        ({"(at c0)": False}, "not a list of the atoms"),
         ([7], "7 is not an atom"),
     ],
 )

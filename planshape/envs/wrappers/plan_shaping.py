@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import gymnasium as gym
 
-from planshape.envs.labelling import Labeller, Labelling, failure_of, is_success
+from planshape.envs.labelling import Labeller, Labelling, check_function, failure_of
 from planshape.envs.wrappers.episode_plans import ProblemWriter, plan_for
 from planshape.envs.wrappers.head_start import HeadStart
 from planshape.envs.wrappers.monitors import MonitorCheckingDict, warn_of_outer_monitor
@@ -14,13 +14,16 @@ from planshape.errors import InputError
 from planshape.options import check_choice, checked
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.potential import potentials, shaping_term
+from planshape.shaping.success import is_success
 
 
 class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Adds γΦ(s′) − Φ(s) to the reward, where Φ rises with progress through a plan.
 
-    >>> plan = planshape.compile("domain.pddl", "problem.pddl")
+    >>> plan, labeller = planshape.ready_made("taxi")
     >>> env = planshape.PlanShaping(gym.make("Taxi-v4"), plan, labeller, gamma=0.99)
+    >>> env.reset(seed=0)[1]["planshape"]["step"]
+    0
 
     `info["planshape"]` holds the tracker's `step`, the `potential` and the env's own `reward`.
 
@@ -93,7 +96,7 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
     def _follow(self, plan: CompiledPlan) -> None:
         self.plan = plan
         self.tracker = plan.tracker()
-        self._labelling.use(plan)
+        self._labelling.reader.use(plan.signature)
         kind, goal_reward, base = self._shape
         # Deep learners keep rewards in float32, so the default base must fit it.
         levels = potentials(kind, self.tracker.size, goal_reward, base, "float32")
@@ -104,7 +107,7 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
             text = problem(self.env, observation, info)
         except Exception as error:
             raise failure_of(problem, error) from error
-        plan = plan_for(self.plan.domain, text, self.plan.progress)
+        plan = plan_for(text, self.plan)
         if plan is not self.plan:
             self._follow(plan)
 
@@ -165,5 +168,4 @@ def _check_parts(env: object, plan: object, problem: object) -> None:
         raise InputError(
             f"the plan must come from planshape.compile or planshape.load, not be {plan!r:.80}"
         )
-    if problem is not None and not callable(problem):
-        raise InputError(f"problem is a function of (env, observation, info), not {problem!r:.80}")
+    check_function("problem", problem)
