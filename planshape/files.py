@@ -12,7 +12,7 @@ StrPath = str | os.PathLike[str]
 
 @contextmanager
 def reporting(verb: str, path: StrPath) -> Iterator[None]:
-    """Turn the system's complaint about a file into an error for the user."""
+    """Context in which an OSError becomes an InputError: "cannot VERB PATH: the reason"."""
     try:
         yield
     except OSError as error:

@@ -13,7 +13,7 @@ DOMAIN = """(define (domain corridor) (:predicates (halfway) (there))
   (:action arrive :parameters () :precondition (halfway) :effect (there)))"""
 PROBLEM = "(define (problem walk) (:domain corridor) (:init) (:goal (there)))"
 WORLD = """
-import os, time
+import os, time, warnings
 from planshape import World
 
 class Corridor(World):
@@ -23,6 +23,7 @@ class Corridor(World):
         self.length, self.pause = length, pause
         if chatty:
             print("a world speaks")
+            warnings.warn(f"seed {seed} is wary")
         if seed and log:
             with open(log, "a") as file:
                 file.write(f"{seed} {os.getpid()}\\n")
@@ -40,7 +41,8 @@ class Corridor(World):
         return [(1.0, after, float(after == self.length), after == self.length)]
 
     def atoms(self, state):
-        return ["(halfway)"] * (2 * state >= self.length) + ["(there)"] * (state == self.length)
+        holds = {"(halfway)": 2 * state >= self.length, "(there)": state == self.length}
+        return [atom for atom, true in holds.items() if true]
 """
 
 
@@ -63,7 +65,9 @@ def experiment(folder, text):
 
 def start(*arguments):
     command = [sys.executable, "-m", "planshape", *map(str, arguments)]
-    return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return psutil.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
 
 
 def wait_for(condition, seconds=180):
@@ -80,6 +84,12 @@ def is_gone(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def workers_of(process):
+    """Its children, less the two that only clear up semaphores."""
+    living = (child for child in process.children() if not is_gone(child))
+    return [child for child in living if "resource_tracker" not in " ".join(child.cmdline())]
 
 
 def logged(log):

@@ -7,7 +7,7 @@ import click
 
 from planshape.cli.answers import Answer
 from planshape.cli.run_command import experiment_options, run_experiment
-from planshape.experiments.papers import PAPERS, experiment_file
+from planshape.experiments.specification.papers import PAPERS, experiment_file
 from planshape.files import read_text
 
 

@@ -74,19 +74,19 @@ def command(
     task: "Task", jobs: int | None, out: str | None, as_json: bool, **options: Any
 ) -> Answer:
     """Train a learner on a task, and show how well it did."""
+    from planshape.experiments.execution.results import describe_runs
     from planshape.experiments.execution.train_seeds import train_variant, variant_of
-    from planshape.experiments.storage.results import in_words
     from planshape.experiments.storage.study import RUNS
 
     variant = variant_of(task, **options)
-    outcomes = train_variant(variant, jobs, out, keep_policy=out is not None, keep_run=False)
-    summaries = [outcome.summary for outcome in outcomes if outcome.summary]
+    results = train_variant(variant, jobs, out, keep_policy=out is not None, keep_run=False)
+    summaries = [result.summary for result in results if result.summary]
     runs = [summary.values for summary in summaries]
     for run in (stopped := [run for run in runs if run["stopped"]]):
         click.echo(
             f"seed {run['seed']} stopped at step {run['steps']:,}: {run['stopped']}", err=True
         )
-    text = in_words(variant, summaries)
+    text = describe_runs(variant, summaries)
     if out is not None:
         text += f"\n\nStored in {Path(out, RUNS, variant.folder)}"
     return Answer(

@@ -90,10 +90,10 @@ def test_a_scheduler_that_does_not_answer_is_named(cli, tmp_path, monkeypatch):
     assert done.status == 2 and f"cannot reach a Dask scheduler at {address}" in done.err
 
 
-def test_without_dask_the_extra_is_named(cli, tmp_path, monkeypatch):
+def test_without_dask_the_package_is_named(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     done = cli("run", experiment(tmp_path, 'task = "mario"'), "--cluster", "tcp://127.0.0.1:1")
-    assert done.status == 2 and "planshape[dask]" in done.err
+    assert done.status == 2 and "pip install distributed" in done.err
 
 
 def test_losing_the_scheduler_is_a_plain_error(node, cli, tmp_path):

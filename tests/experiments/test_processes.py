@@ -1,6 +1,7 @@
 """Real processes: workers, signals and kills."""
 
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from experiment_helpers import (
     start,
     stored,
     wait_for,
+    workers_of,
 )
 
 import planshape
@@ -51,7 +53,7 @@ def test_workers_give_the_runs_that_one_process_gives(tmp_path):
     world.write_text(world.read_text().replace("\n        if chatty:", dawdle))
     shared = planshape.train(task, jobs=2, parameters={"log": str(log)}, **options)
     assert len({process for _, process in logged(log)}) == 2
-    assert not psutil.Process().children()
+    assert not workers_of(psutil.Process())
     for one, other in zip(alone, shared, strict=True):
         assert one.curve == other.curve and one.history.tolist() == other.history.tolist()
 
@@ -60,24 +62,15 @@ def test_workers_give_the_runs_that_one_process_gives(tmp_path):
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_no_worker_outlives_the_command(begin, tmp_path, how):
     log, task = tmp_path / "log", corridor(tmp_path)
-    options = (
-        "--seed",
-        1,
-        "--seeds",
-        4,
-        "--jobs",
-        2,
-        "--steps",
-        10**13,
-        "--parameter",
-        "length=10000",
-    )
+    options = f"--seed 1 --seeds 4 --jobs 2 --steps {10**13} --parameter length=10000".split()
     command = begin("train", task, "--agent", "paper", *options, "--parameter", f"log={log}")
     wait_for(lambda: len(logged(log)) == 2)
-    (worker,) = command.children(recursive=True)
-    command.send_signal(getattr(signal, how))
+    children = command.children(recursive=True)
+    assert len(workers_of(command)) == 1
+    # A terminal sends Ctrl-C to the workers too.
+    (os.killpg if how == "SIGINT" else os.kill)(command.pid, getattr(signal, how))
     _, err = command.communicate(timeout=60)
-    wait_for(lambda: is_gone(worker), 60)
+    wait_for(lambda: all(map(is_gone, children)), 60)
     if how == "SIGINT":
         assert command.returncode == 130 and "Traceback" not in err
 
@@ -109,13 +102,21 @@ def test_after_a_kill_no_run_is_lost_or_repeated(begin, cli, tmp_path):
 
 def test_runs_that_raise_or_crash_are_recorded_and_the_others_go_on(cli, tmp_path):
     corridor(tmp_path)
-    text = 'task = "corridor"\nagent = "q"\nseeds = 5\nparameters = { raises = 1, crashes = 3 }'
+    # The runs are short, so the one that crashes shares its batch with others.
+    parameters = "parameters = { raises = 1, crashes = 33, chatty = true }"
+    text = f'task = "corridor"\nagent = "q"\nseeds = 60\nsteps = 20\n{parameters}'
     done = cli("run", experiment(tmp_path, text), "--out", tmp_path / "out", "--jobs", 1, "--json")
-    assert (done.status, done.json["finished"], done.json["failed"]) == (2, 3, 2)
-    rows = list(planshape.load_results(tmp_path / "out").rows())
-    assert [row["status"] == "failed" for row in rows] == [False, True, False, True, False]
-    assert "this seed is unlucky" in rows[1]["message"] and "status 7" in rows[3]["message"]
-    assert "this seed is unlucky" in done.err
+    assert (done.status, done.json["finished"], done.json["failed"]) == (2, 58, 2)
+    rows = planshape.load_results(tmp_path / "out").rows()
+    failed = {row["seed"]: row["message"] for row in rows if row["status"] == "failed"}
+    assert "this seed is unlucky" in failed[1] and "status 7" in failed[33]
+    assert "this seed is unlucky" in done.err and "warning: seed 59 is wary" in done.err
+
+
+def test_a_process_that_may_have_no_children_trains_alone(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    with pytest.warns(UserWarning, match="a worker did not start"):
+        assert len(planshape.train("mario", seeds=2, jobs=2, steps=20)) == 2
 
 
 DEAF = """

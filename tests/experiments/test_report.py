@@ -186,7 +186,7 @@ def test_a_folder_without_results_is_named(cli, tmp_path):
 )
 def test_lines_are_named_by_what_differs(tmp_path, text, expected):
     variants = read_experiment(experiment(tmp_path, f'task = "mario"\n{text}')).variants
-    with Store(tmp_path).gathering("x", variants):
+    with Store(tmp_path).adding_runs("x", variants):
         lines = lines_of(planshape.load_results(tmp_path).entries)
     assert [f"{line.panel}: {line.label}" for line in lines] == expected
 

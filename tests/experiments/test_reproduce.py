@@ -3,9 +3,10 @@ import math
 import pandas as pd
 
 import planshape
-from planshape.experiments.papers import experiment_file
-from planshape.experiments.papers.claims import claims_of, judged
+from planshape.experiments.reporting.claims import claims_of
+from planshape.experiments.reporting.claims.claim import judged
 from planshape.experiments.specification.experiment import read_experiment
+from planshape.experiments.specification.papers import experiment_file
 
 
 def test_the_shaping_experiment_is_the_papers(cli, tmp_path):

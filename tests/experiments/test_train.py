@@ -117,7 +117,7 @@ def test_a_run_that_goes_otherwise_is_kept_beside_the_first(tmp_path, monkeypatc
     monkeypatch.setenv("LENGTH", "4")
     planshape.train(task, out=tmp_path / "out")
     monkeypatch.setenv("LENGTH", "8")
-    with pytest.warns(UserWarning, match="went otherwise"):
+    with pytest.warns(UserWarning, match="differs from"):
         planshape.train(task, out=tmp_path / "out")
     records = (tmp_path / "out").glob("runs/*/*/run.json")
     assert sorted(json.loads(file.read_text())["length"] for file in records) == [4, 8]

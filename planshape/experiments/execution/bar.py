@@ -4,26 +4,28 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-Show = Callable[[int, float], None]
-"""Told how many runs are over, and how much of those under way is done."""
+MoveBar = Callable[[int, float], None]
+"""Called with the number of runs finished, and the summed shares of those under way."""
 
 
 @contextmanager
-def progress_bar(total: int, done: int = 0, quiet: bool = False) -> Iterator[Show]:
-    if quiet or done == total or not (sys.stderr and sys.stderr.isatty()):
-        yield lambda over, under_way: None
+def progress_bar(done: int, left: int, quiet: bool) -> Iterator[MoveBar]:
+    if quiet or not (sys.stderr and sys.stderr.isatty()):
+        yield lambda finished, under_way: None
         return
-    from rich import progress
-    from rich.console import Console
+    from rich import console, progress
 
     columns = (
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TextColumn("{task.fields[over]:,} of {task.total:,} runs"),
+        progress.TextColumn("{task.fields[runs]:,} of {task.total:,} runs"),
         progress.TimeElapsedColumn(),
         progress.TimeRemainingColumn(),
     )
-    console = Console(file=sys.stderr)
-    with progress.Progress(*columns, console=console, transient=True) as bar:
-        line = bar.add_task("", total=total, completed=done, over=done)
-        yield lambda over, under_way: bar.update(line, completed=over + under_way, over=over)
+    with progress.Progress(
+        *columns, console=console.Console(file=sys.stderr), transient=True
+    ) as bar:
+        line = bar.add_task("", total=done + left, completed=done, runs=done)
+        yield lambda finished, under_way: bar.update(
+            line, completed=done + finished + under_way, runs=done + finished
+        )

@@ -1,107 +1,74 @@
-"""Runs on a Dask cluster. Tasks travel out and results come back, so no disk is shared."""
+"""Workers on a Dask cluster. Tasks travel out and results come back, so no disk is shared."""
 
 import logging
-import threading
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import islice
-from queue import Empty, SimpleQueue
-from typing import Any
+import time
+from collections.abc import Sequence
+from concurrent import futures
+from concurrent.futures import Future
+from contextlib import suppress
 
-from planshape.errors import InputError
-from planshape.experiments.execution.jobs import (
-    Bench,
-    Job,
-    JobResult,
-    OnResult,
-    OnShare,
-    Order,
-    pickled_tasks,
-)
+from planshape.errors import InputError, require
+from planshape.experiments.execution.executor import WorkerDiedError
+from planshape.experiments.execution.jobs import BatchResult, Request, perform_batch
 from planshape.experiments.specification.variants import code_digest
 
 SECONDS_TO_CONNECT = 10
-SECONDS_BETWEEN_COUNTS = 1.0
-QUEUED_PER_THREAD = 8
-
-_THREAD = threading.local()
+SECONDS_BETWEEN_COUNTS = 0.5
+"""Workers join and leave, so the scheduler is asked this often how many there are."""
 
 
-def run_on_cluster(
-    address: str, jobs: Sequence[Job], on_outcome: OnResult, on_share: OnShare
-) -> None:
-    """Only a few jobs a thread are out at a time, so memory does not grow with the experiment."""
-    if not jobs:
-        return
-    tasks, waiting = pickled_tasks(jobs), enumerate(jobs)
-    out: dict[Any, int] = {}
-    back: SimpleQueue[Any] = SimpleQueue()
-    with _connected(address) as client:
-        if not (threads := sum(client.nthreads().values())):
-            logging.getLogger(__name__).info(f"Waiting for workers to join {address}.")
-        for done in range(len(jobs)):
-            room = QUEUED_PER_THREAD * max(1, threads) - len(out)
-            for index, (task, order) in islice(waiting, max(0, room)):
-                future = client.submit(_perform, tasks[id(task)], order, pure=False)
-                out[future] = index
-                future.add_done_callback(back.put)
-            future = _next(back, client)
-            on_outcome(out.pop(future), _outcome(future))
-            on_share(0.0)
-            if done % QUEUED_PER_THREAD == 0:  # Workers come and go.
-                threads = sum(client.nthreads().values())
+class ClusterExecutor:
+    caller_works = False
 
+    def __init__(self, address: str) -> None:
+        self._address, self._dask = address, require("distributed", "a cluster")
+        try:
+            self._client = self._dask.Client(
+                address, timeout=SECONDS_TO_CONNECT, set_as_default=False
+            )
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        self._pool: futures.Executor = self._client.get_executor(pure=False)
+        self._threads, self._count_at = 0, 0.0
 
-@contextmanager
-def _connected(address: str) -> Iterator[Any]:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError("a cluster needs Dask: pip install 'planshape[dask]'") from error
-    try:
-        client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-    try:
-        yield client
-    except OSError as error:
-        raise InputError(f"lost the cluster at {address}; run again to resume ({error})") from error
-    finally:
+    def ready_workers(self, jobs_left: int) -> int:
+        if self._client.status != "running":
+            raise self._lost("its scheduler has gone")
+        if time.monotonic() > self._count_at:
+            try:
+                self._threads = sum(self._client.nthreads().values())
+            except OSError as error:
+                raise self._lost(error) from error
+            if not self._threads and not self._count_at:
+                logging.getLogger(__name__).info(f"Waiting for workers to join {self._address}.")
+            self._count_at = time.monotonic() + SECONDS_BETWEEN_COUNTS
+        return max(1, self._threads)  # An adaptive cluster starts workers only for waiting work.
+
+    def submit(self, pickled_task: bytes, requests: Sequence[Request]) -> Future[BatchResult]:
+        return self._pool.submit(_perform_batch, code_digest(), pickled_task, requests)
+
+    def result(self, future: Future[BatchResult]) -> BatchResult:
+        if future.cancelled():
+            raise self._lost("its scheduler dropped a run")
+        try:
+            return future.result()
+        except self._dask.KilledWorker as error:
+            raise WorkerDiedError("on the cluster") from error
+        except Exception as error:  # A run's own errors come back as results.
+            raise InputError(f"the cluster cannot do the runs: {error}") from error
+
+    def progress(self) -> float:
+        return 0.0
+
+    def close(self) -> None:
         with suppress(OSError):
-            client.close(timeout=1)  # type: ignore[no-untyped-call]
+            self._client.close(timeout=1)
+
+    def _lost(self, cause: object) -> InputError:
+        return InputError(f"lost the cluster at {self._address}; run again to resume ({cause})")
 
 
-def _next(back: SimpleQueue[Any], client: Any) -> Any:
-    while client.status == "running":
-        with suppress(Empty):
-            return back.get(timeout=SECONDS_BETWEEN_COUNTS)
-    raise ConnectionError("its scheduler has gone")
-
-
-def _outcome(future: Any) -> JobResult:
-    from distributed import KilledWorker
-
-    if future.cancelled():
-        raise ConnectionError("its scheduler dropped a run")
-    try:
-        result: tuple[JobResult, list[str]] = future.result()
-    except KilledWorker:
-        return JobResult(error=InputError("every worker that took this run died"))
-    except Exception as error:  # A run's own errors come back as outcomes.
-        raise InputError(f"the cluster cannot do the runs: {error}") from error
-    outcome, notes = result
-    for note in notes:
-        warnings.warn(note, stacklevel=1)
-    return outcome
-
-
-def _perform(task: bytes, order: Order) -> tuple[JobResult, list[str]]:
-    """In a worker's thread."""
-    if order.description and order.description["code"] != code_digest():
+def _perform_batch(code: str, pickled_task: bytes, requests: Sequence[Request]) -> BatchResult:
+    if code != code_digest():
         raise InputError("a worker has other planshape code; install one version everywhere")
-    if not hasattr(_THREAD, "bench"):
-        _THREAD.bench = Bench()
-    with warnings.catch_warnings(record=True) as caught:
-        outcome = _THREAD.bench.perform(task, order)
-    return outcome, [str(warning.message) for warning in caught]
+    return perform_batch(pickled_task, requests)

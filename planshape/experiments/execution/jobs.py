@@ -1,76 +1,74 @@
-"""One run as a unit of work, the same in this process, in a worker and on a cluster."""
+"""One run as a unit of work, done alike in this process, in a worker and on a cluster."""
 
 import pickle
+import threading
+import time
 import traceback
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from planshape.errors import InputError, PlanshapeError
-from planshape.experiments.execution.one_run import train_one, warm_up
-from planshape.experiments.storage.packing import Files, JsonObject, pack
+from planshape.experiments.execution.one_run import train_one
+from planshape.experiments.specification.variants import JsonObject
+from planshape.experiments.storage.packing import Files, pack
 from planshape.learning.engine.table import TableCache
 from planshape.learning.run import Run
 from planshape.learning.settings import Settings
 from planshape.learning.trainer import OnProgress
-from planshape.tasks.loading import load_task
 from planshape.tasks.task import Task
 
-# Kernels are the same for every task, so compiling them need not run any of the user's code.
-_SMALLEST_TASK = (
-    "(define (domain d) (:predicates (done)) (:action finish :parameters () :effect (done)))",
-    "(define (problem p) (:domain d) (:init) (:goal (done)))",
-)
+SECONDS_PER_BATCH = 0.2
+"""Short runs travel together, since a trip to a worker can take longer than the run."""
+
+_worker = threading.local()
+"""Holds a worker's latest task and its tables, for the next batch."""
 
 
-class Order(NamedTuple):
-    """What to do with a task, and what to hand back."""
+class Request(NamedTuple):
+    """How to train on a task, and what to send back."""
 
     settings: Settings
     seed: int
+    description: JsonObject | None
+    """If given, the run is also packed as files, with this as its settings."""
     keep_policy: bool = True
-    keep_run: bool = True
-    description: JsonObject | None = None
-    """Asks for the run as files too, with this among them."""
+    keep_run: bool = False
 
 
 class Job(NamedTuple):
     task: Task
-    order: Order
+    request: Request
 
 
-class Summary(NamedTuple):
-    """The little of a run that `train` prints."""
+class RunSummary(NamedTuple):
+    """The part of a run that `train` prints."""
 
     values: JsonObject
     revisions: list[str]
 
     @classmethod
-    def of(cls, run: Run) -> "Summary":
+    def of(cls, run: Run) -> "RunSummary":
         return cls(run.to_dict(), run.revised.lines() if run.revised else [])
 
 
-@dataclass(frozen=True, slots=True)
-class JobResult:
-    summary: Summary | None = None
+class JobResult(NamedTuple):
+    summary: RunSummary | None = None
     run: Run | None = None
     files: Files | None = None
     error: Exception | None = None
 
 
-OnResult = Callable[[int, JobResult], None]
-"""Told a job's place in the list, and how it went."""
-
-OnShare = Callable[[float], None]
-"""Told how much of the runs now under way is done, in runs."""
-
-
-class Abandoned(BaseException):
-    """Carries an error of the caller's through a run, which is not to blame for it."""
+class BatchResult(NamedTuple):
+    results: list[JobResult]
+    """Those of the batch's first jobs, as many as there was time for."""
+    warnings: list[str]
+    seconds: float
 
 
-def perform(job: Job, tables: TableCache, on_progress: OnProgress | None = None) -> JobResult:
-    task, (settings, seed, keep_policy, keep_run, description) = job
+def perform(job: Job, tables: TableCache, on_progress: OnProgress | None) -> JobResult:
+    """Do one run. An error in it is returned, not raised."""
+    task, (settings, seed, description, keep_policy, keep_run) = job
     try:
         run = train_one(
             task, settings, seed, tables=tables, on_progress=on_progress, keep_policy=keep_policy
@@ -78,43 +76,33 @@ def perform(job: Job, tables: TableCache, on_progress: OnProgress | None = None)
         files = pack(description, run) if description else None
     except PlanshapeError as error:
         return JobResult(error=error)
-    except (Exception, SystemExit):  # As text, since not every exception can cross processes.
+    except (Exception, SystemExit):  # Sent as text, since not every exception can be pickled.
         return JobResult(error=RuntimeError(traceback.format_exc().strip()))
-    return JobResult(Summary.of(run), run if keep_run else None, files)
+    return JobResult(RunSummary.of(run), run if keep_run else None, files)
 
 
-def kinds_of(jobs: Iterable[Job]) -> list[Settings]:
-    """Settings that between them need every kernel that `jobs` need."""
-    kinds = {(order.settings.agent, order.settings.revise): order.settings for _, order in jobs}
-    return [replace(settings, base=None) for settings in kinds.values()]
+def perform_batch(
+    pickled_task: bytes, requests: Sequence[Request], on_progress: OnProgress | None = None
+) -> BatchResult:
+    """In a worker, do runs of one task until they are done or the batch's time is up."""
+    results, started = [], time.monotonic()
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            task = _unpickled(pickled_task)
+        except Exception as error:
+            failure = InputError(f"a worker cannot load the task: {error!r}")
+            return BatchResult([JobResult(error=failure)] * len(requests), [], 0.0)
+        for request in requests:
+            results.append(perform(Job(task, request), _worker.tables, on_progress))
+            if time.monotonic() > started + SECONDS_PER_BATCH:
+                break
+    return BatchResult(results, [str(each.message) for each in caught], time.monotonic() - started)
 
 
-def compile_kernels(kinds: Iterable[Settings]) -> None:
-    task = load_task(*_SMALLEST_TASK)
-    for settings in kinds:
-        warm_up(task, settings)
-
-
-class Bench:
-    """Where a worker does jobs: it keeps the latest task and its table for the next."""
-
-    def __init__(self) -> None:
-        self._tables = TableCache()
-        self._latest: tuple[bytes, Task] | None = None
-
-    def perform(
-        self, task: bytes, order: Order, on_progress: OnProgress | None = None
-    ) -> JobResult:
-        """`task` was pickled by the caller, and has its user's modules inside."""
-        if self._latest is None or self._latest[0] != task:
-            try:
-                self._latest = task, pickle.loads(task)
-            except Exception as error:
-                return JobResult(error=InputError(f"a worker cannot load the task: {error!r}"))
-        return perform(Job(self._latest[1], order), self._tables, on_progress)
-
-
-def pickled_tasks(jobs: Iterable[Job]) -> dict[int, bytes]:
-    """By the `id` of each task."""
-    tasks = {id(job.task): job.task for job in jobs}
-    return {key: pickle.dumps(task) for key, task in tasks.items()}
+def _unpickled(pickled_task: bytes) -> Task:
+    if not hasattr(_worker, "tables"):
+        _worker.tables, _worker.pickled_task = TableCache(), None
+    if _worker.pickled_task != pickled_task:
+        _worker.task, _worker.pickled_task = pickle.loads(pickled_task), pickled_task
+    task: Task = _worker.task
+    return task

@@ -1,5 +1,6 @@
 """The way into `learning`: a task, settings and a seed go in, and a run comes out."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from planshape.learning.engine.table import TableCache
@@ -7,7 +8,14 @@ from planshape.learning.run import Run
 from planshape.learning.settings import Settings
 from planshape.learning.trainer import OnProgress, Trainer
 from planshape.revision.training.revising_trainer import RevisingTrainer
+from planshape.tasks.loading import load_task
 from planshape.tasks.task import Task
+
+# Kernels are the same for every task, so compiling them need not run any of the user's code.
+_SMALLEST_TASK = (
+    "(define (domain d) (:predicates (done)) (:action finish :parameters () :effect (done)))",
+    "(define (problem p) (:domain d) (:init) (:goal (done)))",
+)
 
 
 def train_one(
@@ -19,15 +27,15 @@ def train_one(
     on_progress: OnProgress | None = None,
     keep_policy: bool = True,
 ) -> Run:
-    """The run depends on the task, the settings and the seed, and on nothing else."""
+    """Train once. The run depends on the task, the settings and the seed, and on nothing else."""
     tables = tables or TableCache()
     table = tables.open(task, seed, settings.regret)
     try:
-        session = (RevisingTrainer if settings.revise else Trainer)(task, settings, seed, table)
-        session.train(on_progress)
-        if session.stopped:
+        trainer = (RevisingTrainer if settings.revise else Trainer)(task, settings, seed, table)
+        trainer.train(on_progress)
+        if trainer.stopped:
             tables.clear()
-        return session.result(keep_policy)
+        return trainer.result(keep_policy)
     except BaseException:
         tables.clear()  # An entry may be half filled.
         raise
@@ -35,6 +43,9 @@ def train_one(
         table.close()
 
 
-def warm_up(task: Task, settings: Settings) -> None:
-    """Compile the learner's kernels, so that workers started afterwards find them on disk."""
-    train_one(task, replace(settings, steps=2, episodes=None, regret=False), 0, keep_policy=False)
+def compile_kernels(learners: Iterable[Settings]) -> None:
+    """Compile the kernels that runs with these settings need, or load them from disk."""
+    task = load_task(*_SMALLEST_TASK)
+    for settings in learners:
+        brief = replace(settings, base=None, steps=2, episodes=None, regret=False)
+        train_one(task, brief, 0, keep_policy=False)

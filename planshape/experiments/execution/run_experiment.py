@@ -7,24 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from planshape.errors import InputError, LimitError
-from planshape.experiments.execution.bar import progress_bar
-from planshape.experiments.execution.jobs import Job, JobResult, Order
-from planshape.experiments.execution.pool import Pool, check_jobs
+from planshape.experiments.execution.dispatch import check_jobs, perform_all
+from planshape.experiments.execution.jobs import Job, JobResult, Request
 from planshape.experiments.reporting.legends import overview
 from planshape.experiments.specification.experiment import read_experiment
 from planshape.experiments.specification.variants import Variant, digest, slug
 from planshape.experiments.storage.store import Store
 from planshape.experiments.storage.study import TABLE, Study
 from planshape.files import StrPath
-from planshape.tasks.code import Named
-from planshape.tasks.recipe import WorldRecipe
-from planshape.tasks.task import Task
 from planshape.text import count
 
 
 @dataclass(frozen=True, repr=False)
 class Tally:
-    """What became of an experiment. It prints as a table."""
+    """What `run` returns: how many runs finished, stopped or failed. It prints as a table."""
 
     study: Study
     reused: int
@@ -71,8 +67,9 @@ def run(
     `out` is by default `NAME-results`, beside the file. `cluster` is a Dask scheduler's address.
     `seeds`, `steps` and `episodes` replace the file's, for a quick look.
 
-    >>> run("experiment.toml", "results").to_dict()["failed"]  # doctest: +SKIP
-    0
+    >>> _ = Path("experiment.toml").write_text('task = "mario"\\nseeds = 2\\nsteps = 100')
+    >>> run("experiment.toml", "results", jobs=1).to_dict()["finished"]
+    2
     """
     check_jobs(jobs)
     if jobs and cluster:
@@ -87,13 +84,21 @@ def run(
         logging.getLogger(__name__).info(f"Resuming: {reused:,} of {len(runs):,} runs are stored.")
     name = f"{slug(wanted.name)}-{digest(wanted.name)[:4]}"
     figures = {name: asdict(figure) for name, figure in wanted.figures.items()}
-    with store.gathering(name, wanted.variants, name=wanted.name, **wanted.about, figures=figures):
-        _perform(left, reused, store, jobs, cluster, quiet)
+
+    def keep(index: int, result: JobResult) -> None:
+        store.record(*left[index], result.files, result.error)
+
+    work = [Job(each.task, Request(each.settings, seed, each.description)) for each, seed in left]
+    isolated = any(getattr(variant.task, "has_user_code", True) for variant, _ in left)
+    with store.adding_runs(
+        name, wanted.variants, name=wanted.name, **wanted.about, figures=figures
+    ):
+        perform_all(work, keep, jobs, cluster, isolated=isolated, quiet=quiet, done_earlier=reused)
     return Tally(Study(store.folder, name), reused)
 
 
 def _in_order(variants: Sequence[Variant]) -> list[tuple[Variant, int]]:
-    """Each run once, with those that can share a table side by side."""
+    """Each run once, ordered so that runs which can share a table are neighbours."""
     runs = {(each.folder, seed): (each, seed) for each in variants for seed in each.seeds}
     worlds: dict[str, int] = {}
     for variant in variants:
@@ -104,39 +109,3 @@ def _in_order(variants: Sequence[Variant]) -> list[tuple[Variant, int]]:
         return worlds[task.fingerprint], run[1] * task.varies_with_seed, settings.regret
 
     return sorted(runs.values(), key=table_of)
-
-
-def _perform(
-    runs: Sequence[tuple[Variant, int]],
-    done: int,
-    store: Store,
-    processes: int | None,
-    cluster: str | None,
-    quiet: bool,
-) -> None:
-    jobs = [
-        Job(variant.task, Order(variant.settings, seed, True, False, variant.description))
-        for variant, seed in runs
-    ]
-
-    def keep(index: int, outcome: JobResult) -> None:
-        nonlocal done
-        store.record(*runs[index], outcome)
-        done += 1
-
-    with progress_bar(done + len(jobs), done, quiet) as show:
-        if cluster:
-            from planshape.experiments.execution.cluster import run_on_cluster
-
-            run_on_cluster(cluster, jobs, keep, lambda share: show(done, share))
-        else:
-            isolated = any(map(_has_foreign_code, {id(j.task): j.task for j in jobs}.values()))
-            Pool(jobs, keep, lambda share: show(done, share), isolated).run(processes)
-
-
-def _has_foreign_code(task: Task) -> bool:
-    """Only code that is not ours can take a process down with it."""
-    recipe = task.open
-    codes = (recipe.maker, recipe.labeller, recipe.state) if isinstance(recipe, WorldRecipe) else ()
-    ours = (isinstance(c, Named) and c.module.startswith("planshape.") for c in codes if c)
-    return not all(ours)

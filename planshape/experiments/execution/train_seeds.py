@@ -3,25 +3,24 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from typing import Any
 
 from planshape.errors import InputError
-from planshape.experiments.execution.bar import progress_bar
-from planshape.experiments.execution.jobs import Job, JobResult, Order
-from planshape.experiments.execution.pool import Pool, check_jobs
+from planshape.experiments.execution.dispatch import check_jobs, perform_all
+from planshape.experiments.execution.jobs import Job, JobResult, Request
+from planshape.experiments.execution.results import Results
 from planshape.experiments.specification.variants import (
+    KEY_VALUE_TABLE,
     SETTINGS,
     TASK_OPTIONS,
     Variant,
     seed_list,
     settled,
 )
-from planshape.experiments.storage.results import Results
 from planshape.experiments.storage.store import Store
 from planshape.files import StrPath
 from planshape.learning.settings import Settings
-from planshape.options import check_choice
+from planshape.options import check_choice, checked
 from planshape.shaping.potential import broken_conditions
 from planshape.tasks.loading import load_task
 from planshape.tasks.task import Task
@@ -43,23 +42,22 @@ def train(
     `episodes`, `regret`, `memory_limit`, `set` for the learner's parameters, and the keywords of
     `load_task`. `seeds` is a count, from `seed` on, or a list. `out` is a folder to add runs to.
 
-    >>> results = train("mario", seeds=2, steps=5_000)
+    >>> results = train("mario", seeds=2, steps=5_000, jobs=1)
     >>> [run.success for run in results]
     [1.0, 1.0]
     """
     variant = variant_of(*source, seeds=seeds, seed=seed, **options)
-    outcomes = train_variant(variant, jobs, out, quiet, keep_policy=keep_policy)
-    return Results(variant, (outcome.run for outcome in outcomes if outcome.run))
+    results = train_variant(variant, jobs, out, quiet, keep_policy)
+    return Results(variant, (result.run for result in results if result.run))
 
 
 def variant_of(*source: Any, seeds: Any, seed: Any, **options: Any) -> Variant:
+    """Check the arguments of `train`, and load their task."""
     given = {name: value for name, value in options.items() if value is not None}
+    known = (*SETTINGS, *TASK_OPTIONS, "set", "directory", "seeds", "jobs")
     for name in given:
-        check_choice(
-            "option", name, (*SETTINGS, *TASK_OPTIONS, "set", "directory", "seeds", "jobs")
-        )
-    if not isinstance(parameters := given.pop("set", {}), Mapping):
-        raise InputError(f"set must map the learner's parameters to numbers, not {parameters!r}")
+        check_choice("option", name, known)
+    parameters = checked("set", given.pop("set", {}), KEY_VALUE_TABLE)
     chosen = {name: given.pop(name) for name in SETTINGS if name in given}
     settings, wanted = Settings(**chosen, parameters=dict(parameters)), seed_list(seeds, seed)
     task = _task(source, given)
@@ -85,24 +83,21 @@ def train_variant(
     keep_policy: bool = True,
     keep_run: bool = True,
 ) -> list[JobResult]:
-    """An outcome for each seed, in order. The first run that fails ends them all."""
+    """Do a run for each seed. The first that fails ends them all, and its error is raised."""
     check_jobs(processes)
     store = None if out is None else Store(out)
     description = variant.description if store else None
-    order = Order(variant.settings, 0, keep_policy, keep_run, description)
-    jobs = [Job(variant.task, order._replace(seed=seed)) for seed in variant.seeds]
-    outcomes: dict[int, JobResult] = {}
+    request = Request(variant.settings, 0, description, keep_policy, keep_run)
+    jobs = [Job(variant.task, request._replace(seed=seed)) for seed in variant.seeds]
+    results = [JobResult()] * len(jobs)
 
-    def keep(index: int, outcome: JobResult) -> None:
+    def keep(index: int, result: JobResult) -> None:
         if store:
-            store.record(variant, variant.seeds[index], outcome)
-        if outcome.error:
-            raise outcome.error
-        outcomes[index] = replace(outcome, files=None)
+            store.record(variant, variant.seeds[index], result.files, result.error)
+        if result.error:
+            raise result.error
+        results[index] = result._replace(files=None)
 
-    with (
-        store.gathering(variant.index_name, [variant]) if store else nullcontext(),
-        progress_bar(len(jobs), quiet=quiet) as show,
-    ):
-        Pool(jobs, keep, lambda share: show(len(outcomes), share)).run(processes)
-    return [outcomes[index] for index in range(len(jobs))]
+    with store.adding_runs(variant.index_name, [variant]) if store else nullcontext():
+        perform_all(jobs, keep, processes, quiet=quiet)
+    return results

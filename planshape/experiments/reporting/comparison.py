@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,7 @@ from planshape.experiments.reporting.statistics import (
     mean_band,
 )
 from planshape.experiments.specification.figure import Figure
-from planshape.experiments.specification.variants import slug
-from planshape.experiments.storage.packing import JsonObject
+from planshape.experiments.specification.variants import JsonObject, slug
 from planshape.experiments.storage.study import INDEX, StoredVariant, Study, parsing
 from planshape.learning.engine.arrays import Array
 
@@ -26,6 +26,8 @@ EARLY = 0.03
 
 
 class Plotted(NamedTuple):
+    """One line of a figure. `runs` counts the runs that have a value at each x."""
+
     line: Line
     x: Array
     runs: Array
@@ -53,13 +55,11 @@ class Comparison:
 
 
 def comparisons(study: Study) -> Iterator[Comparison]:
-    """The figures that experiments describe, then default ones of the variants that are in none."""
-    names = {"summary", "claims"}  # Tables of their own.
+    """The figures that the experiments describe, then default figures for the other variants."""
+    names = {"summary", "claims"}  # The report's own tables have these names.
 
     def unique(name: str) -> str:
-        free = next(
-            n for n in (name, *(f"{name}-{k}" for k in range(2, len(names) + 3))) if n not in names
-        )
+        free = next(n for n in chain([name], (f"{name}-{k}" for k in count(2))) if n not in names)
         names.add(free)
         return free
 
@@ -111,10 +111,7 @@ def _plot(line: Line, figure: Figure, logarithmic: bool) -> Plotted:
         "measure": figure.y,
         "mean": mean.item(),
         "standard_error": error.item(),
-        **{
-            name: part.item(-1)
-            for name, part in zip(("iqm", "iqm_low", "iqm_high"), iqm, strict=True)
-        },
+        **{"iqm": iqm.centre.item(-1), "iqm_low": iqm.low.item(-1), "iqm_high": iqm.high.item(-1)},
         "key": variant.settings["key"],
     }
     over_training = Band(*(part[:-1] for part in iqm))

@@ -1,4 +1,4 @@
-"""A measure of each run over training, on points that the runs share."""
+"""A metric of each run over training, at x values that all the runs share."""
 
 from typing import NamedTuple
 
@@ -9,12 +9,13 @@ from planshape.experiments.storage.study import StoredRun, StoredVariant
 from planshape.learning.engine.arrays import Array
 
 LAST_SHARE = 0.1
+"""The final value of a metric of episodes is its mean over this last share of training."""
 
 
 class Curves(NamedTuple):
     x: Array
     y: Array
-    """A row for each run. NaN before its first measurement. One that ends early keeps its last."""
+    """A row for each run: NaN before its first measurement, and its last value after its end."""
     final: Array
     """For each run: the last policy's value, or the mean over the last tenth of training."""
     revisions: list[float]
@@ -23,7 +24,7 @@ class Curves(NamedTuple):
 
 def series(run: StoredRun, figure: Figure) -> tuple[Array, Array]:
     """Each measurement of a run, and when it was made."""
-    _, source, column = figure.measure
+    _, source, column = figure.metric
     if source == "curve":
         curve = run.curve()
         return curve[figure.x.removesuffix("s")], curve[column] * figure.scale
@@ -34,18 +35,18 @@ def series(run: StoredRun, figure: Figure) -> tuple[Array, Array]:
 
 
 def mean_between(x: Array, y: Array, start: float, stop: float) -> float:
-    """Of the measurements after `start` and up to `stop`. NaN if there are none."""
+    """The mean of the measurements after `start` and up to `stop`, or NaN if there are none."""
     inside = y[(start < x) & (x <= stop)]
     return float(inside.mean()) if len(inside) else np.nan
 
 
 def means_between(variant: StoredVariant, figure: Figure, start: float, stop: float) -> Array:
-    """For each run."""
+    """`mean_between` for each run of a variant."""
     return np.array([mean_between(*series(run, figure), start, stop) for run in variant.runs()])
 
 
 def curves_of(variant: StoredVariant, figure: Figure, logarithmic: bool = False) -> Curves:
-    """Checkpoints are taken as they are. Episodes are averaged in bins, drawn at their ends."""
+    """The runs' curves: checkpoints as they are, or episodes averaged in bins."""
     ends = variant.values(figure.x)
     if not len(ends):
         return Curves(np.zeros(0), np.zeros((0, 0)), np.zeros(0), [])
@@ -53,7 +54,7 @@ def curves_of(variant: StoredVariant, figure: Figure, logarithmic: bool = False)
     rows, final, revisions = np.zeros((len(ends), len(points))), np.zeros(len(ends)), []
     for number, (run, end) in enumerate(zip(variant.runs(), ends, strict=False)):
         x, y = series(run, figure)
-        if figure.measure.source == "curve":
+        if figure.metric.source == "curve":
             final[number] = y[-1]
             if len(x) == len(points) and np.all(abs(x - points) <= 1):
                 x = points  # A learner may pass a checkpoint by a step.
@@ -68,7 +69,7 @@ def curves_of(variant: StoredVariant, figure: Figure, logarithmic: bool = False)
 
 def _points(variant: StoredVariant, figure: Figure, logarithmic: bool) -> Array:
     end = max(1, variant.values(figure.x).max())
-    if figure.measure.source == "curve":
+    if figure.metric.source == "curve":
         longest = next((run for run in variant.runs() if run.record[figure.x] == end), None)
         return np.unique(series(longest, figure)[0]) if longest else np.zeros(1)
     if logarithmic:

@@ -15,14 +15,14 @@ from planshape.experiments.reporting.legends import Line
 from planshape.experiments.reporting.maps import draw_map
 from planshape.experiments.reporting.statistics import censored_quantile
 from planshape.experiments.reporting.style import Picture
-from planshape.experiments.storage.packing import JsonObject
+from planshape.experiments.specification.variants import JsonObject
 
 MOST_SUBGOALS = 40
 MOST_CELLS = 4_000_000
 _QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 
 
-class Explored(NamedTuple):
+class Exploration(NamedTuple):
     line: Line
     subgoals: list[JsonObject]
     visits: Counter[tuple[int, int]]
@@ -32,7 +32,7 @@ class Explored(NamedTuple):
             yield {"learner": self.line.label, "row": row, "column": column, "visits": visits}
 
 
-def explored(line: Line) -> Explored:
+def explore(line: Line) -> Exploration:
     times: dict[str, list[float | None]] = defaultdict(list)
     visits: Counter[tuple[int, int]] = Counter()
     for run in line.variant.runs():
@@ -50,10 +50,10 @@ def explored(line: Line) -> Explored:
         }
         for name, steps in times.items()
     ]
-    return Explored(line, subgoals, visits)
+    return Exploration(line, subgoals, visits)
 
 
-def subgoal_times(found: Sequence[Explored], pens: Mapping[str, int]) -> Picture | None:
+def subgoal_times(found: Sequence[Exploration], pens: Mapping[str, int]) -> Picture | None:
     names = list(dict.fromkeys(row["subgoal"] for each in found for row in each.subgoals))
     if not names:
         return None
@@ -92,7 +92,7 @@ def subgoal_times(found: Sequence[Explored], pens: Mapping[str, int]) -> Picture
 def _draw_times(
     axes: Axes, rows: Sequence[tuple[float, JsonObject]], budget: float, look: dict[str, Any]
 ) -> None:
-    """The median and the quartiles. One that falls on runs that never got there is at "never"."""
+    """Draw medians and quartiles. One that too few runs reached is drawn at "never"."""
     never = budget * 1.7
     y = [place for place, _ in rows]
     low, median, high = (
@@ -116,8 +116,8 @@ def _label_rows(axes: Axes, names: Sequence[str], budget: float) -> None:
     axes.text(budget * 1.7, -0.55, "never", ha="center", va="bottom", size=7)
 
 
-def visit_maps(found: Sequence[Explored], drawing: JsonObject | None) -> Picture | None:
-    """`drawing` is the world's map, if it has one. None where the world is not a grid."""
+def visit_maps(found: Sequence[Exploration], drawing: JsonObject | None) -> Picture | None:
+    """A heat map of visits for each learner, under the world's `drawing`. None without a grid."""
     found = [each for each in found if each.visits]
     cells = np.array([cell for each in found for cell in each.visits]).reshape(-1, 2)
     if not found or np.prod(np.ptp(cells, axis=0) + 1.0) > MOST_CELLS:

@@ -1,4 +1,4 @@
-"""Names for variants, made of just the settings in which they differ."""
+"""Names for variants in legends and tables, made of just the settings in which they differ."""
 
 import re
 from collections import defaultdict
@@ -38,31 +38,32 @@ def lines_of(entries: Sequence[StoredVariant]) -> list[Line]:
     """A panel for each world, and in it a line for each way of learning."""
     variants = merged(entries)
     panels = _panels(variants)
-    rivals = grouped(variants, lambda each: (panels[each], each.label and _filled(each)))
-    names = dict.fromkeys(name for group in rivals.values() for name in _differing(group))
+    groups = grouped(variants, lambda each: (panels[each], each.label and _own_label(each)))
+    names = dict.fromkeys(name for group in groups.values() for name in _differing(group))
     lines = []
-    for group in rivals.values():
+    for group in groups.values():
         own = _differing(group) if group[0].label else ["agent", "shaping", *names]
-        labels = _told_apart(group, list(dict.fromkeys(own)), _filled)
+        labels = _distinct_names(group, list(dict.fromkeys(own)), _own_label)
         lines += [Line(panels[each], labels[each], each) for each in group]
     order = {panel: place for place, panel in enumerate(dict.fromkeys(panels.values()))}
     return sorted(lines, key=lambda line: order[line.panel])
 
 
 def _panels(variants: Sequence[StoredVariant]) -> dict[StoredVariant, str]:
+    """Each variant's panel title: its task, and whatever tells that task's worlds apart."""
     titles: dict[StoredVariant, str] = {}
     for namesakes in grouped(variants, lambda each: each.panel or each.settings["task"]).values():
         worlds = grouped(namesakes, lambda each: (each.settings["world"], each.settings["slip"]))
         firsts = [group[0] for group in worlds.values()]
         names = [n for n in _differing(firsts) if n == "slip" or n.startswith("parameters.")]
-        found = _told_apart(firsts, names, lambda each: each.settings["task"])
+        found = _distinct_names(firsts, names, lambda each: each.settings["task"])
         for group in worlds.values():
             titles |= {each: printable(each.panel or found[group[0]]) for each in group}
     return {each: titles[each] for each in variants}
 
 
 def _differing(variants: Sequence[StoredVariant]) -> list[str]:
-    """A setting that one lacks, such as a linear potential's base, is no difference."""
+    """The names of the settings that differ. One that a variant lacks, such as a base, does not."""
     values = defaultdict(set)
     for variant in variants:
         for name, value in variant.settings.items():
@@ -72,9 +73,10 @@ def _differing(variants: Sequence[StoredVariant]) -> list[str]:
     return list(dict.fromkeys(name for (name, _), seen in values.items() if len(seen) > 1))
 
 
-def _told_apart(
+def _distinct_names(
     variants: Sequence[StoredVariant], names: list[str], head: Callable[[StoredVariant], str]
 ) -> dict[StoredVariant, str]:
+    """For each variant: `head`, its values of `names`, and a digest if two are still alike."""
     labels = {each: [head(each), *(_phrase(each, name) for name in names)] for each in variants}
     for name in _DIGESTS:
         for twins in grouped(variants, lambda each: tuple(labels[each])).values():
@@ -100,7 +102,7 @@ def _written(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def _filled(variant: StoredVariant) -> str:
+def _own_label(variant: StoredVariant) -> str:
     """The user's label, with each `{setting}` replaced by its value."""
     known = {name.rpartition(".")[2]: value for name, value in variant.settings.items()}
     known |= variant.settings
@@ -108,6 +110,7 @@ def _filled(variant: StoredVariant) -> str:
 
 
 def overview(variants: Sequence[StoredVariant]) -> str:
+    """The table that `run` and `report` print, with a row for each variant."""
     lines = lines_of([replace(each, label=None, panel=None) for each in variants])
     rows = [_row(line) for line in lines[:MOST_ROWS]]
     header = [

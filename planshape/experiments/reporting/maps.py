@@ -16,7 +16,7 @@ _BETWEEN_CELLS = [WALL, " "]
 
 
 def draw_map(axes: Axes, rows: Sequence[str], start: Sequence[int], inches: float) -> None:
-    """`start` is the cell of the agent in `rows`. A text that does not fit it is not drawn."""
+    """Draw the walls and symbols of `rows`, unless the agent in them is not at cell `start`."""
     width = max(map(len, rows), default=0)
     symbols = np.array([list(row.ljust(width)) for row in rows], dtype=str)
     if not (edges := edges_of(symbols, start)):

@@ -24,7 +24,7 @@ class Page:
         self._parts.append(f'<h2 id="{anchor}">{_text(text)}</h2>')
 
     def paragraph(self, text: str, warning: bool = False) -> None:
-        self._parts.append(f"<p{' class=warning' * warning}>{_text(text)}</p>")
+        self._parts.append(f"<p{' class=warning' if warning else ''}>{_text(text)}</p>")
 
     def picture(self, svg: bytes, caption: str, file: str) -> None:
         source = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
@@ -34,11 +34,11 @@ class Page:
         )
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[object]], left: int) -> None:
-        """Columns are aligned to the right, but for the first `left`."""
+        """The first `left` columns are aligned to the left, the rest to the right."""
 
         def row(tag: str, values: Iterable[object]) -> str:
             cells = (
-                f"<{tag}{' class=text' * (place < left)}>{_text(value)}</{tag}>"
+                f"<{tag}{' class=text' if place < left else ''}>{_text(value)}</{tag}>"
                 for place, value in enumerate(values)
             )
             return f"<tr>{''.join(cells)}</tr>"

@@ -23,7 +23,7 @@ _MARK: Pen = {"marker": "^", "markersize": 4, "markeredgewidth": 0, "linestyle":
 
 
 def shown(comparison: Comparison) -> list[list[Plotted]]:
-    """The lines of each panel, as far as a picture can hold them."""
+    """The lines of each panel, up to as many as a picture can hold."""
     labels = list(dict.fromkeys(each.line.label for each in comparison.plotted))[:MOST_LINES]
     kept = (each for each in comparison.plotted if each.line.label in labels)
     return list(grouped(kept, lambda each: each.line.panel).values())[:MOST_PANELS]
@@ -54,13 +54,13 @@ def _curves(comparison: Comparison, band_of: Callable[[Plotted], Band], suffix: 
             first = min(first, max(1, min(marks)))
         limits = (min(first, last / 10), last) if comparison.logarithmic else (0, last)
         style.count_axis(axes, f"Training {figure.x}", limits, comparison.logarithmic)
-        if figure.measure.column == "success" and figure.scale == 1:
+        if figure.metric.column == "success" and figure.scale == 1:
             axes.set_ylim(_RATE)
 
     extras: dict[str, Artist] = {}
     if any(each.revisions for each in comparison.plotted):
         extras["a revision of the model"] = Line2D([], [], color="#555555", **_MARK)
-    return _picture(comparison, draw, (figure.y_label or figure.measure.label) + suffix, extras)
+    return _picture(comparison, draw, (figure.y_label or figure.metric.label) + suffix, extras)
 
 
 def _first_change(plotted: Plotted) -> float:
@@ -88,7 +88,7 @@ def _mark_revisions(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
 
 
 def solved_shares(comparison: Comparison) -> Picture:
-    """A run that was never solved keeps its line below 1."""
+    """The share of runs solved by each step. An unsolved run keeps its line below 1."""
 
     def draw(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
         first, last = np.inf, 2.0

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from planshape.errors import InputError
-from planshape.experiments.papers.claims import Claim, claims_of
+from planshape.experiments.reporting.claims import claims_of
+from planshape.experiments.reporting.claims.claim import Claim
 from planshape.experiments.reporting.comparison import comparisons
-from planshape.experiments.reporting.report_parts import Sections, caveats
+from planshape.experiments.reporting.report_builder import ReportBuilder, caveats
 from planshape.experiments.storage.packing import to_json
 from planshape.experiments.storage.study import REPORT, Study, read_record
 from planshape.files import StrPath, reporting, write_atomically
 
 PAGE, CONTENTS = "index.html", "report.json"
-_WIDTH = 100
+_WIDTH, _INDENT = 100, " " * 17
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +39,7 @@ class Report:
         }
 
     def __repr__(self) -> str:
-        lines = [*map(_in_words, self.claims)]
+        lines = [*map(_described, self.claims)]
         if self.claims:
             holding = sum(bool(claim.holds) for claim in self.claims)
             lines += ["", f"{holding} of {len(self.claims)} claims hold.", *caveats(self.study), ""]
@@ -47,35 +48,32 @@ class Report:
         return "\n".join([*lines, f"The whole report: {self.page}"])
 
 
-def _in_words(claim: Claim) -> str:
-    indent = " " * 17
-    detail = textwrap.fill(
-        f"{claim.measured} (test: {claim.test})",
-        _WIDTH,
-        initial_indent=indent,
-        subsequent_indent=indent,
+def _described(claim: Claim) -> str:
+    detail = textwrap.fill(f"{claim.measured} (test: {claim.test})", _WIDTH - len(_INDENT))
+    return (
+        f"{claim.verdict:>10}  {claim.section:4} {claim.claim}\n{textwrap.indent(detail, _INDENT)}"
     )
-    return f"{claim.verdict:>10}  {claim.section:4} {claim.claim}\n{detail}"
 
 
 def report(results: StrPath, out: StrPath | None = None) -> Report:
     """Report on a folder that `run` or `train(out=...)` wrote, into its `report` or into `out`.
 
-    >>> report("results").page  # doctest: +SKIP
-    PosixPath('results/report/index.html')
+    >>> _ = planshape.train("mario", steps=100, out="results")
+    >>> report("results").page.as_posix()
+    'results/report/index.html'
     """
     study = Study(results)
     folder = Path(results, REPORT) if out is None else Path(out)
     earlier = _earlier_files(folder)
-    sections, claims = Sections(study), claims_of(study)
-    sections.introduce(claims)
+    builder, claims = ReportBuilder(study), claims_of(study)
+    builder.introduce(claims)
     for comparison in comparisons(study):
-        sections.compare(comparison)
-    sections.explore()
-    files = sections.finish()
-    files[PAGE] = sections.page.html()
+        builder.compare(comparison)
+    builder.explore()
+    files = builder.finish()
+    files[PAGE] = builder.page.html()
     _replace(folder, earlier, files)
-    return Report(folder / PAGE, [folder / n for n in files], claims, sections.summary, study)
+    return Report(folder / PAGE, [folder / n for n in files], claims, builder.summary, study)
 
 
 def _earlier_files(folder: Path) -> set[str]:
@@ -85,7 +83,7 @@ def _earlier_files(folder: Path) -> set[str]:
 
 
 def _replace(folder: Path, earlier: set[str], files: dict[str, str | bytes]) -> None:
-    """Only what an earlier report wrote is replaced, or removed as out of date."""
+    """Write `files`. Only files of an earlier report are replaced, or removed as out of date."""
     for name in files.keys() - earlier:
         if (folder / name).exists():
             message = f"{folder / name} is not from an earlier report; choose another folder"

@@ -22,7 +22,7 @@ class Band(NamedTuple):
 
 
 def mean_and_error(values: Array) -> tuple[Array, Array]:
-    """The mean and its standard error, which one run does not have."""
+    """The mean, and its standard error, which is NaN for a single run."""
     runs = np.isfinite(values).sum(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = np.nansum(values, axis=0) / runs
@@ -49,7 +49,7 @@ def iqm_band(values: Array) -> Band:
 
 
 def _resampled_iqms(ranked: Array) -> Array:
-    """Drawing ranks, not runs, lets one sort and one product serve every column."""
+    """The IQMs of bootstrap samples. Drawing ranks lets one sort serve every column."""
     size, generator, iqms = len(ranked), np.random.default_rng(0), []
     batch = max(1, _DRAWS_AT_ONCE // size)
     for done in range(0, RESAMPLES, batch):
@@ -62,7 +62,7 @@ def _resampled_iqms(ranked: Array) -> Array:
 
 
 def censored_quantile(times: Sequence[float | None] | Array, share: float) -> float | None:
-    """A run that never got there counts as later than any that did. None if it falls on one."""
+    """A quantile of times, where None means "never": later than all, and a possible answer."""
     ranked = np.sort(np.array(times, dtype=float))
     if not len(ranked):
         return None

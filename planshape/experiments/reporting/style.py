@@ -22,7 +22,7 @@ COLOURS = (
     *("#333333", "#8c6d31", "#7b3294", "#999999"),
 )
 DASHES = ("-", (0, (7, 1.2)), (0, (2.2, 1.2)), (0, (7, 1, 1, 1)))
-"""So that lines can be told apart in grey, and where they lie on one another."""
+"""Dashes tell lines apart in greyscale, and where they lie on one another."""
 MARKERS = "os^Dv"
 PAGE_WIDTH = 7.0
 """In inches: the text width of a two-column paper."""
@@ -69,14 +69,14 @@ def fitted(text: str, width: int, lines: int = 2) -> str:
 
 
 def panels(count: int, columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
-    """`size` is that of one panel."""
+    """A figure of `count` panels, each `size` inches."""
     rows = math.ceil(count / columns)
     figure = Figure((size[0] * columns, size[1] * rows), DOTS_PER_INCH, layout="constrained")
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
 def legend_below(figure: Figure, entries: Mapping[str, Artist]) -> None:
-    """The figure grows to make room."""
+    """Add a legend under the panels. The figure grows to make room for it."""
     width, height = figure.get_size_inches()
     labels = [fitted(label, int(width * 14)) for label in entries]
     widest = max(len(line) for label in labels for line in label.split("\n") or [""])
@@ -93,7 +93,7 @@ def legend_below(figure: Figure, entries: Mapping[str, Artist]) -> None:
 
 
 def count_axis(axes: Axes, label: str, limits: Sequence[float], logarithmic: bool) -> None:
-    """Steps or episodes along x."""
+    """Set the x axis up for a count of steps or episodes."""
     if logarithmic:
         axes.set_xscale("log")
         few_decades = limits[1] < 100 * limits[0]

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from planshape.errors import InputError
-from planshape.experiments.papers import PAPERS
 from planshape.experiments.specification.figure import Figure
 from planshape.experiments.specification.grid import GRID_KEYS, Grid, TomlTable
+from planshape.experiments.specification.papers import PAPERS
 from planshape.experiments.specification.toml_file import TomlFile
-from planshape.experiments.specification.variants import MOST_RUNS, Variant, slug
+from planshape.experiments.specification.variants import MOST_RUNS, TEXT, Variant, slug
 from planshape.files import StrPath
-from planshape.options import check_choice
+from planshape.options import check_choice, checked
 from planshape.tasks.task import Task
 
 _BUDGETS = ("steps", "episodes")
@@ -41,14 +41,14 @@ def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
     variants: list[Variant] = []
     tasks: dict[str, Task] = {}
     for table, start in zip(grids, starts, strict=False):
-        keys = _under(_under(top, document.keys_of(table, GRID_KEYS, start)), overrides)
+        keys = _overridden(_overridden(top, document.keys_of(table, GRID_KEYS, start)), overrides)
         found = list(Grid(keys, document, start, tasks).variants())
-        with document.blaming("figure", start):
+        with document.errors_at("figure", start):
             for name in found[0].figures:
                 check_choice("figure", name, figures)
         variants += [replace(each, figures=each.figures or list(figures)) for each in found]
     if (runs := sum(len(variant.seeds) for variant in variants)) > MOST_RUNS:
-        with document.blaming("seeds"):
+        with document.errors_at("seeds"):
             raise InputError(f"that is {runs:,} runs; the most is {MOST_RUNS:,}")
     return Experiment(about.pop("name", document.path.stem), about, figures, variants)
 
@@ -56,16 +56,15 @@ def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
 def _about(top: TomlTable, document: TomlFile) -> TomlTable:
     about = {name: top.pop(name) for name in _ABOUT if name in top}
     for name, value in about.items():
-        with document.blaming(name):
-            if not isinstance(value, str):
-                raise InputError(f"{name} must be text in quotes, not {value!r}")
+        with document.errors_at(name):
+            checked(name, value, TEXT)
             if name == "claims":
                 check_choice("paper", value, PAPERS)
     return about
 
 
-def _under(outer: TomlTable, inner: TomlTable) -> TomlTable:
-    """A budget replaces one of either kind, and tables of parameters are merged."""
+def _overridden(outer: TomlTable, inner: TomlTable) -> TomlTable:
+    """`inner` over `outer`. A budget replaces one of either kind; parameters are merged."""
     dropped = _BUDGETS if inner.keys() & _BUDGETS else ()
     keys = {name: value for name, value in outer.items() if name not in dropped} | inner
     for name in ("set", "parameters"):
@@ -76,17 +75,17 @@ def _under(outer: TomlTable, inner: TomlTable) -> TomlTable:
 
 def _figures(tables: object, document: TomlFile) -> dict[str, Figure]:
     if not isinstance(tables, dict):
-        with document.blaming("figure"):
+        with document.errors_at("figure"):
             raise InputError("describe each figure in a table of its own, such as [figure.main]")
     figures: dict[str, Figure] = {}
     known = [field.name for field in fields(Figure)]
     starts = document.starts("figure") + [0] * len(tables)
     for (name, table), start in zip(tables.items(), starts, strict=False):
         if slug(name) != name:
-            with document.blaming("", start):
+            with document.errors_at("", start):
                 raise InputError(f"a figure's name is also its file's, so write it {slug(name)}")
         figures[name] = Figure()
         for key, value in document.keys_of(table, known, start).items():
-            with document.blaming(key, start):
+            with document.errors_at(key, start):
                 figures[name] = replace(figures[name], **{key: value})
     return figures

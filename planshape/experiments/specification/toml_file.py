@@ -35,14 +35,14 @@ class TomlFile:
         return [found.start() for found in headers if "[[" in found[0] or name == "figure"]
 
     def keys_of(self, table: object, known: Collection[str], start: int = 0) -> dict[str, Any]:
-        """Letter case, `-` for `_` and plurals do not matter in a key."""
+        """`table` with its keys checked, and spelt one way whatever their case or plural."""
         if not isinstance(table, dict):
-            with self.blaming("", start):
+            with self.errors_at("", start):
                 raise InputError(f"expected a table of settings, not {table!r}")
         keyed: dict[str, Any] = {}
         for written, value in table.items():
             name = _normal(written)
-            with self.blaming(name, start):
+            with self.errors_at(name, start):
                 check_choice("setting", name, known)
                 if name in keyed:
                     raise InputError(f"{name} is set twice")
@@ -50,8 +50,8 @@ class TomlFile:
         return keyed
 
     @contextmanager
-    def blaming(self, key: str, start: int = 0) -> Iterator[None]:
-        """Place an error at `key`: in the table at `start`, or else at the top."""
+    def errors_at(self, key: str, start: int = 0) -> Iterator[None]:
+        """Context that gives errors the line of `key`, in the table at `start` or at the top."""
         try:
             yield
         except PlanshapeError as error:

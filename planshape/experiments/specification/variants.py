@@ -1,17 +1,16 @@
-"""A variant is a task with settings: all that a run depends on, but for its seed."""
+"""A variant is a task with settings: everything that a run depends on, except its seed."""
 
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from planshape.experiments.storage.packing import JsonObject
 from planshape.learning.settings import Settings
-from planshape.options import checked, whole
+from planshape.options import Allowed, checked, whole
 from planshape.shaping.potential import default_base, potentials
 from planshape.tasks.task import Task
 
@@ -22,16 +21,13 @@ TASK_OPTIONS = (
 SETTINGS = tuple(field.name for field in fields(Settings) if field.name != "parameters")
 MOST_RUNS = 1_000_000
 LARGEST_SEED = 2**63 - 1
+TEXT = Allowed("text in quotes", lambda value: isinstance(value, str))
+KEY_VALUE_TABLE = Allowed("a table of names and values", lambda value: isinstance(value, Mapping))
 _PACKAGES_BEHIND_A_RUN = (
-    "pddl",
-    "planning",
-    "shaping",
-    "worlds",
-    "envs",
-    "tasks",
-    "revision",
-    "learning",
+    *("pddl", "planning", "shaping", "worlds", "envs", "tasks", "revision", "learning"),
 )
+
+JsonObject = dict[str, Any]
 
 
 def digest(value: object) -> str:
@@ -40,7 +36,7 @@ def digest(value: object) -> str:
 
 @cache
 def code_digest() -> str:
-    """Of planshape's own source, which can change with no change of version."""
+    """A digest of planshape's own source, which can change while its version stays the same."""
     home = Path(__file__).parents[2]
     files = (file for name in _PACKAGES_BEHIND_A_RUN for file in (home / name).rglob("*.py"))
     return digest(sorted(file.read_text(encoding="utf-8") for file in files))
@@ -52,18 +48,16 @@ def slug(text: str) -> str:
 
 
 def seed_list(seeds: Any, first: Any = 0) -> Sequence[int]:
-    """So many seeds from `first` on, or those listed."""
+    """The seeds that `seeds` lists, or, if it is a count, that many from `first` on."""
     if isinstance(seeds, list | tuple | range) and 0 < len(seeds) <= MOST_RUNS:
-        for seed in seeds:
-            checked("a seed", seed, whole(0, LARGEST_SEED))
-        return list(dict.fromkeys(map(int, seeds)))
+        return list(dict.fromkeys(checked("a seed", s, whole(0, LARGEST_SEED)) for s in seeds))
     seeds = checked("seeds", seeds, whole(1, MOST_RUNS))
     first = checked("seed", first, whole(0, LARGEST_SEED - seeds))
     return range(first, first + seeds)
 
 
 def settled(task: Task, settings: Settings) -> Settings:
-    """With defaults filled in and the irrelevant dropped, so that equal runs look equal."""
+    """Fill in the defaults and drop what has no effect, so that equal runs have equal settings."""
     potentials(settings.shaping, task.plan.size, task.goal_reward, settings.base)
     shaping = "none" if settings.agent == "asgrl" else settings.shaping
     base = settings.base or default_base(task.plan.size, task.goal_reward)
@@ -87,24 +81,24 @@ class Variant:
 
     @cached_property
     def description(self) -> JsonObject:
-        """What is stored with each run. `key` changes whenever the results could."""
+        """The settings as stored with each run. Their `key` changes whenever the results could."""
         task, settings = self.task, self.settings
         described = {
             "task": task.name,
             "agent": settings.agent,
             "shaping": settings.shaping,
-            "base": settings.base and float(settings.base),
+            "base": settings.base,
             "progress": task.plan.progress,
             "revise": bool(settings.revise),
-            "confidence": float(settings.confidence) if settings.revise else None,
+            "confidence": settings.confidence if settings.revise else None,
             "gamma": task.gamma,
             "goal_reward": task.goal_reward,
             "episode_steps": task.episode_steps,
             "slip": task.slip,
-            "budget_steps": settings.steps and int(settings.steps),
-            "budget_episodes": settings.episodes and int(settings.episodes),
+            "budget_steps": settings.steps,
+            "budget_episodes": settings.episodes,
             "measures_regret": bool(settings.regret),
-            "memory_limit": min(float(settings.memory_limit), 1e9),
+            "memory_limit": min(settings.memory_limit, 1e9),  # JSON has no infinity.
             "set": {name: float(value) for name, value in settings.all_parameters().items()},
             "parameters": _short_parameters(task),
             "world": task.fingerprint[:16],
@@ -120,7 +114,7 @@ class Variant:
 
     @property
     def index_name(self) -> str:
-        """For runs that no experiment file asks for."""
+        """The name of the index file that lists these runs, when `train` stores them."""
         return f"train-{self.folder}-{digest(list(self.seeds))}"
 
     @property
@@ -130,7 +124,7 @@ class Variant:
 
 
 def _short_parameters(task: Task) -> JsonObject:
-    """Those of the world that are fit for a table. The fingerprint covers them all."""
+    """The world's parameters that fit in a table's cell. The fingerprint covers them all."""
     return {
         name: value
         for name, value in getattr(task.open, "parameters", {}).items()

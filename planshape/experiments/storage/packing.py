@@ -1,4 +1,4 @@
-"""A run as the files that store it. Whoever did the run packs it, and the caller writes it."""
+"""A run as the files that store it. The process that did the run packs it; the caller writes it."""
 
 import io
 import json
@@ -16,7 +16,6 @@ FORMAT = 1
 RECORD, CURVE, EPISODES, POLICY = "run.json", "curve.csv", "episodes.npz", "policy.npz"
 
 Files = dict[str, bytes]
-JsonObject = dict[str, Any]
 
 
 @cache
@@ -26,7 +25,7 @@ def versions() -> dict[str, str]:
 
 
 def to_json(record: Mapping[str, Any]) -> bytes:
-    """One line, so that files can be joined, and read as JSON Lines."""
+    """The record on one line, so that several files can be joined and read as JSON Lines."""
     return json.dumps({"format": FORMAT, **record}).encode() + b"\n"
 
 

@@ -12,7 +12,6 @@ from typing import Any
 import psutil
 
 from planshape.errors import InputError, PlanshapeError
-from planshape.experiments.execution.jobs import JobResult
 from planshape.experiments.specification.variants import Variant
 from planshape.experiments.storage.packing import CURVE, Files, to_json, versions
 from planshape.experiments.storage.study import (
@@ -36,7 +35,7 @@ _DRAFTS = ".drafts"
 
 
 class Store:
-    """Several processes may write to one folder at once."""
+    """A results folder, open for writing. Several processes may write to one at once."""
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder)
@@ -52,21 +51,23 @@ class Store:
                     shutil.rmtree(draft, ignore_errors=True)
 
     @contextmanager
-    def gathering(self, name: str, variants: Sequence[Variant], /, **about: Any) -> Iterator[None]:
-        """Around the adding of runs. The table of runs is absent until it can be right again."""
-        self._announce(name, variants, **about)
+    def adding_runs(
+        self, name: str, variants: Sequence[Variant], /, **about: Any
+    ) -> Iterator[None]:
+        """Context in which runs are added. `runs.csv` is removed, and written anew on leaving."""
+        self._write_index(name, variants, **about)
         with reporting("replace", self.folder / TABLE):
             (self.folder / TABLE).unlink(missing_ok=True)
         try:
             yield
-        except Exception:  # And not Ctrl-C, which must not wait for a large table.
+        except Exception:  # Ctrl-C is not caught, since it must not wait for a large table.
             with suppress(PlanshapeError):
-                self._tabulate()
+                self._write_table()
             raise
-        self._tabulate()
+        self._write_table()
 
-    def _announce(self, name: str, variants: Sequence[Variant], /, **about: Any) -> None:
-        """Say which runs are wanted. This replaces what was last announced under `name`."""
+    def _write_index(self, name: str, variants: Sequence[Variant], /, **about: Any) -> None:
+        """List the runs that are wanted, in place of the earlier list of this name."""
         for folder, task in {variant.task_folder: variant.task for variant in variants}.items():
             task.plan.save(self.folder / TASKS / folder / PLAN)
             if drawing := _map_of(task):
@@ -98,8 +99,15 @@ class Store:
         warnings.warn(f"{home} is damaged; it is now {aside.name}, and is run again", stacklevel=1)
         return False
 
-    def add(self, variant: Variant, seed: int, files: Files) -> None:
+    def record(
+        self, variant: Variant, seed: int, files: Files | None, error: Exception | None = None
+    ) -> None:
+        """Store a run's files or, if it has none, its error."""
         home = run_folder(self.folder, variant.folder, seed)
+        if not files:
+            failure = {"seed": seed, "error": str(error), "versions": versions()}
+            write_atomically(failure_file(home), to_json(variant.description | failure))
+            return
         draft = self.folder / _DRAFTS / f"{os.getpid()}-{os.urandom(4).hex()}"
         with reporting("write", home):
             try:
@@ -107,12 +115,12 @@ class Store:
                 for name, content in files.items():
                     (draft / name).write_bytes(content)
                 home.parent.mkdir(parents=True, exist_ok=True)
-                self._settle(draft, variant, seed)
+                self._move_into_place(draft, variant, seed)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
             failure_file(home).unlink(missing_ok=True)
 
-    def _settle(self, draft: Path, variant: Variant, seed: int) -> None:
+    def _move_into_place(self, draft: Path, variant: Variant, seed: int) -> None:
         home = run_folder(self.folder, variant.folder, seed)
         with suppress(OSError):  # It fails if the run is there, as a stored run is never empty.
             draft.rename(home)
@@ -121,18 +129,10 @@ class Store:
             draft.rename(home)
         elif (home / CURVE).read_bytes() != (draft / CURVE).read_bytes():
             beside = draft.rename(_free_name(home, "again"))
-            message = f"seed {seed} went otherwise than in {home}, so it is kept in {beside.name}"
+            message = f"this run differs from {home}, so it is kept as {beside.name}"
             warnings.warn(f"{message}, which reports leave out", stacklevel=1)
 
-    def record(self, variant: Variant, seed: int, outcome: JobResult) -> None:
-        if outcome.files:
-            self.add(variant, seed, outcome.files)
-        else:
-            failure = {"seed": seed, "error": str(outcome.error), "versions": versions()}
-            home = run_folder(self.folder, variant.folder, seed)
-            write_atomically(failure_file(home), to_json(variant.description | failure))
-
-    def _tabulate(self) -> None:
+    def _write_table(self) -> None:
         study = Study(self.folder)
         write_atomically(self.folder / TABLE, csv_text(study.columns(), study.rows()))
 
@@ -143,7 +143,7 @@ def _free_name(home: Path, reason: str) -> Path:
 
 
 def _map_of(task: Task) -> Mapping[str, Any] | None:
-    """The first state of a grid world as text, and the cell of the agent in it."""
+    """A grid world's first state as text, with the agent's cell. None for other worlds."""
     if task.varies_with_seed:
         return None
     with suppress(PlanshapeError):

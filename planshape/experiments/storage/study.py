@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from planshape.errors import InputError
-from planshape.experiments.storage.packing import CURVE, EPISODES, FORMAT, RECORD, JsonObject
+from planshape.experiments.specification.variants import JsonObject
+from planshape.experiments.storage.packing import CURVE, EPISODES, FORMAT, RECORD
 from planshape.files import StrPath, read_text, reporting
 from planshape.learning.engine.arrays import Array
 
@@ -39,6 +40,7 @@ def failure_file(home: Path) -> Path:
 
 @contextmanager
 def parsing(path: Path) -> Iterator[None]:
+    """Context in which any failure to make sense of `path` is reported as damage to it."""
     faults = (ValueError, LookupError, TypeError, AttributeError, EOFError)
     try:
         with reporting("read", path):
@@ -79,7 +81,7 @@ class StoredRun:
 
 
 def read_run(home: Path) -> StoredRun | None:
-    """None unless it is there and whole, as a power cut or a broken copy may not leave it."""
+    """The run in this folder, or None if it is missing or damaged."""
     try:
         record = read_record(home / RECORD)
         with parsing(home):
@@ -110,7 +112,7 @@ class StoredVariant:
         return filter(None, map(read_run, homes))
 
     def rows(self) -> Iterator[JsonObject]:
-        """One for each seed, whatever became of it."""
+        """A row of `runs.csv` for each seed, whether its run finished or not."""
         for seed in self.seeds:
             home = run_folder(self.results, self.folder, seed)
             row = {**self.settings, "seed": seed, "status": "missing"}
@@ -126,7 +128,7 @@ class StoredVariant:
             yield row
 
     def values(self, name: str) -> Array:
-        """A result of each run that has results. NaN stands for null, such as never solved."""
+        """One result, from each stored run. NaN stands for null, as in a run never solved."""
         return self._tally[0][:, RESULTS.index(name)]
 
     @property
@@ -135,7 +137,7 @@ class StoredVariant:
 
     @property
     def errors(self) -> Counter[str]:
-        """How often each message came."""
+        """How many runs failed with each message."""
         return self._tally[2]
 
     @cached_property
@@ -157,7 +159,7 @@ class Study:
         self.folder = Path(folder)
         self.experiments: list[JsonObject] = []
         self.entries: list[StoredVariant] = []
-        """A variant is here once for each grid that has it."""
+        """The variants as the index lists them, so one that is in two grids is here twice."""
         with reporting("read", folder):
             paths = sorted((self.folder / INDEX).glob(f"{name}.json"))
         if not paths:
@@ -217,6 +219,8 @@ def merged(entries: Sequence[StoredVariant]) -> list[StoredVariant]:
 def load_results(folder: StrPath) -> Study:
     """Open a folder that `run` or `train(out=...)` wrote.
 
-    >>> pandas.DataFrame(load_results("results").rows())  # doctest: +SKIP
+    >>> _ = planshape.train("mario", seeds=2, steps=100, jobs=1, out="results")
+    >>> [(row["seed"], row["status"]) for row in load_results("results").rows()]
+    [(0, 'finished'), (1, 'finished')]
     """
     return Study(folder)

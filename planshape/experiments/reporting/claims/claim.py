@@ -1,14 +1,12 @@
-"""A paper's claim beside what we measured. Each paper's module has `claims(study)`."""
+"""A paper's claim, beside what we measured."""
 
 import math
 from collections.abc import Callable
-from importlib import import_module
 from typing import NamedTuple
 
-from planshape.errors import InputError
-from planshape.experiments.papers import PAPERS
-from planshape.experiments.storage.study import Study
-from planshape.options import check_choice
+import numpy as np
+
+from planshape.learning.engine.arrays import Array
 from planshape.text import cell
 
 
@@ -29,18 +27,11 @@ class Claim(NamedTuple):
 def judged(
     section: str, claim: str, test: str, figures: dict[str, float], holds: Callable[..., bool]
 ) -> Claim:
-    """`holds` is given the figures, in order, unless one of them is NaN."""
+    """Test a claim by calling `holds` with the figures, in order. A NaN leaves it untested."""
     measured = "; ".join(f"{name} {cell(value)}" for name, value in figures.items())
     known = not any(map(math.isnan, figures.values()))
     return Claim(section, claim, test, measured, bool(holds(*figures.values())) if known else None)
 
 
-def claims_of(study: Study) -> list[Claim]:
-    found: list[Claim] = []
-    for paper in dict.fromkeys(filter(None, (each.get("claims") for each in study.experiments))):
-        check_choice("paper", paper, PAPERS)
-        try:
-            found += import_module(f"{__package__}.{paper}").claims(study)
-        except InputError as error:
-            found.append(Claim("", f"The claims of the {paper} paper", "", str(error), None))
-    return found
+def mean(values: Array) -> float:
+    return float(np.mean(values)) if np.size(values) else np.nan

@@ -1,17 +1,16 @@
-"""The parts of a report. Each adds to the page, and to the files that go beside it."""
+"""Building a report section by section: the page, and the files that go beside it."""
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from planshape.experiments.papers.claims import Claim
 from planshape.experiments.reporting import exploration, plots
+from planshape.experiments.reporting.claims.claim import Claim
 from planshape.experiments.reporting.comparison import Comparison
 from planshape.experiments.reporting.legends import Line, grouped
 from planshape.experiments.reporting.page import Page
 from planshape.experiments.reporting.style import Picture
-from planshape.experiments.specification.variants import slug
-from planshape.experiments.storage.packing import JsonObject
+from planshape.experiments.specification.variants import JsonObject, slug
 from planshape.experiments.storage.study import MAP, PLAN, TASKS, Study, read_record
 from planshape.shaping.plan import load
 from planshape.text import cell, count, csv_text
@@ -29,7 +28,7 @@ def caveats(study: Study) -> Iterator[str]:
         yield f"Not every run finished: {', '.join(short)}."
 
 
-class Sections:
+class ReportBuilder:
     def __init__(self, study: Study) -> None:
         self._study = study
         titles = [each.get("title") or each.get("name") for each in study.experiments]
@@ -37,8 +36,9 @@ class Sections:
         self.summary: list[JsonObject] = []
         self._files: dict[str, str | bytes] = {}
         self._tasks: dict[str, tuple[list[Line], dict[str, int]]] = {}
-        """For each task, its lines in the first figure that has it, and that figure's pens."""
+        """For each task, its lines in the first figure that has it, and each label's pen."""
         self._solved: list[set[str]] = []
+        """The sets of variants whose steps to solve have been drawn."""
 
     def introduce(self, claims: Sequence[Claim]) -> None:
         page, counts = self.page, self._study.counts()
@@ -94,7 +94,7 @@ class Sections:
             names.add(name)
             self.page.heading(f"Task: {title}" if task in title else f"Task: {task} ({title})")
             self._graph(name, self._study.folder / TASKS / folder / PLAN)
-            found = [exploration.explored(line) for line in panels[title][:MOST_LEARNERS]]
+            found = [exploration.explore(line) for line in panels[title][:MOST_LEARNERS]]
             self._subgoals(name, found, pens)
             self._visits(name, found, self._study.folder / TASKS / folder / MAP)
 
@@ -107,7 +107,9 @@ class Sections:
             picture = Picture(*(path.read_bytes() for path in paths))
         self._picture(f"{name}.graph", picture, "The subgoal graph.")
 
-    def _subgoals(self, name: str, found: list[exploration.Explored], pens: dict[str, int]) -> None:
+    def _subgoals(
+        self, name: str, found: list[exploration.Exploration], pens: dict[str, int]
+    ) -> None:
         if picture := exploration.subgoal_times(found, pens):
             caption = "When each subgoal was first reached or skipped: the median and quartiles."
             self._picture(f"{name}.subgoals", picture, caption)
@@ -117,7 +119,7 @@ class Sections:
             self.page.table(header, [[row[key] for key in header] for row in rows], left=2)
             self.page.fold_last("As a table")
 
-    def _visits(self, name: str, found: list[exploration.Explored], map_file: Path) -> None:
+    def _visits(self, name: str, found: list[exploration.Exploration], map_file: Path) -> None:
         drawing = read_record(map_file) if map_file.exists() else None
         if picture := exploration.visit_maps(found, drawing):
             caption = "Where the agent went in training, over all runs. White was never visited."

@@ -8,16 +8,15 @@ from functools import partial
 
 import numpy as np
 
-from planshape.experiments.papers.claims import Claim, judged
+from planshape.experiments.reporting.claims.claim import Claim, judged, mean
 from planshape.experiments.reporting.curves import curves_of, means_between
 from planshape.experiments.specification.figure import Figure
 from planshape.experiments.storage.study import StoredVariant, Study
-from planshape.learning.engine.arrays import Array
 
 FLAGS = Figure(x="episodes", y="training_return", scale=0.01)
 CORRECT, WRONG, REVISED = "Correct knowledge", "Wrong knowledge", "Wrong knowledge, revised"
 LEVEL = 0.95
-"""The share of the correct agent's flags from which another is taken to match it."""
+"""An agent matches the one with correct knowledge if it collects this share of its flags."""
 EARLY, SOON = 500, 1000
 MISTAKES = {"(flag-in flag-b room-b)", "(flag-in flag-e room-e)"}
 OMISSIONS = {"(flag-in flag-e room-e)", "(flag-in flag-f room-e)"}
@@ -28,12 +27,12 @@ def claims(study: Study) -> Iterator[Claim]:
     yield from _claims(study, 2, "incomplete", {("expand", atom) for atom in OMISSIONS})
 
 
-def _claims(study: Study, figure: int, flaw: str, cure: set[tuple[str, str]]) -> Iterator[Claim]:
+def _claims(study: Study, figure: int, flaw: str, fixes: set[tuple[str, str]]) -> Iterator[Claim]:
     claim = partial(judged, f"5.{figure}")
     arms = {
         label: study.find(f"figure-{figure}", label=label) for label in (CORRECT, WRONG, REVISED)
     }
-    final = {label: _mean(curves_of(arm, FLAGS).final) for label, arm in arms.items()}
+    final = {label: mean(curves_of(arm, FLAGS).final) for label, arm in arms.items()}
     yield claim(
         f"Without revision, {flaw} knowledge is never overcome",
         f"flags in the last tenth of training: under {LEVEL:.0%} of the correct agent's",
@@ -43,14 +42,17 @@ def _claims(study: Study, figure: int, flaw: str, cure: set[tuple[str, str]]) ->
     yield claim(
         f"Revision identifies the flaws of {flaw} knowledge",
         "share of runs that revise exactly the two wrong facts = 1",
-        {"share": _share_cured(arms[REVISED], cure)},
+        {"share": _share_fixed(arms[REVISED], fixes)},
         lambda share: share == 1,
     )
     for words, episode in (("a few hundred", EARLY), (f"{SOON:,}", SOON)):
         yield claim(
             f"Revising {flaw} knowledge matches correct knowledge within {words} episodes",
             f"flags in episodes {episode - 99:,} to {episode:,}: at least {LEVEL:.0%} as many",
-            {"revised": _by(arms[REVISED], episode), "correct": _by(arms[CORRECT], episode)},
+            {
+                "revised": _flags_by(arms[REVISED], episode),
+                "correct": _flags_by(arms[CORRECT], episode),
+            },
             lambda revised, correct: revised >= LEVEL * correct,
         )
     yield claim(
@@ -61,16 +63,12 @@ def _claims(study: Study, figure: int, flaw: str, cure: set[tuple[str, str]]) ->
     )
 
 
-def _mean(values: Array) -> float:
-    return float(np.mean(values)) if len(values) else np.nan
-
-
-def _by(variant: StoredVariant, episode: int) -> float:
+def _flags_by(variant: StoredVariant, episode: int) -> float:
     """The flags in the hundred episodes up to this one."""
     means = means_between(variant, FLAGS, episode - 100, episode)
-    return _mean(np.where(variant.values("episodes") >= episode, means, np.nan))
+    return mean(np.where(variant.values("episodes") >= episode, means, np.nan))
 
 
-def _share_cured(variant: StoredVariant, cure: set[tuple[str, str]]) -> float:
+def _share_fixed(variant: StoredVariant, fixes: set[tuple[str, str]]) -> float:
     made = (run.record["revisions"] for run in variant.runs())
-    return _mean([{(each["kind"], each["atom"]) for each in own} == cure for own in made])
+    return mean([{(each["kind"], each["atom"]) for each in own} == fixes for own in made])

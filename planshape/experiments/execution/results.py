@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from planshape.experiments.execution.jobs import Summary
+from planshape.experiments.execution.jobs import RunSummary
 from planshape.experiments.reporting.statistics import censored_median
 from planshape.experiments.specification.variants import Variant
 from planshape.experiments.storage.packing import pack
@@ -40,22 +40,23 @@ class Results(list[Run]):
     def save(self, folder: StrPath) -> None:
         """Add the runs to a results folder, as `out` would have."""
         store, variant = Store(folder), self._variant
-        with store.gathering(variant.index_name, [variant]):
+        with store.adding_runs(variant.index_name, [variant]):
             for run in self:
-                store.add(variant, run.seed, pack(variant.description, run))
+                store.record(variant, run.seed, pack(variant.description, run))
 
     def report(self, folder: StrPath) -> "Report":
         """Save the runs, and report on all that the folder holds."""
-        from planshape.experiments.reporting.report import report
+        from planshape.experiments.reporting.report import report  # Matplotlib loads slowly.
 
         self.save(folder)
         return report(folder)
 
     def __repr__(self) -> str:
-        return in_words(self._variant, [Summary.of(run) for run in self])
+        return describe_runs(self._variant, [RunSummary.of(run) for run in self])
 
 
-def in_words(variant: Variant, summaries: Sequence[Summary]) -> str:
+def describe_runs(variant: Variant, summaries: Sequence[RunSummary]) -> str:
+    """The text that `train` prints: a row for each run, a verdict, and any revisions."""
     settings, runs = variant.settings, [summary.values for summary in summaries]
     shaping = "no" if settings.shaping == "none" else settings.shaping
     title = f"{printable(variant.task.name)}: {settings.agent}"

@@ -1,4 +1,4 @@
-"""The papers that planshape reproduces: for each, an experiment file and a module of claims."""
+"""The experiment file of each paper that planshape reproduces."""
 
 from pathlib import Path
 

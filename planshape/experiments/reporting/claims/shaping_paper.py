@@ -8,7 +8,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from planshape.experiments.papers.claims import Claim, judged
+from planshape.experiments.reporting.claims.claim import Claim, judged, mean
 from planshape.experiments.reporting.curves import curves_of, means_between
 from planshape.experiments.specification.figure import Figure
 from planshape.experiments.storage.study import StoredVariant, Study
@@ -18,35 +18,28 @@ EVALUATION = Figure(y="probe_success", bins=50)
 RELIABLE, NEAR_ONE, NEAR_ZERO = 0.8, 0.9, 0.1
 SOLVED = 0.5
 """A seed counts as solved from this final success rate on."""
-MARIO, HOUSEHOLD, OVERPLANNED, MINECRAFT = (
-    "Mario",
-    "Household",
-    "Over-planned Household",
-    "Minecraft",
-)
+MARIO, HOUSEHOLD, MINECRAFT = "Mario", "Household", "Minecraft"
+OVERPLANNED = "Over-planned Household"
 Q, ASGRL, LINEAR, EXPONENTIAL = LEARNERS = "Q-learning", "ASGRL", "Linear", "Exponential"
 
 
 class Scores:
-    """Of the paper's evaluation episodes. A figure is NaN if its runs do not give it."""
+    """A variant's success in the paper's evaluation episodes. NaN where its runs cannot tell."""
 
     def __init__(self, variant: StoredVariant) -> None:
         self.variant, self._curves = variant, curves_of(variant, EVALUATION)
         finals = self._curves.final
-        self.final = _mean(finals)
+        self.final = mean(finals)
         """The success rate over the last tenth of training."""
-        self.solved = _mean(np.where(np.isnan(finals), np.nan, finals >= SOLVED))
-        """The share of seeds."""
-        self.area = _mean(np.nan_to_num(self._curves.y))
+        self.solved = mean(np.where(np.isnan(finals), np.nan, finals >= SOLVED))
+        """The share of seeds that count as solved."""
+        self.area = mean(np.nan_to_num(self._curves.y))
         """The success rate over all of training, which is higher for a faster learner."""
 
     def between(self, start: int, stop: int) -> Array:
+        """Each run's success rate between these steps."""
         long_enough = self.variant.values("steps") >= stop
         return np.where(long_enough, means_between(self.variant, EVALUATION, start, stop), np.nan)
-
-
-def _mean(values: Array) -> float:
-    return float(values.mean()) if values.size else np.nan
 
 
 def claims(study: Study) -> Iterator[Claim]:
@@ -142,8 +135,8 @@ class Figure4:
         yield claim(
             "Exponential solves Minecraft in every run by 150,000 steps",
             f"success from step 150,000 to 200,000: mean ≥ {NEAR_ONE}, lowest seed ≥ {SOLVED}",
-            {"mean": _mean(early), "lowest": float(early.min()) if len(early) else np.nan},
-            lambda mean, lowest: mean >= NEAR_ONE and lowest >= SOLVED,
+            {"mean": mean(early), "lowest": float(early.min()) if len(early) else np.nan},
+            lambda average, lowest: average >= NEAR_ONE and lowest >= SOLVED,
         )
 
 

@@ -1,0 +1,137 @@
+"""Workers on this machine. They are loky's processes, which never import the caller's script."""
+
+import os
+import re
+import signal
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager
+from multiprocessing import Pipe, resource_tracker
+
+from planshape.experiments.execution.executor import WorkerDiedError
+from planshape.experiments.execution.jobs import BatchResult, Request, perform_batch
+from planshape.experiments.execution.worker_setup import report_progress, set_up
+
+_ENVIRONMENT = {
+    # There is already one worker for each core.
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+    # A user's file in the current folder must not hide one of Python's modules.
+    "PYTHONSAFEPATH": "1",
+    # loky would take a growing table for a leak, and restart the worker.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",
+}
+
+
+def usable_cores() -> int:
+    """How many cores this process may use. In a container that is fewer than the machine has."""
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
+class _Worker:
+    """A loky pool of one process, because a crash takes down every process of its pool."""
+
+    def __init__(self, prepare: Callable[[], None]) -> None:
+        from loky import ProcessPoolExecutor
+
+        self.pipe, far_end = Pipe()
+        environment = {name: os.environ.get(name, value) for name, value in _ENVIRONMENT.items()}
+        self.pool = ProcessPoolExecutor(1, initializer=set_up, initargs=(far_end,), env=environment)
+        with _ctrl_c_blocked():
+            self.prepared: Future[None] = self.pool.submit(prepare)
+        self.batches: set[Future[BatchResult]] = set()
+        self.share = 0.0
+
+    def close(self) -> None:
+        self.pool.shutdown(kill_workers=True)
+        self.pipe.close()
+
+
+@contextmanager
+def _ctrl_c_blocked() -> Iterator[None]:
+    """A process started in this context cannot be interrupted before `set_up` has run."""
+    if os.name == "nt":
+        yield
+        return
+    resource_tracker.ensure_running()  # loky would start it, and that lifts the block.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+class LocalExecutor:
+    """Starts up to `size` workers after `delay` seconds, and replaces any that dies."""
+
+    def __init__(
+        self, size: int, delay: float, prepare: Callable[[], None], caller_works: bool
+    ) -> None:
+        self.caller_works = caller_works
+        self._size, self._start_at, self._prepare = size, time.monotonic() + delay, prepare
+        self._starting: list[_Worker] = []
+        self._ready: list[_Worker] = []
+
+    def ready_workers(self, jobs_left: int) -> int:
+        missing = min(self._size, jobs_left) - len(self._starting) - len(self._ready)
+        if missing > 0 and time.monotonic() >= self._start_at:
+            try:
+                self._starting.extend(_Worker(self._prepare) for _ in range(missing))
+            except (OSError, AssertionError) as error:  # A daemon process may have no children.
+                self._start_no_more(error)
+        for worker in [each for each in self._starting if each.prepared.done()]:
+            self._starting.remove(worker)
+            if failure := worker.prepared.exception():
+                worker.close()
+                self._start_no_more(failure)
+            else:
+                self._ready.append(worker)
+        return len(self._ready)
+
+    def _start_no_more(self, error: BaseException) -> None:
+        warnings.warn(f"a worker did not start ({_cause(error)})", stacklevel=1)
+        self._size = len(self._starting) + len(self._ready)
+        self.caller_works |= not self._size
+
+    def submit(self, pickled_task: bytes, requests: Sequence[Request]) -> Future[BatchResult]:
+        worker = min(self._ready, key=lambda each: len(each.batches))
+        future: Future[BatchResult]
+        try:
+            future = worker.pool.submit(perform_batch, pickled_task, requests, report_progress)
+        except BrokenExecutor as error:  # It died while idle.
+            (future := Future()).set_exception(error)
+        worker.batches.add(future)
+        return future
+
+    def result(self, future: Future[BatchResult]) -> BatchResult:
+        worker = next((each for each in self._ready if future in each.batches), None)
+        if worker:
+            worker.batches.remove(future)
+            self.progress()  # Read the batch's last reports, which are now out of date.
+            worker.share = 0.0
+        try:
+            return future.result()
+        except BrokenExecutor as error:
+            if worker:
+                self._ready.remove(worker)
+                worker.close()
+            raise WorkerDiedError(_cause(error)) from error
+
+    def progress(self) -> float:
+        for worker in self._ready:
+            while worker.pipe.poll():
+                worker.share = worker.pipe.recv()
+        return sum(worker.share for worker in self._ready)
+
+    def close(self) -> None:
+        for worker in self._starting + self._ready:
+            worker.close()
+
+
+def _cause(error: BaseException) -> str:
+    """The exit status in loky's long message, or else the message's first sentence."""
+    status = re.search(r"{\w+\((-?\d+)\)}", str(error))
+    return f"exit status {status[1]}" if status else str(error).partition(". ")[0]
