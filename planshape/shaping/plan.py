@@ -84,7 +84,7 @@ class CompiledPlan:
         if self.progress == "distance":
             from planshape.shaping.measures.by_distance import DistanceProgress
 
-            return DistanceProgress(self.domain, self.problem, self.shortest)
+            return DistanceProgress(self.model, self.shortest)
         if self.progress == "landmarks":
             return LandmarkProgress(self.landmarks)
         return PlanProgress(self.subgoals)

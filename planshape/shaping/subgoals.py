@@ -1,6 +1,6 @@
 """The nodes of the two graphs of progress: a plan's subgoals, and a task's landmarks."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 from planshape.atoms import Atom
@@ -46,3 +46,8 @@ class Landmark:
 
     def holds(self, label: Container[Atom]) -> bool:
         return any(all(holds(literal, label) for literal in option) for option in self.options)
+
+
+def implied_sets(subgoals: Iterable[Subgoal]) -> list[int]:
+    """For each subgoal, a bit for every predecessor that it implies."""
+    return [subgoal.implies for subgoal in subgoals]
