@@ -5,12 +5,14 @@ import shlex
 
 import click
 
+from planshape.cli.answers import json_option
+
 
 @click.command()
 @click.argument("name")
 @click.option("--like", metavar="TASK", help="Copy this bundled task instead.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def command(name: str, like: str | None, as_json: bool) -> None:
+@json_option
+def command(name: str, like: str | None, as_json: bool) -> str:
     """Write a small working task into the folder NAME: its PDDL, world and settings."""
     from planshape.tasks.scaffold import write_task
 
@@ -18,4 +20,4 @@ def command(name: str, like: str | None, as_json: bool) -> None:
     written = [f"wrote {file}" for file in files]
     advice = [f"  planshape {verb} {shlex.quote(name)}" for verb in ("play", "check", "train")]
     text = "\n".join([*written, "Edit them, then:", *advice])
-    click.echo(json.dumps({"files": files}) if as_json else text)
+    return json.dumps({"files": files}) if as_json else text

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from planshape.cli.answers import json_option
+
 Command = Callable[..., Any]
 
 
@@ -89,7 +91,7 @@ def inspection_options(command: Command) -> Command:
     """The task's arguments and its potential, for commands that look at a task and do not learn."""
     kinds = click.Choice(["exponential", "linear", "none"], case_sensitive=False)
     options = [
-        click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+        json_option,
         click.option(
             "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The seed."
         ),

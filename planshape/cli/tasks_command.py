@@ -4,10 +4,12 @@ import json
 
 import click
 
+from planshape.cli.answers import json_option
+
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with their folders.")
-def command(as_json: bool) -> None:
+@json_option
+def command(as_json: bool) -> str:
     """List the bundled tasks."""
     from planshape.tasks.origin import bundled_tasks
     from planshape.tasks.task_file import FILE_NAME, read_settings
@@ -22,4 +24,4 @@ def command(as_json: bool) -> None:
     ]
     width = max(len(task["name"]) for task in tasks)
     lines = [f"{task['name']:{width}}  {task['description']}" for task in tasks]
-    click.echo(json.dumps({"tasks": tasks}) if as_json else "\n".join(lines))
+    return json.dumps({"tasks": tasks}) if as_json else "\n".join(lines)

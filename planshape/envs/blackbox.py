@@ -9,9 +9,10 @@ import gymnasium as gym
 import numpy as np
 
 from planshape.atoms import Label
-from planshape.envs.labelling import Labeller, Labelling, is_success
+from planshape.envs.labelling import Labeller, Labelling
 from planshape.errors import InputError
 from planshape.shaping.plan import CompiledPlan
+from planshape.shaping.success import is_success
 from planshape.worlds.checked import blame, checked_reward
 from planshape.worlds.observation import observation_key
 
@@ -21,6 +22,8 @@ StateFunction = Callable[[Any], object]
 
 
 class Percept(NamedTuple):
+    """What a learner gets from one observation."""
+
     key: Hashable
     label: Label
     actions: Sequence[int]
@@ -32,10 +35,10 @@ def is_toy_text(function: object) -> bool:
 
 
 class BlackBox:
-    """Actions count from 0; the env's own is `first_action` higher.
+    """Steps an env, and turns each observation into a `Percept`.
 
-    Continuous observations need `state`, unless `exact` is false: then their keys are rounded,
-    which serves for telling roughly where an episode has been.
+    Actions count from 0, and the env's own are `first_action` higher. Continuous observations need
+    `state`. With `exact` false they are rounded instead, which is enough to inspect an episode.
     """
 
     def __init__(
@@ -46,6 +49,8 @@ class BlackBox:
         state: StateFunction | None = None,
         exact: bool = True,
     ) -> None:
+        if state is not None and not callable(state):
+            raise InputError(f"the state function must be a function, not {state!r:.80}")
         self._recipe = make, plan, labeller, state, exact
         self._exact = exact
         self.env = make()

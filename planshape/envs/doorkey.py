@@ -3,11 +3,12 @@
 from typing import Any, ClassVar, NamedTuple
 
 from planshape.envs.minigrid import doorkey
-from planshape.errors import InputError
+from planshape.errors import require
+from planshape.options import checked, whole
 from planshape.worlds.world import World
 
 IN_HAND = (0, 0)
-SMALLEST = 5
+SIZES = whole(5, 1000)
 HEADINGS = ">v<^"
 
 
@@ -46,13 +47,8 @@ class DoorKey(World[DoorKeyState]):
     }
 
     def __init__(self, seed: int = 0, size: int = 8) -> None:
-        try:
-            from minigrid.envs.doorkey import DoorKeyEnv
-        except ImportError as error:
-            raise InputError("DoorKey needs MiniGrid: pip install 'planshape[minigrid]'") from error
-        if type(size) is not int or size < SMALLEST:
-            raise InputError(f"size must be a whole number, {SMALLEST} or more, not {size!r}")
-        core: Any = DoorKeyEnv(size=size)
+        envs = require("minigrid.envs", "DoorKey")
+        core = envs.DoorKeyEnv(size=checked("size", size, SIZES))
         core.reset(seed=seed)
         # The agent's view is nine tenths of a step's cost, and nothing here looks at it.
         core.gen_obs = dict

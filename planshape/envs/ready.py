@@ -1,11 +1,11 @@
 """Plans and labellers for well-known envs."""
 
-from importlib import import_module
 from importlib.resources import files
 
 from planshape.envs import minigrid, taxi
 from planshape.envs.labelling import Labeller
-from planshape.errors import InputError, did_you_mean
+from planshape.errors import require
+from planshape.options import check_choice
 from planshape.shaping.compiler import compile
 from planshape.shaping.plan import CompiledPlan
 
@@ -25,14 +25,9 @@ def ready_made(name: str) -> tuple[CompiledPlan, Labeller]:
     >>> plan, labeller = planshape.ready_made("doorkey")
     >>> env = planshape.PlanShaping(gym.make("MiniGrid-DoorKey-8x8-v0"), plan, labeller, gamma=0.99)
     """
-    if name not in _LABELLERS:
-        hint = did_you_mean(str(name), _LABELLERS) or f"; choose from {', '.join(_LABELLERS)}"
-        raise InputError(f"nothing is ready-made for {name!r}{hint}")
+    check_choice("ready-made task", name, _LABELLERS)
     if name in _MINIGRID:
-        try:
-            import_module("minigrid")
-        except ImportError as error:
-            raise InputError(f"{name} needs MiniGrid: pip install 'planshape[minigrid]'") from error
+        require("minigrid", name)
     folder = files("planshape.domains") / name
     plan = compile(str(folder / "domain.pddl"), str(folder / "problem.pddl"))
     return plan, _LABELLERS[name]

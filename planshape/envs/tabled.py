@@ -1,6 +1,7 @@
-"""Gymnasium envs whose whole table can be read, as worlds, which run at compiled speed."""
+"""Read a Gymnasium env's table of transitions as a world, so that it runs at compiled speed."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -10,11 +11,12 @@ from planshape.atoms import Label
 from planshape.envs.blackbox import BlackBox, Env, is_toy_text
 from planshape.envs.labelling import Labelling
 from planshape.envs.world_env import WorldEnv
+from planshape.traversal import breadth_first
 from planshape.worlds.checked import CheckedOutcome, CheckedWorld
 from planshape.worlds.walk import pick
 from planshape.worlds.world import World
 
-# Any other wrapper might change rewards, observations or actions behind the table's back.
+# Any other wrapper might change rewards, observations or actions without the table showing it.
 _HARMLESS = (
     gym.wrappers.TimeLimit,
     gym.wrappers.OrderEnforcing,
@@ -86,7 +88,7 @@ class ToyText(World[int]):
         return "\n".join(map("".join, rows))
 
 
-class Unwrapped(World[Any]):
+class InnerWorld(World[Any]):
     """The world inside a `WorldEnv`, with the labeller's atoms and the env's slip."""
 
     def __init__(self, env: Env, core: WorldEnv, labelling: Labelling) -> None:
@@ -133,7 +135,7 @@ def as_world(box: BlackBox) -> World[Any] | None:
     if any(type(wrapper) not in _HARMLESS for wrapper in wrappers(box.env)):
         return None
     if type(core) is WorldEnv:
-        world: World[Any] = Unwrapped(box.env, core, box.labelling)
+        world: World[Any] = InnerWorld(box.env, core, box.labelling)
         return world if _labels_by_state(box, world, "state") else None
     plain = is_toy_text(type(core).step) and is_toy_text(type(core).reset) and hasattr(core, "P")
     if not plain or getattr(core, "fickle_passenger", False):
@@ -160,13 +162,8 @@ def _labels_by_state(box: BlackBox, world: World[Any], state_attribute: str) -> 
 
 
 def _nearest_states(world: CheckedWorld) -> list[Hashable]:
-    states = list(world.starts())
-    found = set(states)
-    for state in states:
-        if len(states) >= _PROBE_STATES:
-            break
+    def onward(state: Hashable) -> list[Hashable]:
         outcomes = (each for a in world.actions(state) for each in world.outcomes(state, a))
-        onward = dict.fromkeys(after for _, after, _, ends in outcomes if not ends)
-        states += [after for after in onward if after not in found]
-        found.update(onward)
-    return states
+        return [after for _, after, _, ends in outcomes if not ends]
+
+    return [state for state, _ in islice(breadth_first(world.starts(), onward), _PROBE_STATES)]

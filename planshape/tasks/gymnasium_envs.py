@@ -65,8 +65,6 @@ def _time_limits(env: Env) -> list[Any]:
 
 def open_env(recipe: WorldRecipe, made: Any, seed: int) -> CheckedWorld | BlackBox:
     labeller, state = (part.get() if part else None for part in (recipe.labeller, recipe.state))
-    if state is not None and not callable(state):
-        raise InputError(f"the state function must be a function, not {state!r:.80}")
     if not is_env(made):
         if state is not None:
             raise InputError("a state function is for a Gymnasium env; a world has its own states")

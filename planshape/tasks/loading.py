@@ -18,7 +18,7 @@ from planshape.tasks.modules import is_dotted_name
 from planshape.tasks.origin import Origin, find_origin, within
 from planshape.tasks.recipe import PddlRecipe, WorldRecipe, is_env
 from planshape.tasks.task import Task
-from planshape.tasks.task_file import NUMBERS, TASK_SETTINGS
+from planshape.tasks.task_file import NUMBERS, TASK_SETTINGS, current_module
 
 # What a task's settings say of its own world, and not of one that replaces it.
 _OF_THE_WORLD = {"env", "world", "files", "parameters", "varies_with_seed", "episode_steps"}
@@ -127,7 +127,7 @@ def _resolve(role: str, value: Any, folders: list[Path]) -> Code | PddlRecipe:
         return Given(value)
     module, _, name = str(value).strip().rpartition(":")
     if module and is_dotted_name(name):
-        return Named.find(module, name, folders)
+        return Named.find(current_module(module), name, folders)
     if role != "world" or str(value).endswith((".py", ".pddl")):
         raise InputError(f"write the {role} as module:name, such as my_task:{role}, not '{value}'")
     from planshape.tasks.gymnasium_envs import registered

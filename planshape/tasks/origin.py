@@ -3,19 +3,22 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from planshape.errors import InputError, did_you_mean
+from planshape.errors import InputError
 from planshape.files import StrPath
+from planshape.options import check_choice
 from planshape.pddl.source import is_text
 from planshape.shaping.plan import CompiledPlan, load
 from planshape.tasks.task_file import FILE_NAME, read_settings
+from planshape.worlds.checked import BUNDLED_TASKS
 
 
 @dataclass(frozen=True)
 class Origin:
+    """A task's model and settings, as found."""
+
     name: str
     model: CompiledPlan | tuple[StrPath, StrPath]
     """A plan, or the domain and problem to make one from."""
@@ -26,7 +29,7 @@ class Origin:
 
 def bundled_tasks() -> dict[str, Path]:
     """Each bundled task's folder, by name."""
-    home = Path(str(files("planshape.domains")))
+    home = Path(BUNDLED_TASKS)
     return dict(sorted((file.parent.name, file.parent) for file in home.glob(f"*/{FILE_NAME}")))
 
 
@@ -69,10 +72,9 @@ def _named(name: str, directory: Path) -> Origin:
         return _from_settings(path)
     if path.suffix.lower() == ".pddl":
         raise InputError(f"{path} is one PDDL file; give a domain and a problem", str(path))
-    if is_file(path) or path.suffix or path.name != name:
-        return Origin(path.stem, load(path))
-    hint = did_you_mean(name.lower(), bundled) or f"; the bundled tasks are {', '.join(bundled)}"
-    raise InputError(f"unknown task '{name}'{hint}")
+    if not (is_file(path) or path.suffix or path.name != name):
+        check_choice("task", name.lower(), bundled)
+    return Origin(path.stem, load(path))
 
 
 def _from_settings(file: Path) -> Origin:

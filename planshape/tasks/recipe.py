@@ -69,7 +69,7 @@ class WorldRecipe:
             from planshape.tasks.gymnasium_envs import open_env
 
             return open_env(self, made, seed)
-        return CheckedWorld(made, self.plan.predicates)
+        return CheckedWorld(made, self.plan.signature)
 
     def make(self, seed: int) -> Any:
         maker = self.maker.get()

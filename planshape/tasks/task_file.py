@@ -6,14 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from planshape.errors import InputError, did_you_mean
+from planshape.errors import InputError
 from planshape.files import read_text
-from planshape.options import OPTIONS, Allowed, checked
+from planshape.options import OPTIONS, Allowed, check_choice, checked
 
 FILE_NAME = "task.toml"
+# Task files written by version 0.1 name the bundled worlds by the modules that they had then.
+_MOVED = re.compile(r"^planshape\.worlds\.(?=(flags|household|mario|minecraft)$)")
 
 
-def _texts(values: Any) -> bool:
+def _all_text(values: Any) -> bool:
     return all(isinstance(value, str) for value in values)
 
 
@@ -26,11 +28,13 @@ TASK_SETTINGS = {
     **{name: OPTIONS[name] for name in NUMBERS},
     "world": Allowed(
         '"module:name" or ["domain.pddl", "problem.pddl"]',
-        lambda v: isinstance(v, str) or (isinstance(v, list) and len(v) == 2 and _texts(v)),
+        lambda v: isinstance(v, str) or (isinstance(v, list) and len(v) == 2 and _all_text(v)),
     ),
     "varies_with_seed": Allowed("true or false", lambda v: isinstance(v, bool)),
-    "parameters": Allowed("a table", lambda v: isinstance(v, Mapping) and _texts(v), dict),
-    "files": Allowed("a table of file names", lambda v: isinstance(v, dict) and _texts(v.values())),
+    "parameters": Allowed("a table", lambda v: isinstance(v, Mapping) and _all_text(v), dict),
+    "files": Allowed(
+        "a table of file names", lambda v: isinstance(v, dict) and _all_text(v.values())
+    ),
 }
 
 
@@ -41,32 +45,27 @@ def read_settings(file: Path) -> dict[str, Any]:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
-        raise _fault(file, int(place[1]) if place else None, str(error)) from error
+        raise _error_at(file, int(place[1]) if place else None, str(error)) from error
     if not text.strip():
-        raise _fault(file, None, "the file is empty; name a world in it, or delete it")
+        raise _error_at(file, None, "the file is empty; name a world in it, or delete it")
     settings: dict[str, Any] = {}
     for written, value in table.items():
         try:
-            name = _known_name(written, settings)
+            name = written.lower().replace("-", "_")
+            check_choice("setting", name, sorted(TASK_SETTINGS))
+            if name in settings:
+                raise InputError(f"{name} is set twice")
             settings[name] = checked(name, value, TASK_SETTINGS[name])
         except InputError as error:
-            raise _fault(file, _line_of(written, text), str(error)) from error
+            raise _error_at(file, _line_of(written, text), str(error)) from error
     if "env" in settings and "world" in settings:
-        raise _fault(file, _line_of("env", text), "give either env or world, not both")
+        raise _error_at(file, _line_of("env", text), "give either env or world, not both")
     return settings
 
 
-def _known_name(written: str, earlier: Mapping[str, object]) -> str:
-    name = written.lower().replace("-", "_")
-    if name not in TASK_SETTINGS:
-        hint = (
-            did_you_mean(name, TASK_SETTINGS)
-            or f"; the settings are {', '.join(sorted(TASK_SETTINGS))}"
-        )
-        raise InputError(f"unknown setting '{written}'{hint}")
-    if name in earlier:
-        raise InputError(f"{name} is set twice")
-    return name
+def current_module(name: str) -> str:
+    """Where the module that a stored file calls `name` is now."""
+    return _MOVED.sub("planshape.worlds.bundled.", name)
 
 
 def _line_of(name: str, text: str) -> int | None:
@@ -74,5 +73,5 @@ def _line_of(name: str, text: str) -> int | None:
     return text.count("\n", 0, found.start()) + 1 if found else None
 
 
-def _fault(file: Path, line: int | None, message: str) -> InputError:
+def _error_at(file: Path, line: int | None, message: str) -> InputError:
     return InputError(f"{file}{f':{line}' if line else ''}: {message}", str(file), line)

@@ -1,39 +1,47 @@
-"""Calls to a user's world, checked once here for everything that runs over one."""
+"""Call a user's world, check its answers, and turn its faults into clear errors."""
 
 import math
+import os
 import traceback
-import warnings
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from importlib.resources import files
 from operator import index
+from pathlib import Path
 from typing import Any, Self
 
-from planshape.atoms import Atom, Label, to_label, words
-from planshape.errors import InputError, PlanshapeError, did_you_mean
+from planshape.atoms import Label
+from planshape.errors import InputError, PlanshapeError
+from planshape.shaping.labels import LabelReader, Signature
 from planshape.worlds.world import World
 
 CheckedOutcome = tuple[float, Any, float, bool]
 """(probability, next state, reward, terminated)."""
 
-REQUIRED = ("action_count", "starts", "outcomes", "atoms")
+BUNDLED_TASKS = f"{files('planshape.domains')}{os.sep}"
+_LIBRARY_FOLDERS = f"{Path(__file__).parents[1]}{os.sep}", f"{Path(os.__file__).parent}{os.sep}"
+_REQUIRED = ("action_count", "starts", "outcomes", "atoms")
 _ROUNDING = 1e-6
+"""How far from 1 probabilities may sum."""
+
+
+def is_library_file(file: str) -> bool:
+    """Whether the file is Python's, ours or an installed package's. A bundled task is a user's."""
+    installed = "site-packages" in file or "dist-packages" in file
+    is_library = installed or file.startswith((*_LIBRARY_FOLDERS, "<"))
+    return is_library and not file.startswith(BUNDLED_TASKS)
 
 
 def blame(call: str, error: Exception) -> PlanshapeError:
-    """What to raise when users' code raised `error`: it names the call and their line."""
+    """The error to raise when a user's code raised `error`. It names the call and their line."""
     if isinstance(error, PlanshapeError):
         return error
     message = f"{call} raised {type(error).__name__}: {error}"
     frames = traceback.extract_tb(error.__traceback__)[1:]
-    own = [frame for frame in frames if not _is_library(frame.filename)]
+    own = [frame for frame in frames if not is_library_file(frame.filename)]
     if not own:
         return InputError(message)
     file, line = own[-1].filename, own[-1].lineno
     return InputError(f"{file}:{line}: {message}", file, line)
-
-
-def _is_library(file: str) -> bool:
-    homes = (__file__.rpartition("worlds")[0], traceback.__file__.rpartition("traceback")[0], "<")
-    return file.startswith(homes) or "site-packages" in file
 
 
 def checked_reward(reward: Any, source: str) -> float:
@@ -46,30 +54,28 @@ def checked_reward(reward: Any, source: str) -> float:
 
 
 class CheckedWorld(World[Any]):
-    """A world whose answers are in their plainest form, and whose faults are InputErrors.
+    """Wraps a user's world: answers come in one plain form, and faults raise `InputError`.
 
-    The world need not subclass `World`. Given the model's `predicates` and their arities, this
-    warns once of each predicate that the world uses differently.
+    The world need not subclass `World`. Given the model's `signature`, this warns once of each
+    predicate that the model lacks.
     """
 
-    def __init__(self, world: Any, predicates: Mapping[str, int] | None = None) -> None:
+    def __init__(self, world: Any, signature: Signature | None = None) -> None:
         self.world = world
         self.name = type(world).__name__
-        if missing := [name for name in REQUIRED if not hasattr(world, name)]:
-            needs = ", ".join(REQUIRED)
+        if missing := [name for name in _REQUIRED if not hasattr(world, name)]:
+            needs = ", ".join(_REQUIRED)
             raise InputError(f"{self.name} has no `{missing[0]}`; a world has {needs}")
         count = world.action_count
         if not hasattr(count, "__index__") or count < 0:
             raise InputError(f"{self.name}.action_count is {count!r}, not a number of actions")
         self.action_count = index(count)
         self._all_actions = range(self.action_count)
-        self._predicates = predicates
-        self._known: set[Atom] = set()
-        self._warned_of: set[str] = set()
+        self._read = LabelReader(signature, f"{self.name}.atoms()", strict=False)
 
     @classmethod
     def of(cls, world: Any) -> Self:
-        """`world`, checked no more than once."""
+        """`world`, wrapped unless it is already."""
         return world if isinstance(world, cls) else cls(world)
 
     def starts(self) -> dict[Hashable, float]:
@@ -109,7 +115,7 @@ class CheckedWorld(World[Any]):
                 given = list(given)
         except Exception as error:
             raise blame(f"{self.name}.outcomes({state!r}, {action})", error) from error
-        try:
+        try:  # Most worlds give one outcome, which takes less checking.
             ((chance, after, reward, terminated),) = given
             hash(after)
             if chance == 1 and math.isfinite(reward):
@@ -121,40 +127,11 @@ class CheckedWorld(World[Any]):
     def label(self, state: Hashable) -> Label:
         try:
             atoms = self.world.atoms(state)
-            if type(atoms) not in (list, tuple):
-                atoms = self._listed(atoms, state)
+            if type(atoms) is not list and isinstance(atoms, Iterator):
+                atoms = list(atoms)
         except Exception as error:
             raise blame(f"{self.name}.atoms({state!r})", error) from error
-        try:
-            if self._known.issuperset(atoms):
-                return frozenset(atoms)
-        except TypeError:  # An atom written as a list cannot be looked up.
-            pass
-        label = to_label(atoms)
-        if self._predicates is not None:
-            for atom in sorted(label - self._known):
-                self._compare(atom, self._predicates)
-        self._known |= label
-        return label
-
-    def _listed(self, atoms: Any, state: Hashable) -> list[Any]:
-        if isinstance(atoms, str | Mapping) or not isinstance(atoms, Iterable):
-            raise InputError(
-                f"{self.name}.atoms({state!r}) gave {atoms!r}, "
-                "not a list of the atoms that hold, such as ['(holding key)']"
-            )
-        return list(atoms)
-
-    def _compare(self, atom: Atom, predicates: Mapping[str, int]) -> None:
-        name, *arguments = words(atom)
-        if predicates.get(name) != len(arguments) and name not in self._warned_of:
-            self._warned_of.add(name)
-            reason = (
-                f"'{name}' has arity {predicates[name]} in the domain"
-                if name in predicates
-                else f"the domain has no predicate '{name}'{did_you_mean(name, predicates)}"
-            )
-            warnings.warn(f"the plan ignores {self.name}'s {atom}: {reason}", stacklevel=1)
+        return self._read(atoms)
 
     def atoms(self, state: Hashable) -> Label:
         return self.label(state)

@@ -1,7 +1,7 @@
 """Every reachable state of a world, and all that can happen there, as arrays."""
 
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planshape.errors import LimitError
+from planshape.traversal import breadth_first
 from planshape.worlds.checked import CheckedWorld
 from planshape.worlds.world import World
 
@@ -24,12 +25,16 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Enumeration:
-    """A *choice* is a state with one of its actions. A state's choices lie side by side."""
+    """A world as arrays. A *choice* is a state with one of its actions.
+
+    `choice_` arrays have an entry for each choice, with a state's choices side by side, and
+    `outcome_` arrays have one for each outcome. States and choices are given by their numbers.
+    """
 
     states: list[Hashable]
     """In breadth-first order. Those that only end episodes are here too, with no choices."""
     start_chances: Floats
-    """Those of the first states, which are the starts."""
+    """The probability of each start. The starts come first in `states`."""
     choice_state: Integers
     choice_action: Integers
     outcome_choice: Integers
@@ -37,7 +42,7 @@ class Enumeration:
     outcome_chance: Floats
     outcome_reward: Floats
     outcome_ends: Mask
-    """Also true where the next state has no action."""
+    """Whether the episode terminates, as it does when the next state has no action."""
 
     @cached_property
     def outcome_source(self) -> Integers:
@@ -46,44 +51,40 @@ class Enumeration:
 
 
 def enumerate_world(world: World[Any], limit: int = STATE_LIMIT) -> Enumeration:
-    """Raises `LimitError` as soon as more than `limit` states have been found."""
+    """List the world, or raise `LimitError` once more than `limit` states have been found."""
     checked = CheckedWorld.of(world)
     starts = checked.starts()
-    numbers = {state: number for number, state in enumerate(starts)}
-    waiting, queued = list(starts), set(numbers.values())
+    states = list(starts)
+    numbers = {state: number for number, state in enumerate(states)}
     choices, links, weights = array("q"), array("q"), array("d")
-    for state in waiting:
-        number = numbers[state]
+
+    def record(number: int) -> list[int]:
+        """Note all that can happen in a state, and give the states where episodes go on."""
+        onward, state = [], states[number]
         for action in checked.actions(state):
             choice = len(choices) // 2
             choices.extend((number, action))
             for chance, after, reward, ends in checked.outcomes(state, action):
-                target = numbers.setdefault(after, len(numbers))
-                if not ends and target not in queued:
-                    queued.add(target)
-                    waiting.append(after)
+                target = numbers.setdefault(after, len(states))
+                if target == len(states):
+                    states.append(after)
+                if not ends:
+                    onward.append(target)
                 links.extend((choice, target, ends))
                 weights.extend((chance, reward))
-        if len(numbers) > limit or len(links) // 3 > limit * OUTCOMES_PER_STATE:
+        return onward
+
+    for _ in breadth_first(range(len(starts)), record):
+        if len(states) > limit or len(links) // 3 > limit * OUTCOMES_PER_STATE:
             size = f"{limit:,} states or {limit * OUTCOMES_PER_STATE:,} outcomes"
             raise LimitError(f"the world has more than {size}, the limit for listing them all")
-    return _as_arrays(list(numbers), list(starts.values()), choices, links, weights)
-
-
-def _as_arrays(
-    states: list[Hashable],
-    start_chances: list[float],
-    choices: Sequence[int],
-    links: Sequence[int],
-    weights: Sequence[float],
-) -> Enumeration:
     choice_state, choice_action = np.reshape(choices, (-1, 2)).T
     choice_of, targets, ended = np.reshape(links, (-1, 3)).T
     chances, rewards = np.reshape(weights, (-1, 2)).T
     has_action = np.bincount(choice_state, minlength=len(states)) > 0
     return Enumeration(
         states=states,
-        start_chances=np.array(start_chances),
+        start_chances=np.array(list(starts.values())),
         choice_state=choice_state,
         choice_action=choice_action,
         outcome_choice=choice_of,

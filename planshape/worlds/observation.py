@@ -10,7 +10,7 @@ from typing import Any
 from planshape.errors import InputError
 
 _PLAIN = frozenset({int, str, bool, type(None)})
-LARGEST_SPELT_GRID = 32
+LARGEST_GRID_KEPT_WHOLE = 32
 """An array with several axes and more entries than this, such as an image, becomes a digest."""
 
 
@@ -40,7 +40,7 @@ def observation_key(observation: Any) -> Hashable:
 
 
 def _array_key(array: Any) -> Hashable:
-    if getattr(array, "ndim", 1) > 1 and math.prod(array.shape) > LARGEST_SPELT_GRID:
+    if getattr(array, "ndim", 1) > 1 and math.prod(array.shape) > LARGEST_GRID_KEPT_WHOLE:
         return blake2b(array.tobytes(), digest_size=16).hexdigest()
     return observation_key(array.tolist())
 

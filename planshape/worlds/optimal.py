@@ -11,7 +11,7 @@ from planshape.worlds.world import World
 
 SWEEP_LIMIT = 100_000
 _SETTLED = 1e-13
-"""A sweep's largest change, as a share of the largest value."""
+"""Values have settled when a sweep changes none by more than this share of the largest."""
 
 
 class OptimalValues(NamedTuple):
@@ -26,7 +26,7 @@ class OptimalValues(NamedTuple):
 def solve(
     world: Enumeration, gamma: float, slip: float = 0.0, horizon: int | None = None
 ) -> OptimalValues:
-    """`horizon` cuts episodes off. At γ = 1 a world with endless costs or gains needs one."""
+    """Value iteration. `horizon` is a time limit, which endless costs or gains need at γ = 1."""
     shape = len(world.choice_state), len(world.states)
     payments = world.outcome_chance * world.outcome_reward
     rewards = np.bincount(world.outcome_choice, payments, shape[0])
@@ -51,7 +51,7 @@ def solve(
 
 
 def _settled(before: Floats, after: Floats) -> bool:
-    """Far from any reward, values are tiny; they must still be reached before the end."""
+    """Whether to stop. Values far from any reward are tiny, so none may have just left 0."""
     small = np.abs(after - before).max() <= _SETTLED * np.abs(after).max()
     return bool(small and np.count_nonzero(after) <= np.count_nonzero(before))
 

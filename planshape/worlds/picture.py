@@ -1,4 +1,4 @@
-"""A world's text, drawn: a grid world as tiles, any other as lines."""
+"""Draw what a world's `render` gives: a grid world as tiles, and any other as lines of text."""
 
 from collections.abc import Hashable, Sequence
 from functools import cache
@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from planshape.worlds.checked import CheckedWorld
 from planshape.worlds.text_map import AGENT, FLOOR, WALL
 
-PAPER, INK, MASONRY, THING = "#f6f3ec", "#1c1c1c", "#4a4f57", "#5b7c99"
+PAPER, INK, WALL_GREY, ITEM_BLUE = "#f6f3ec", "#1c1c1c", "#4a4f57", "#5b7c99"
 LINE_HEIGHT, MARGIN = 20, 8
 _GRID_PIXELS, _SMALLEST_TILE, _LARGEST_TILE = 600, 10, 40
 
@@ -20,13 +20,13 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 @cache
 def _tile(symbol: str, colour: str | None, size: int) -> Image.Image:
-    tile = Image.new("RGB", (size, size), MASONRY if symbol == WALL else PAPER)
+    tile = Image.new("RGB", (size, size), WALL_GREY if symbol == WALL else PAPER)
     draw, middle, inside = ImageDraw.Draw(tile), (size / 2, size / 2), (1, 1, size - 2, size - 2)
     font = _font(size * 3 // 4)
     if symbol == AGENT:
         draw.ellipse(inside, INK)
     elif colour or symbol.isalnum() or symbol == "*":
-        draw.rounded_rectangle(inside, size // 6, colour or THING)
+        draw.rounded_rectangle(inside, size // 6, colour or ITEM_BLUE)
         draw.text(middle, symbol, "white", font, anchor="mm")
     elif symbol == FLOOR:
         draw.rectangle((size // 2 - 1, size // 2 - 1, size // 2, size // 2), "#cfc9bb")
@@ -47,7 +47,7 @@ def draw_lines(lines: Sequence[str], width: int = 0) -> Image.Image:
 
 
 def picture(world: CheckedWorld, state: Hashable) -> Image.Image:
-    """A world's `colours`, if it has them, map symbols to colours such as "#2e9e4f"."""
+    """The state as an image. A world's `colours` may map symbols to colours like "#2e9e4f"."""
     rows = world.render(state).splitlines()
     if world.cell(state) is None or len(rows) < 2:
         return draw_lines(rows)

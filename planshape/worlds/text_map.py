@@ -1,6 +1,5 @@
 """Maps drawn as text: one character a cell."""
 
-from collections.abc import Iterator
 from importlib.resources import files
 
 from planshape.errors import InputError
@@ -20,7 +19,11 @@ class TextMap:
         self.rows = list(drawn.values())
         for number, row in drawn.items():
             _check_row(number, row, len(self.rows[0]), WALL + FLOOR + AGENT + symbols)
-        self.symbols = dict(self._cells())
+        self.symbols = {
+            (row, column): symbol
+            for row, line in enumerate(self.rows)
+            for column, symbol in enumerate(line)
+        }
         starts = self.find(AGENT)
         if len(starts) != 1:
             raise InputError(f"the map needs one start, '{AGENT}', and has {len(starts)}")
@@ -31,16 +34,12 @@ class TextMap:
         self.symbols[self.start] = FLOOR
         self.shape = len(self.rows), len(self.rows[0])
 
-    def _cells(self) -> Iterator[tuple[Cell, str]]:
-        for row, line in enumerate(self.rows):
-            for column, symbol in enumerate(line):
-                yield (row, column), symbol
-
     def find(self, symbol: str) -> list[Cell]:
         """The cells that show `symbol`, in reading order."""
         return [cell for cell, shown in self.symbols.items() if shown == symbol]
 
     def draw(self, changes: dict[Cell, str]) -> str:
+        """The map as text, with other symbols in some cells."""
         shown = self.symbols | changes
         height, width = self.shape
         return "\n".join(

@@ -1,4 +1,4 @@
-"""Playing a world one sampled step at a time."""
+"""Step through a world by sampling its starts and outcomes."""
 
 from collections.abc import Hashable, Sequence
 from typing import Protocol, TypeVar
@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 class Dice(Protocol):
-    """Python's generator or numpy's."""
+    """A random generator, Python's or NumPy's."""
 
     def random(self) -> float: ...
 

@@ -2,18 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from planshape.atoms import RawAtom
 
 S = TypeVar("S", bound=Hashable)
-
-
-class Outcome(NamedTuple, Generic[S]):
-    probability: float
-    state: S
-    reward: float
-    terminated: bool
 
 
 class World(ABC, Generic[S]):

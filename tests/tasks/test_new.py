@@ -33,3 +33,12 @@ def test_a_copy_of_a_bundled_task_follows_its_own_map(cli):
     cli("new", "short", "--like", "household")
     Path("short/map.txt").write_text("@gGbBC>.*")
     assert cli("play", "short", "--actions", "r " * 9, "--json").json["success"]
+
+
+@pytest.mark.parametrize("name", ["flags", "household", "mario", "minecraft-large"])
+def test_a_copy_that_version_0_1_wrote_still_loads(cli, name):
+    cli("new", "old", "--like", name)
+    settings = Path("old/task.toml")
+    assert "worlds.bundled." in settings.read_text()
+    settings.write_text(settings.read_text().replace("worlds.bundled.", "worlds."))
+    assert cli("play", "old", "--actions", "up").status == 0

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from planshape import InputError
+from planshape.shaping.labels import Signature
 from planshape.worlds.checked import CheckedWorld
 
 
@@ -111,7 +112,8 @@ def test_a_missing_part_is_named():
 
 
 def test_a_predicate_that_the_model_lacks_is_warned_of_once():
-    misspelt = CheckedWorld(world(atoms=lambda state: [("holdng", state)]).world, {"holding": 1})
+    signature = Signature({"holding": 1}, ())
+    misspelt = CheckedWorld(world(atoms=lambda state: [("holdng", state)]).world, signature)
     with pytest.warns(UserWarning, match="did you mean 'holding'") as warned:
         labels = [misspelt.label(state) for state in "ab"]
     assert len(warned) == 1

@@ -18,7 +18,7 @@ MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
 
 def bits(count: int, after: int = 0) -> list[int]:
-    """`count` facts, one bit each, above those of `after`."""
+    """The next `count` powers of two above `after`, to stand for facts."""
     return [1 << place for place in range(after.bit_length(), after.bit_length() + count)]
 
 
@@ -42,7 +42,7 @@ class GridWorld(World[GridState]):
 
     @abstractmethod
     def enter(self, state: GridState, target: Cell, action: int) -> GridOutcome:
-        """What comes of trying to move from `state` into the next cell, `target`."""
+        """The outcome of trying to move from `state` into the adjacent cell `target`."""
 
     def starts(self) -> list[GridState]:
         return [(*self.start, 0)]

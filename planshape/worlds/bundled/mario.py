@@ -26,7 +26,7 @@ class Mario(GridWorld):
         self.layout = TextMap(text, "khHTD", required=LADDER + DOOR)
         ladder = self.layout.find(LADDER)
         self.rungs = dict(zip(ladder, bits(len(ladder), after=BOTH_KEYS), strict=True))
-        """Each rung's fact: that it is worn."""
+        """For each rung's cell, the fact that it is worn out."""
         self.top = ladder[0][0]
         super().__init__(self.layout.shape, self.layout.start, len(KEYS) + len(ladder))
 
@@ -39,8 +39,8 @@ class Mario(GridWorld):
         after = (*target, facts | self.rungs.get(here, 0) | KEYS.get(symbol, 0))
         if symbol == DOOR:
             return after, float(facts & BOTH_KEYS == BOTH_KEYS), True
-        after_one_rung = here in self.rungs and symbol != LADDER and not facts & ~BOTH_KEYS
-        return after, 0.0, after_one_rung
+        turned_back = here in self.rungs and symbol != LADDER and not facts & ~BOTH_KEYS
+        return after, 0.0, turned_back
 
     def atoms(self, state: GridState) -> list[str]:
         symbol, facts = self.layout.symbols[state[:2]], state[2]

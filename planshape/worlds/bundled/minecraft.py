@@ -5,15 +5,14 @@ from itertools import product
 from random import Random
 from typing import ClassVar, NamedTuple
 
-from planshape.errors import InputError
+from planshape.options import checked, whole
 from planshape.worlds.bundled.grid_world import GridOutcome, GridState, GridWorld, bits
 from planshape.worlds.text_map import AGENT, FLOOR, WALL, Cell, TextMap, bundled_map
 
 # The model numbers the pieces of a kind. The agent can only ever hold the first.
 ITEM_NAMES = "wood-1 plank-1 stick-1 wooden-pickaxe stone stone-pickaxe ore ingot shears grass"
-ITEMS = WOOD, PLANK, STICK, WOODEN_PICKAXE, STONE, STONE_PICKAXE, ORE, INGOT, SHEARS, GRASS = bits(
-    10
-)
+ITEMS = bits(10)
+WOOD, PLANK, STICK, WOODEN_PICKAXE, STONE, STONE_PICKAXE, ORE, INGOT, SHEARS, GRASS = ITEMS
 INVENTORY = sum(ITEMS)
 TREE, LAVA, MEADOW, JUNK = "W", "L", "G", "?"
 TOOL_FOR = {"S": WOODEN_PICKAXE, "I": STONE_PICKAXE, MEADOW: SHEARS}
@@ -67,7 +66,7 @@ class Minecraft(GridWorld):
         finite = ["S", "I", JUNK] if endless_trees else ["S", "I", JUNK, TREE]
         sources = [cell for symbol in finite for cell in self.layout.find(symbol)]
         self.taken = dict(zip(sources, bits(len(sources), after=INVENTORY), strict=True))
-        """For each cell that yields once, the fact that it has."""
+        """For each cell that yields only once, the fact that it has been used."""
         self.all_trees = sum(self.taken.get(cell, 0) for cell in self.layout.find(TREE))
         super().__init__(self.layout.shape, self.layout.start, len(ITEMS) + len(sources))
 
@@ -97,18 +96,15 @@ class Minecraft(GridWorld):
 
 
 LARGE_FEATURES = AGENT + "BTAFSIG" + TREE * 4 + LAVA * 5 + JUNK * 6
-LARGE_SIZES = range(17, 201)
+LARGE_SIZES = whole(17, 200)
 
 
 class LargeMinecraft(Minecraft):
     """A random map of `size` × `size` cells, with endless trees and six useless things to take."""
 
     def __init__(self, size: int = 19, map_seed: int = 0) -> None:
-        if type(size) is not int or size not in LARGE_SIZES:
-            limits = f"from {LARGE_SIZES[0]} to {LARGE_SIZES[-1]}"
-            raise InputError(f"size must be a whole number {limits}, not {size!r}")
-        if type(map_seed) is not int or map_seed < 0:
-            raise InputError(f"map_seed must be a whole number, 0 or more, not {map_seed!r}")
+        size = checked("size", size, LARGE_SIZES)
+        map_seed = checked("map_seed", map_seed, whole(0, 2**63 - 1))
         super().__init__(_scatter(LARGE_FEATURES, size, Random(map_seed)), endless_trees=True)
 
 
