@@ -1,6 +1,6 @@
 """Read a Gymnasium env's table of transitions as a world, so that it runs at compiled speed."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from itertools import islice
 from random import Random
 from typing import Any
@@ -88,45 +88,25 @@ class ToyText(World[int]):
         return "\n".join(map("".join, rows))
 
 
-class InnerWorld(World[Any]):
+class InnerWorld(CheckedWorld):
     """The world inside a `WorldEnv`, with the labeller's atoms and the env's slip."""
 
     def __init__(self, env: Env, core: WorldEnv, labelling: Labelling) -> None:
+        super().__init__(core.world.world)
         self.env, self.core, self.labelling = env, core, labelling
-        self.action_count = core.world.action_count
-        self.colours = getattr(core.world.world, "colours", {})
-
-    def starts(self) -> dict[Hashable, float]:
-        return self.core.world.starts()
-
-    def actions(self, state: Hashable) -> Sequence[int]:
-        return self.core.world.actions(state)
 
     def outcomes(self, state: Hashable, action: int) -> list[CheckedOutcome]:
         world, slip = self.core.world, self.core.slip
-        if not slip:
-            return world.outcomes(state, action)
-        offered = world.actions(state)
+        offered = world.actions(state) if slip else [action]
         return [
-            (chance * (slip / len(offered) + (1 - slip) * (taken == action)), after, reward, ends)
+            (share * chance, after, reward, ends)
             for taken in offered
+            if (share := slip / len(offered) + (1 - slip) * (taken == action))
             for chance, after, reward, ends in world.outcomes(state, taken)
         ]
 
-    def atoms(self, state: Hashable) -> Label:
+    def label(self, state: Hashable) -> Label:
         return self.labelling(self.env, *self.core.place(state))
-
-    def observe(self, state: Hashable) -> object:
-        return self.core.world.observe(state)
-
-    def cell(self, state: Hashable) -> tuple[int, int] | None:
-        return self.core.world.cell(state)
-
-    def render(self, state: Hashable) -> str:
-        return self.core.world.render(state)
-
-    def action_name(self, action: int) -> str:
-        return self.core.world.action_name(action)
 
 
 def as_world(box: BlackBox) -> World[Any] | None:
@@ -157,7 +137,7 @@ def _labels_by_state(box: BlackBox, world: World[Any], state_attribute: str) -> 
         if terminated or truncated:
             percept = box.reset()
     box.reset()
-    seen += [(state, world.atoms(state)) for state in _nearest_states(CheckedWorld(world))]
+    seen += [(state, world.atoms(state)) for state in _nearest_states(CheckedWorld.of(world))]
     return all(world.atoms(state) == label for state, label in reversed(seen))
 
 

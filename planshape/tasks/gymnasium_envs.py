@@ -72,7 +72,7 @@ def open_env(recipe: WorldRecipe, made: Any, seed: int) -> CheckedWorld | BlackB
     make = partial(_fresh_env, recipe, seed, [made])
     box = BlackBox(make, recipe.plan, labeller, state, exact=recipe.tabular)
     world = as_world(box) if state is None else None
-    return box if world is None else CheckedWorld(world)
+    return box if world is None else CheckedWorld.of(world)
 
 
 def _fresh_env(recipe: WorldRecipe, seed: int, unused: list[Env]) -> Env:

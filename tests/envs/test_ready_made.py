@@ -158,7 +158,7 @@ def test_the_one_hot_view_tells_apart_what_minigrid_does_but_for_colour():
 
 def test_a_missing_minigrid_names_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "minigrid", None)
-    with pytest.raises(planshape.PlanshapeError, match=r"pip install 'planshape\[minigrid\]'"):
+    with pytest.raises(planshape.PlanshapeError, match="pip install minigrid"):
         planshape.ready_made("unlock")
 
 
