@@ -7,7 +7,6 @@ from planshape.atoms import Label
 from planshape.errors import InputError, PlanshapeError
 from planshape.shaping.labels import LabelReader
 from planshape.shaping.plan import CompiledPlan
-from planshape.shaping.success import is_success as is_success
 from planshape.worlds.checked import blame
 
 Labeller = Callable[[Any, Any, Any], Iterable[Any]]

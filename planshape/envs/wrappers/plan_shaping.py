@@ -4,6 +4,7 @@ import warnings
 from typing import Any, Literal
 
 import gymnasium as gym
+import numpy as np
 
 from planshape.envs.labelling import Labeller, Labelling, check_function, failure_of
 from planshape.envs.wrappers.episode_plans import ProblemWriter, plan_for
@@ -25,20 +26,8 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
     >>> env.reset(seed=0)[1]["planshape"]["step"]
     0
 
-    `info["planshape"]` holds the tracker's `step`, the `potential` and the env's own `reward`.
-
-    Args:
-        labeller: `labeller(env, observation, info)` gives the atoms that hold. The default reads
-            `info["atoms"]`.
-        gamma: The learner's discount. With any other, shaping can change the best policy.
-        potential: How Φ rises to `goal_reward`; `base` is the exponential one's.
-        truncation: `keep` keeps Φ at a time limit, for learners that bootstrap through it.
-            `terminal` zeroes it, as termination always does.
-        head_start: Pay a fading bonus for each rise of the linear potential, in place of the
-            shaping term. After this many steps of this env, the reward is the env's own.
-        observe_progress: Add the tracker's progress to the observation.
-        problem: `problem(env, observation, info)` gives each episode's PDDL problem, for the
-            plan's domain.
+    `gamma` must be the learner's discount. docs/deep-rl.md explains the other options, and
+    `info["planshape"]`.
     """
 
     def __init__(
@@ -56,20 +45,9 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         observe_progress: bool = False,
         problem: ProblemWriter | None = None,
     ) -> None:
-        gym.utils.RecordConstructorArgs.__init__(
-            self,
-            _disable_deepcopy=True,
-            plan=plan,
-            labeller=labeller,
-            gamma=gamma,
-            potential=potential,
-            base=base,
-            goal_reward=goal_reward,
-            truncation=truncation,
-            head_start=head_start,
-            observe_progress=observe_progress,
-            problem=problem,
-        )
+        # `gym.make(env.spec)` builds the wrapper again from these.
+        arguments = {name: value for name, value in locals().items() if name not in ("self", "env")}
+        gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
         _check_parts(env, plan, problem)
         check_choice("potential", potential, ("linear", "exponential"))
         check_choice("truncation", truncation, ("keep", "terminal"))
@@ -111,6 +89,12 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         if plan is not self.plan:
             self._follow(plan)
 
+    def _redraw(self) -> None:
+        if self._view:
+            self._progress = np.zeros(1 if self._problem else 1 + len(self.plan.measure.names), "f")
+            self._progress[0] = self.tracker.step / (self.tracker.size or 1)
+            self._progress[1:][[] if self._problem else list(self.tracker.achieved)] = 1
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
@@ -120,11 +104,12 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
             self._replan(self._problem, observation, info)
         self._label = self._labelling(self.env, observation, info)
         step = self.tracker.reset(self._label)
+        self._redraw()
         self._potential = self._levels[step]
         if self._head_start:
             self._head_start.begin_episode(self._potential)
         if self._view:
-            observation = self._view(observation, self.tracker)
+            observation = self._view(observation, self._progress)
         report = MonitorCheckingDict(step=step, potential=self._potential, reward=0.0)
         return observation, {**info, "planshape": report}
 
@@ -139,6 +124,7 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         if label is not self._label:
             self._label = label
             self.tracker.update(label)
+            self._redraw()
         step = self.tracker.step
         ended = terminated or (truncated and self._zero_at_truncation)
         after = self._potential = 0.0 if ended else self._levels[step]
@@ -149,7 +135,7 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
             if terminated or truncated:
                 self._head_start.end_episode(is_success(reward, terminated, info))
         if self._view:
-            observation = self._view(observation, self.tracker)
+            observation = self._view(observation, self._progress)
         info = {**info, "planshape": {"step": step, "potential": after, "reward": reward}}
         return observation, reward + extra, terminated, truncated, info
 
