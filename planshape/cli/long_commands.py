@@ -3,14 +3,22 @@
 import atexit
 import gc
 import logging
+import os
+import signal
+import socket
 import sys
+import threading
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
 import click
 
-from planshape.cli.interrupts import prompt_interrupts
+from planshape.cli.group import INTERRUPTED
+
+SECONDS_OF_GRACE = 0.6
+_SHOW_CURSOR = b"\x1b[?25h"
 
 jobs_option = click.option(
     "--jobs", type=int, metavar="N", help="How many runs to do at once.  [default: one a core]"
@@ -43,3 +51,31 @@ def long_command() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+@contextmanager
+def prompt_interrupts() -> Iterator[None]:
+    """End the process after Ctrl-C even if Python cannot act on it, as while LLVM compiles."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    listening, signals = socket.socketpair()
+    signals.setblocking(False)
+    threading.Thread(target=_watch, args=(listening,), daemon=True).start()
+    before = signal.set_wakeup_fd(signals.fileno())
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(before)
+        signals.close()
+
+
+def _watch(listening: socket.socket) -> None:
+    with listening:
+        while (received := listening.recv(1)) and received[0] != signal.SIGINT:
+            pass
+    if received:
+        time.sleep(SECONDS_OF_GRACE)
+        os.write(2, _SHOW_CURSOR * os.isatty(2))
+        os._exit(INTERRUPTED)

@@ -1,6 +1,7 @@
 """`planshape train`: one learner on one task, over some seeds."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,56 +18,31 @@ if TYPE_CHECKING:
     from planshape.tasks import Task
 
 
-@click.command()
+_choice = partial(click.Choice, case_sensitive=False)
+_HELP = {
+    "shaping": "The potential. With none, the plan is not used at all.",
+    "confidence": "How sure revision must be before it retracts a fact.",
+    "set": "A parameter of the learner, such as epsilon=0.2. May be repeated.",
+    "regret": "Compare with the optimal policy, where the world is small enough to find it.",
+    "memory": "Stop a run that needs more, and keep its results.",
+}
+
+
+@click.command(context_settings={"show_default": True})
 @long_command()
 @task_options
-@click.option(
-    "--agent",
-    type=click.Choice(AGENTS, case_sensitive=False),
-    default=Settings.agent,
-    show_default=True,
-    help="The learner.",
-)
-@click.option(
-    "--shaping",
-    type=click.Choice(KINDS, case_sensitive=False),
-    default=Settings.shaping,
-    show_default=True,
-    help="The potential. With none, the plan is not used at all.",
-)
+@click.option("--agent", type=_choice(AGENTS), default=Settings.agent, help="The learner.")
+@click.option("--shaping", type=_choice(KINDS), default=Settings.shaping, help=_HELP["shaping"])
 @click.option("--base", type=float, metavar="B", help="The exponential potential's base.")
 @click.option("--revise", is_flag=True, help="Correct the model from experience, and replan.")
-@click.option(
-    "--confidence",
-    default=Settings.confidence,
-    show_default=True,
-    metavar="P",
-    help="How sure revision must be before it retracts a fact.",
-)
-@click.option(
-    "--set",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=name_values,
-    help="A parameter of the learner, such as epsilon=0.2. May be repeated.",
-)
+@click.option("--confidence", default=Settings.confidence, metavar="P", help=_HELP["confidence"])
+@click.option("--set", multiple=True, metavar="NAME=VALUE", callback=name_values, help=_HELP["set"])
 @click.option("--steps", type=int, metavar="N", help="Each run's budget.  [default: the task's]")
 @click.option("--episodes", type=int, metavar="N", help="A budget in episodes instead.")
-@click.option("--seeds", default=1, metavar="N", show_default=True, help="How many runs.")
-@click.option("--seed", default=0, metavar="FIRST", show_default=True, help="The first seed.")
-@click.option(
-    "--regret/--no-regret",
-    default=True,
-    show_default=True,
-    help="Compare with the optimal policy, where the world is small enough to find it.",
-)
-@click.option(
-    "--memory-limit",
-    default=Settings.memory_limit,
-    metavar="GB",
-    show_default=True,
-    help="Stop a run that needs more, and keep its results.",
-)
+@click.option("--seeds", default=1, metavar="N", help="How many runs.")
+@click.option("--seed", default=0, metavar="FIRST", help="The first seed.")
+@click.option("--regret/--no-regret", default=True, help=_HELP["regret"])
+@click.option("--memory-limit", default=Settings.memory_limit, metavar="GB", help=_HELP["memory"])
 @jobs_option
 @click.option("--out", metavar="DIR", help="Store the runs and their policies in this folder.")
 @json_option
@@ -81,14 +57,12 @@ def command(
     variant = variant_of(task, **options)
     results = train_variant(variant, jobs, out, keep_policy=out is not None, keep_run=False)
     summaries = [result.summary for result in results if result.summary]
-    runs = [summary.values for summary in summaries]
-    for run in (stopped := [run for run in runs if run["stopped"]]):
-        click.echo(
-            f"seed {run['seed']} stopped at step {run['steps']:,}: {run['stopped']}", err=True
-        )
+    runs = [summary["fields"] for summary in summaries]
+    stopped = [run for run in runs if run["stopped"]]
+    for run in stopped:
+        click.echo("seed {seed} stopped at step {steps:,}: {stopped}".format(**run), err=True)
     text = describe_runs(variant, summaries)
     if out is not None:
         text += f"\n\nStored in {Path(out, RUNS, variant.folder)}"
-    return Answer(
-        json.dumps({"runs": runs}) if as_json else text, LimitError.exit_status if stopped else 0
-    )
+    status = LimitError.exit_status if stopped else 0
+    return Answer(json.dumps({"runs": runs}) if as_json else text, status)

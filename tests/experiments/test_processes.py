@@ -121,7 +121,7 @@ def test_a_process_that_may_have_no_children_trains_alone(monkeypatch):
 
 DEAF = """
 import signal, time
-from planshape.cli.interrupts import prompt_interrupts
+from planshape.cli.long_commands import prompt_interrupts
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with prompt_interrupts():

@@ -41,19 +41,9 @@ class Job(NamedTuple):
     request: Request
 
 
-class RunSummary(NamedTuple):
-    """The part of a run that `train` prints."""
-
-    values: JsonObject
-    revisions: list[str]
-
-    @classmethod
-    def of(cls, run: Run) -> "RunSummary":
-        return cls(run.to_dict(), run.revised.lines() if run.revised else [])
-
-
 class JobResult(NamedTuple):
-    summary: RunSummary | None = None
+    summary: JsonObject | None = None
+    """The little of a run that `train` prints."""
     run: Run | None = None
     files: Files | None = None
     error: Exception | None = None
@@ -64,6 +54,10 @@ class BatchResult(NamedTuple):
     """Those of the batch's first jobs, as many as there was time for."""
     warnings: list[str]
     seconds: float
+
+
+def summary_of(run: Run) -> JsonObject:
+    return {"fields": run.to_dict(), "revisions": run.revised.lines() if run.revised else []}
 
 
 def perform(job: Job, tables: TableCache, on_progress: OnProgress | None) -> JobResult:
@@ -78,7 +72,7 @@ def perform(job: Job, tables: TableCache, on_progress: OnProgress | None) -> Job
         return JobResult(error=error)
     except (Exception, SystemExit):  # Sent as text, since not every exception can be pickled.
         return JobResult(error=RuntimeError(traceback.format_exc().strip()))
-    return JobResult(RunSummary.of(run), run if keep_run else None, files)
+    return JobResult(summary_of(run), run if keep_run else None, files)
 
 
 def perform_batch(

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from planshape.experiments.execution.jobs import RunSummary
+from planshape.experiments.execution.jobs import summary_of
 from planshape.experiments.reporting.statistics import censored_median
-from planshape.experiments.specification.variants import Variant
+from planshape.experiments.specification.variants import JsonObject, Variant
 from planshape.experiments.storage.packing import pack
 from planshape.experiments.storage.store import Store
 from planshape.files import StrPath
 from planshape.learning.run import Run
-from planshape.text import printable, table
+from planshape.text import cell, printable, table
 
 if TYPE_CHECKING:
     from planshape.experiments.reporting.report import Report
@@ -52,12 +52,12 @@ class Results(list[Run]):
         return report(folder)
 
     def __repr__(self) -> str:
-        return describe_runs(self._variant, [RunSummary.of(run) for run in self])
+        return describe_runs(self._variant, [summary_of(run) for run in self])
 
 
-def describe_runs(variant: Variant, summaries: Sequence[RunSummary]) -> str:
+def describe_runs(variant: Variant, summaries: Sequence[JsonObject]) -> str:
     """The text that `train` prints: a row for each run, a verdict, and any revisions."""
-    settings, runs = variant.settings, [summary.values for summary in summaries]
+    settings, runs = variant.settings, [summary["fields"] for summary in summaries]
     shaping = "no" if settings.shaping == "none" else settings.shaping
     title = f"{printable(variant.task.name)}: {settings.agent}"
     title += "" if settings.agent == "asgrl" else f", {shaping} shaping"
@@ -68,9 +68,9 @@ def describe_runs(variant: Variant, summaries: Sequence[RunSummary]) -> str:
     if (median := censored_median(solved_at)) is not None:
         solved += f"; median step {median:,.0f}"
     lines = [title, "", table(names, ([run[n] for n in names] for run in runs)), "", f"{solved}."]
-    for values, revisions in summaries:
-        if revisions:
-            lines += ["", f"Seed {values['seed']}:", *(f"  {printable(r)}" for r in revisions)]
-    if settings.revise and not any(summary.revisions for summary in summaries):
+    for run, summary in zip(runs, summaries, strict=True):
+        if summary["revisions"]:
+            lines += ["", f"Seed {run['seed']}:", *(f"  {cell(r)}" for r in summary["revisions"])]
+    if settings.revise and not any(summary["revisions"] for summary in summaries):
         lines.append("Nothing was revised.")
     return "\n".join(lines)

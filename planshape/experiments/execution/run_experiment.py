@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -82,17 +82,14 @@ def run(
     reused = len(runs) - len(left)
     if reused and left:
         logging.getLogger(__name__).info(f"Resuming: {reused:,} of {len(runs):,} runs are stored.")
-    name = f"{slug(wanted.name)}-{digest(wanted.name)[:4]}"
-    figures = {name: asdict(figure) for name, figure in wanted.figures.items()}
+    name = f"{slug(wanted.about['name'])}-{digest(wanted.about['name'])[:4]}"
 
     def keep(index: int, result: JobResult) -> None:
         store.record(*left[index], result.files, result.error)
 
     work = [Job(each.task, Request(each.settings, seed, each.description)) for each, seed in left]
     isolated = any(getattr(variant.task, "has_user_code", True) for variant, _ in left)
-    with store.adding_runs(
-        name, wanted.variants, name=wanted.name, **wanted.about, figures=figures
-    ):
+    with store.adding_runs(name, wanted.variants, **wanted.about):
         perform_all(work, keep, jobs, cluster, isolated=isolated, quiet=quiet, done_earlier=reused)
     return Tally(Study(store.folder, name), reused)
 

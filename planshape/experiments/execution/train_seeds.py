@@ -9,14 +9,8 @@ from planshape.errors import InputError
 from planshape.experiments.execution.dispatch import check_jobs, perform_all
 from planshape.experiments.execution.jobs import Job, JobResult, Request
 from planshape.experiments.execution.results import Results
-from planshape.experiments.specification.variants import (
-    KEY_VALUE_TABLE,
-    SETTINGS,
-    TASK_OPTIONS,
-    Variant,
-    seed_list,
-    settled,
-)
+from planshape.experiments.specification import variants
+from planshape.experiments.specification.variants import SETTINGS, TASK_OPTIONS, Variant
 from planshape.experiments.storage.store import Store
 from planshape.files import StrPath
 from planshape.learning.settings import Settings
@@ -24,6 +18,7 @@ from planshape.options import check_choice, checked
 from planshape.shaping.potential import broken_conditions
 from planshape.tasks.loading import load_task
 from planshape.tasks.task import Task
+from planshape.toml_file import KEY_VALUE_TABLE
 
 
 def train(
@@ -59,9 +54,9 @@ def variant_of(*source: Any, seeds: Any, seed: Any, **options: Any) -> Variant:
         check_choice("option", name, known)
     parameters = checked("set", given.pop("set", {}), KEY_VALUE_TABLE)
     chosen = {name: given.pop(name) for name in SETTINGS if name in given}
-    settings, wanted = Settings(**chosen, parameters=dict(parameters)), seed_list(seeds, seed)
+    settings, wanted = Settings(**chosen, parameters=parameters), variants.seed_list(seeds, seed)
     task = _task(source, given)
-    settings = settled(task, settings)
+    settings = variants.settled(task, settings)
     for flaw in broken_conditions(settings.shaping, task.plan.size, task.gamma, settings.base):
         warnings.warn(flaw, stacklevel=3)
     return Variant(task, settings, wanted)

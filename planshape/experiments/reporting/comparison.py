@@ -7,15 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from planshape.experiments.reporting import statistics
 from planshape.experiments.reporting.curves import curves_of
 from planshape.experiments.reporting.legends import Line, lines_of
-from planshape.experiments.reporting.statistics import (
-    Band,
-    censored_median,
-    iqm_band,
-    mean_and_error,
-    mean_band,
-)
+from planshape.experiments.reporting.statistics import Band, censored_median
 from planshape.experiments.specification.figure import Figure
 from planshape.experiments.specification.variants import JsonObject, slug
 from planshape.experiments.storage.study import INDEX, StoredVariant, Study, parsing
@@ -79,12 +74,10 @@ def comparisons(study: Study) -> Iterator[Comparison]:
 
 def _compare(name: str, figure: Figure, entries: Sequence[StoredVariant]) -> Comparison:
     lines = lines_of(entries)
-    logarithmic = figure.x_scale == "log" or (
-        figure.x_scale == "auto" and any(_is_early(line.variant) for line in lines)
-    )
-    return Comparison(
-        name, figure, logarithmic, [_plot(each, figure, logarithmic) for each in lines]
-    )
+    early = figure.x_scale == "auto" and any(_is_early(line.variant) for line in lines)
+    logarithmic = early or figure.x_scale == "log"
+    plotted = [_plot(line, figure, logarithmic) for line in lines]
+    return Comparison(name, figure, logarithmic, plotted)
 
 
 def _is_early(variant: StoredVariant) -> bool:
@@ -94,14 +87,14 @@ def _is_early(variant: StoredVariant) -> bool:
 
 def _plot(line: Line, figure: Figure, logarithmic: bool) -> Plotted:
     x, y, final, revisions = curves_of(line.variant, figure, logarithmic)
-    mean, error = mean_and_error(final[:, None])
-    iqm = iqm_band(np.column_stack([y, final]))
+    with_final = np.column_stack([y, final])  # One pass gives the curves and their final values.
+    (mean, error), iqm = statistics.mean_and_error(with_final), statistics.iqm_band(with_final)
     variant, solved_at = line.variant, line.variant.values("solved_at")
     summary = {
         "task": line.panel,
         "learner": line.label,
         "runs": len(variant.seeds),
-        **{status: variant.statuses[status] for status in ("failed", "stopped", "missing")},
+        **{status: variant.totals.statuses[status] for status in ("failed", "stopped", "missing")},
         "solved": int(np.isfinite(solved_at).sum()),
         "unsolved": int(np.isnan(solved_at).sum()),
         **{
@@ -109,12 +102,11 @@ def _plot(line: Line, figure: Figure, logarithmic: bool) -> Plotted:
             for name in ("first_goal", "solved_at", "optimal_at")
         },
         "measure": figure.y,
-        "mean": mean.item(),
-        "standard_error": error.item(),
+        "mean": mean.item(-1),
+        "standard_error": error.item(-1),
         **{"iqm": iqm.centre.item(-1), "iqm_low": iqm.low.item(-1), "iqm_high": iqm.high.item(-1)},
         "key": variant.settings["key"],
     }
-    over_training = Band(*(part[:-1] for part in iqm))
-    return Plotted(
-        line, x, np.isfinite(y).sum(axis=0), mean_band(y), over_training, revisions, summary
-    )
+    mean_curve = Band(mean[:-1], (mean - error)[:-1], (mean + error)[:-1])
+    iqm_curve, runs = Band(*(part[:-1] for part in iqm)), np.isfinite(y).sum(axis=0)
+    return Plotted(line, x, runs, mean_curve, iqm_curve, revisions, summary)

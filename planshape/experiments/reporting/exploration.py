@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter
 
 from planshape.experiments.reporting import style
 from planshape.experiments.reporting.legends import Line
@@ -54,20 +54,14 @@ def explore(line: Line) -> Exploration:
 
 
 def subgoal_times(found: Sequence[Exploration], pens: Mapping[str, int]) -> Picture | None:
-    names = list(dict.fromkeys(row["subgoal"] for each in found for row in each.subgoals))
+    every_row = [row for each in found for row in each.subgoals]
+    names = list(dict.fromkeys(row["subgoal"] for row in every_row))
     if not names:
         return None
     places = np.unique(np.linspace(0, len(names) - 1, MOST_SUBGOALS).round().astype(int))
     rows = {names[place]: row for row, place in enumerate(places)}
     budget = max(each.line.variant.values("steps").max(initial=2) for each in found)
-    first = max(
-        1,
-        min(
-            row["earliest"] or 1 if row["reached"] else budget
-            for each in found
-            for row in each.subgoals
-        ),
-    )
+    first = min(row["earliest"] or 1 if row["reached"] else budget for row in every_row)
     height = 0.7 + len(rows) * (0.1 + 0.035 * len(found))
     with style.house_style():
         figure, (axes,) = style.panels(1, 1, (style.PAGE_WIDTH, height))
@@ -128,9 +122,8 @@ def visit_maps(found: Sequence[Exploration], drawing: JsonObject | None) -> Pict
         share[*(np.array(list(each.visits)) - corner).T] = list(each.visits.values())
         share /= share.sum()
     top = shares.max()
-    norm = LogNorm(
-        np.clip(np.quantile(shares[shares > 0], 0.03), top / 1e5, top / 100), top, clip=True
-    )
+    bottom = np.clip(np.quantile(shares[shares > 0], 0.03), top / 1e5, top / 100)
+    norm = LogNorm(bottom, top, clip=True)
     columns = min(len(found), 3 if len(found) in (5, 6, 9) else 4)
     side = min(2.6, (style.PAGE_WIDTH - 0.7) / columns)
     size = side + 0.7 / columns, side * np.clip((height + 2) / (width + 2), 0.5, 1.6) + 0.35
@@ -139,18 +132,14 @@ def visit_maps(found: Sequence[Exploration], drawing: JsonObject | None) -> Pict
         figure, all_axes = style.panels(len(found), columns, size)
         for axes, share, each in zip(all_axes, shares, found, strict=True):
             visited = np.ma.masked_equal(share, 0)
-            image = axes.imshow(
-                visited, colormaps["YlOrRd"], norm, extent=extent, interpolation="none"
-            )
+            image = axes.imshow(visited, "YlOrRd", norm, extent=extent, interpolation="none")
             if drawing:
                 draw_map(axes, drawing["rows"], drawing["start"], side)
             axes.set_title(style.fitted(each.line.label, int(side * 15), lines=4), size=7.5)
             axes.set_axis_off()
-        bar = figure.colorbar(image, ax=all_axes, shrink=0.8, label="Share of training steps")
-        bar.set_ticks(ticks := _decades(norm), labels=[f"{100 * tick:g}%" for tick in ticks])
-        bar.minorticks_off()
+        percent = FuncFormatter(lambda share, _: f"{100 * share:g}%")
+        label = "Share of training steps"
+        figure.colorbar(
+            image, ax=all_axes, shrink=0.8, label=label, format=percent
+        ).minorticks_off()
         return style.rendered(figure)
-
-
-def _decades(norm: LogNorm) -> list[float]:
-    return [10.0**-n for n in range(9) if (norm.vmin or 0) <= 10.0**-n <= (norm.vmax or 1)]

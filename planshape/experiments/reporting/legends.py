@@ -130,7 +130,11 @@ def overview(variants: Sequence[StoredVariant]) -> str:
 def _row(line: Line) -> list[object]:
     variant = line.variant
     solved_at = variant.values("solved_at")
-    counts = len(variant.seeds), variant.statuses["failed"], int(np.isfinite(solved_at).sum())
+    counts = (
+        len(variant.seeds),
+        variant.totals.statuses["failed"],
+        int(np.isfinite(solved_at).sum()),
+    )
     means = (variant.values(n).mean() if len(solved_at) else None for n in ("success", "return"))
     median = censored_median(solved_at)
     return [line.panel, line.label, *counts, median and round(median), *means]

@@ -11,7 +11,6 @@ from matplotlib.lines import Line2D
 from planshape.experiments.reporting import style
 from planshape.experiments.reporting.comparison import Comparison, Plotted
 from planshape.experiments.reporting.legends import grouped
-from planshape.experiments.reporting.statistics import Band
 from planshape.experiments.reporting.style import Picture
 
 MOST_PANELS, MOST_LINES = 18, 20
@@ -29,20 +28,13 @@ def shown(comparison: Comparison) -> list[list[Plotted]]:
     return list(grouped(kept, lambda each: each.line.panel).values())[:MOST_PANELS]
 
 
-def mean_curves(comparison: Comparison) -> Picture:
-    return _curves(comparison, lambda each: each.mean, "")
-
-
-def iqm_curves(comparison: Comparison) -> Picture:
-    return _curves(comparison, lambda each: each.iqm, " (IQM)")
-
-
-def _curves(comparison: Comparison, band_of: Callable[[Plotted], Band], suffix: str) -> Picture:
+def curves(comparison: Comparison, iqm: bool) -> Picture:
+    """Each line's mean and standard error, or its interquartile mean and interval."""
     figure = comparison.figure
 
     def draw(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
         for each, pen in lines:
-            centre, low, high = band_of(each)
+            centre, low, high = each.iqm if iqm else each.mean
             axes.fill_between(each.x, low, high, color=pen["color"], alpha=0.18, linewidth=0)
             axes.plot(each.x, centre, **pen, marker="o" if len(each.x) == 1 else "")
         _mark_revisions(axes, lines)
@@ -60,7 +52,8 @@ def _curves(comparison: Comparison, band_of: Callable[[Plotted], Band], suffix: 
     extras: dict[str, Artist] = {}
     if any(each.revisions for each in comparison.plotted):
         extras["a revision of the model"] = Line2D([], [], color="#555555", **_MARK)
-    return _picture(comparison, draw, (figure.y_label or figure.metric.label) + suffix, extras)
+    label = figure.y_label or figure.metric.label
+    return _picture(comparison, draw, f"{label} (IQM)" if iqm else label, extras)
 
 
 def _first_change(plotted: Plotted) -> float:
@@ -70,21 +63,12 @@ def _first_change(plotted: Plotted) -> float:
 
 def _mark_revisions(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
     """A row of marks for each line, along the x axis."""
-    revising = [
-        (np.unique(np.maximum(1, each.revisions)), pen) for each, pen in lines if each.revisions
-    ]
-    for row, (places, pen) in enumerate(revising):
-        places = places[:: len(places) // _MOST_MARKS + 1]
-        axes.plot(
-            places,
-            np.full(len(places), 0.015 + 0.035 * row),
-            **_MARK,
-            color=pen["color"],
-            clip_on=False,
-            in_layout=False,
-            transform=axes.get_xaxis_transform(),
-            scaley=False,
-        )
+    place: Any = {"clip_on": False, "in_layout": False, "transform": axes.get_xaxis_transform()}
+    for row, (each, pen) in enumerate(line for line in lines if line[0].revisions):
+        x = np.unique(np.maximum(1, each.revisions))
+        x = x[:: len(x) // _MOST_MARKS + 1]
+        y = np.full(len(x), 0.015 + 0.035 * row)
+        axes.plot(x, y, **_MARK, **place, color=pen["color"], scaley=False)
 
 
 def solved_shares(comparison: Comparison) -> Picture:

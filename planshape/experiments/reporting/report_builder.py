@@ -59,13 +59,14 @@ class ReportBuilder:
     def compare(self, comparison: Comparison) -> None:
         name, plotted = comparison.name, comparison.plotted
         self.page.heading(comparison.figure.title or name)
-        self._picture(name, plots.mean_curves(comparison), "The mean, and its standard error.")
+        caption = "The mean, and its standard error."
+        self._picture(name, plots.curves(comparison, iqm=False), caption)
         if (drawn := sum(map(len, plots.shown(comparison)))) < len(plotted):
             note = f"Pictures show the first {drawn} of {len(plotted):,} lines; tables have all."
             self.page.paragraph(note, warning=True)
         self._summarise(comparison)
         caption = "The interquartile mean, and its 95% bootstrap interval."
-        self._picture(f"{name}.iqm", plots.iqm_curves(comparison), caption)
+        self._picture(f"{name}.iqm", plots.curves(comparison, iqm=True), caption)
         self._table(name, comparison.curve_rows())
         if (variants := {each.line.variant.folder for each in plotted}) not in self._solved:
             self._solved.append(variants)

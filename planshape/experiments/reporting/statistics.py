@@ -30,11 +30,6 @@ def mean_and_error(values: Array) -> tuple[Array, Array]:
         return mean, np.sqrt(variance / runs)
 
 
-def mean_band(values: Array) -> Band:
-    mean, error = mean_and_error(values)
-    return Band(mean, mean - error, mean + error)
-
-
 def iqm_band(values: Array) -> Band:
     """The mean of the middle half, with a percentile bootstrap (Agarwal et al. 2021)."""
     band = np.full((3, values.shape[1]), np.nan)

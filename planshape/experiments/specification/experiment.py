@@ -1,39 +1,37 @@
 """An experiment file, read and checked in full before anything runs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from planshape.errors import InputError
 from planshape.experiments.specification.figure import Figure
 from planshape.experiments.specification.grid import GRID_KEYS, Grid, TomlTable
 from planshape.experiments.specification.papers import PAPERS
-from planshape.experiments.specification.toml_file import TomlFile
-from planshape.experiments.specification.variants import MOST_RUNS, TEXT, Variant, slug
+from planshape.experiments.specification.variants import MOST_RUNS, Variant, slug
 from planshape.files import StrPath
 from planshape.options import check_choice, checked
 from planshape.tasks.task import Task
+from planshape.toml_file import TEXT, TomlFile
 
 _BUDGETS = ("steps", "episodes")
 _ABOUT = ("title", "description", "name", "claims")
+_SYNONYMS = {f"{name}s": name for name in ("task", "agent", "grid", "figure", "base", "shaping")}
+_SYNONYMS |= {"potential": "shaping", "potentials": "shaping"}
 
 
-@dataclass(frozen=True)
-class Experiment:
-    name: str
-    about: Mapping[str, Any]
-    """Its title, description and claims, its text, and any settings that replaced the file's."""
-    figures: Mapping[str, Figure]
-    variants: Sequence[Variant]
+class Experiment(NamedTuple):
+    about: TomlTable
+    """What is stored of it: name, title, description, claims, figures, text and overrides."""
+    variants: list[Variant]
 
 
 def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
     """`overrides`, such as `seeds` or `steps`, replace what every grid says."""
-    document = TomlFile(Path(path))
+    document = TomlFile(Path(path), _SYNONYMS)
     top = document.keys_of(document.parse(), (*GRID_KEYS, *_ABOUT, "grid"))
     overrides = {name: value for name, value in overrides.items() if value is not None}
-    about: TomlTable = {**_about(top, document), "overrides": overrides, "text": document.text}
+    about = {"name": document.path.stem, **_about(top, document)}
     figures = _figures(top.pop("figure", {}), document)
     grids = top.pop("grid", [{}])
     grids = grids if isinstance(grids, list) and grids else [grids]
@@ -42,7 +40,7 @@ def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
     tasks: dict[str, Task] = {}
     for table, start in zip(grids, starts, strict=False):
         keys = _overridden(_overridden(top, document.keys_of(table, GRID_KEYS, start)), overrides)
-        found = list(Grid(keys, document, start, tasks).variants())
+        found = list(Grid(keys, document, start, tasks).combine())
         with document.errors_at("figure", start):
             for name in found[0].figures:
                 check_choice("figure", name, figures)
@@ -50,7 +48,8 @@ def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
     if (runs := sum(len(variant.seeds) for variant in variants)) > MOST_RUNS:
         with document.errors_at("seeds"):
             raise InputError(f"that is {runs:,} runs; the most is {MOST_RUNS:,}")
-    return Experiment(about.pop("name", document.path.stem), about, figures, variants)
+    about |= {"figures": figures, "overrides": overrides, "text": document.text}
+    return Experiment(about, variants)
 
 
 def _about(top: TomlTable, document: TomlFile) -> TomlTable:
@@ -73,19 +72,19 @@ def _overridden(outer: TomlTable, inner: TomlTable) -> TomlTable:
     return keys
 
 
-def _figures(tables: object, document: TomlFile) -> dict[str, Figure]:
+def _figures(tables: object, document: TomlFile) -> TomlTable:
     if not isinstance(tables, dict):
         with document.errors_at("figure"):
             raise InputError("describe each figure in a table of its own, such as [figure.main]")
-    figures: dict[str, Figure] = {}
+    figures: TomlTable = {}
     known = [field.name for field in fields(Figure)]
     starts = document.starts("figure") + [0] * len(tables)
     for (name, table), start in zip(tables.items(), starts, strict=False):
         if slug(name) != name:
             with document.errors_at("", start):
                 raise InputError(f"a figure's name is also its file's, so write it {slug(name)}")
-        figures[name] = Figure()
-        for key, value in document.keys_of(table, known, start).items():
+        figures[name] = document.keys_of(table, known, start)
+        for key, value in figures[name].items():
             with document.errors_at(key, start):
-                figures[name] = replace(figures[name], **{key: value})
+                Figure(**{key: value})
     return figures

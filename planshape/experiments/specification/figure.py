@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from planshape.experiments.specification.variants import TEXT
 from planshape.options import between, check_choice, checked, whole
+from planshape.toml_file import TEXT
 
 
 class Metric(NamedTuple):

@@ -8,27 +8,19 @@ from itertools import product
 from typing import Any
 
 from planshape.errors import InputError
-from planshape.experiments.specification.toml_file import TomlFile
-from planshape.experiments.specification.variants import (
-    KEY_VALUE_TABLE,
-    SETTINGS,
-    TASK_OPTIONS,
-    TEXT,
-    Variant,
-    seed_list,
-    settled,
-)
+from planshape.experiments.specification import variants
+from planshape.experiments.specification.variants import SETTINGS, TASK_OPTIONS, Variant
 from planshape.learning.settings import PARAMETERS, Settings
 from planshape.options import Allowed, check_choice, checked
 from planshape.shaping.plan_file import MEASURES
 from planshape.tasks.loading import load_task
 from planshape.tasks.task import Task
 from planshape.tasks.task_file import NUMBERS, TASK_SETTINGS
+from planshape.toml_file import KEY_VALUE_TABLE, SWITCH, TEXT, TomlFile
 
 GRID_KEYS = ("task", *TASK_OPTIONS, *SETTINGS, "set", "seeds", "seed", "label", "panel", "figure")
 MOST_VARIANTS = 100_000
 _TASK_KEYS = ("name", "source", "domain", "problem", *TASK_OPTIONS)
-_SWITCH = Allowed("true or false", lambda value: isinstance(value, bool))
 
 TomlTable = dict[str, Any]
 
@@ -42,16 +34,16 @@ class Grid:
     loaded: dict[str, Task]
     """The tasks loaded so far, which all the grids of a file share."""
 
-    def variants(self) -> Iterator[Variant]:
+    def combine(self) -> Iterator[Variant]:
         with self._at("seeds" if "seeds" in self.keys else "seed"):
-            seeds = seed_list(self.keys.get("seeds", 1), self.keys.get("seed", 0))
+            seeds = variants.seed_list(self.keys.get("seeds", 1), self.keys.get("seed", 0))
         label, panel = (self._get(self.keys, key, TEXT) for key in ("label", "panel"))
         figures = self._values("figure", self.keys["figure"]) if "figure" in self.keys else []
         self._check_size()
         all_settings = list(self._settings())  # Checked first, as tasks can take a while to plan.
         for task, settings in product(self._tasks(), all_settings):
             with self._at("base"):
-                chosen = settled(task, settings)
+                chosen = variants.settled(task, settings)
             yield Variant(task, chosen, seeds, label, panel, figures)
 
     def _check_size(self) -> None:
@@ -104,7 +96,7 @@ class Grid:
         for name, value in chosen.items():
             with self._at(name):
                 if name in ("revise", "regret"):
-                    checked(name, value, _SWITCH)
+                    checked(name, value, SWITCH)
                 lowered: Any = value.lower() if isinstance(value, str) else value
                 settings = replace(settings, **{name: lowered})
         return settings

@@ -3,14 +3,14 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from planshape.learning.settings import Settings
-from planshape.options import Allowed, checked, whole
+from planshape.options import checked, whole
 from planshape.shaping.potential import default_base, potentials
 from planshape.tasks.task import Task
 
@@ -21,8 +21,6 @@ TASK_OPTIONS = (
 SETTINGS = tuple(field.name for field in fields(Settings) if field.name != "parameters")
 MOST_RUNS = 1_000_000
 LARGEST_SEED = 2**63 - 1
-TEXT = Allowed("text in quotes", lambda value: isinstance(value, str))
-KEY_VALUE_TABLE = Allowed("a table of names and values", lambda value: isinstance(value, Mapping))
 _PACKAGES_BEHIND_A_RUN = (
     *("pddl", "planning", "shaping", "worlds", "envs", "tasks", "revision", "learning"),
 )

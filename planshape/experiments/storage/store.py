@@ -13,19 +13,9 @@ import psutil
 
 from planshape.errors import InputError, PlanshapeError
 from planshape.experiments.specification.variants import Variant
+from planshape.experiments.storage import study
 from planshape.experiments.storage.packing import CURVE, Files, to_json, versions
-from planshape.experiments.storage.study import (
-    INDEX,
-    MAP,
-    PLAN,
-    REPORT,
-    TABLE,
-    TASKS,
-    Study,
-    failure_file,
-    read_run,
-    run_folder,
-)
+from planshape.experiments.storage.study import INDEX, TABLE, failure_file, read_run, run_folder
 from planshape.files import StrPath, reporting, write_atomically
 from planshape.tasks.task import Task
 from planshape.text import csv_text
@@ -41,7 +31,7 @@ class Store:
         self.folder = Path(folder)
         with reporting("write to", folder):
             if not (self.folder / INDEX).is_dir():
-                for name in (TABLE, REPORT):
+                for name in (TABLE, study.REPORT):
                     if (self.folder / name).exists():
                         message = f"{folder} already has a {name} that is not planshape's"
                         raise InputError(f"{message}; choose another folder", str(folder))
@@ -69,20 +59,14 @@ class Store:
     def _write_index(self, name: str, variants: Sequence[Variant], /, **about: Any) -> None:
         """List the runs that are wanted, in place of the earlier list of this name."""
         for folder, task in {variant.task_folder: variant.task for variant in variants}.items():
-            task.plan.save(self.folder / TASKS / folder / PLAN)
+            task.plan.save(self.folder / study.TASKS / folder / study.PLAN)
             if drawing := _map_of(task):
-                write_atomically(self.folder / TASKS / folder / MAP, to_json(drawing))
+                write_atomically(self.folder / study.TASKS / folder / study.MAP, to_json(drawing))
+        names = "folder", "task_folder", "label", "panel", "figures"
         entries = [
-            {
-                "folder": variant.folder,
-                "task_folder": variant.task_folder,
-                "label": variant.label,
-                "panel": variant.panel,
-                "figures": list(variant.figures),
-                "settings": variant.description,
-                "seeds": list(variant.seeds),
-            }
-            for variant in variants
+            {name: getattr(each, name) for name in names}
+            | {"settings": each.description, "seeds": list(each.seeds)}
+            for each in variants
         ]
         index = to_json({**about, "variants": entries})
         write_atomically(self.folder / INDEX / f"{name}.json", index)
@@ -133,8 +117,8 @@ class Store:
             warnings.warn(f"{message}, which reports leave out", stacklevel=1)
 
     def _write_table(self) -> None:
-        study = Study(self.folder)
-        write_atomically(self.folder / TABLE, csv_text(study.columns(), study.rows()))
+        stored = study.Study(self.folder)
+        write_atomically(self.folder / TABLE, csv_text(stored.columns(), stored.rows()))
 
 
 def _free_name(home: Path, reason: str) -> Path:

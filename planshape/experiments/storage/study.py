@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,6 +94,12 @@ def read_run(home: Path) -> StoredRun | None:
     return StoredRun(home, record) if whole else None
 
 
+class Totals(NamedTuple):
+    values: Array
+    statuses: Counter[str]
+    errors: Counter[str]
+
+
 @dataclass(eq=False)
 class StoredVariant:
     """A task with settings, and its place in figures. `settings` is flat: `set.epsilon`."""
@@ -129,27 +135,18 @@ class StoredVariant:
 
     def values(self, name: str) -> Array:
         """One result, from each stored run. NaN stands for null, as in a run never solved."""
-        return self._tally[0][:, RESULTS.index(name)]
-
-    @property
-    def statuses(self) -> Counter[str]:
-        return self._tally[1]
-
-    @property
-    def errors(self) -> Counter[str]:
-        """How many runs failed with each message."""
-        return self._tally[2]
+        return self.totals.values[:, RESULTS.index(name)]
 
     @cached_property
-    def _tally(self) -> tuple[Array, Counter[str], Counter[str]]:
-        values, statuses, errors = np.zeros((len(self.seeds), len(RESULTS))), Counter[str](), []
+    def totals(self) -> Totals:
+        values, statuses, errors = [], Counter[str](), Counter[str]()
         for row in self.rows():
-            if "folder" in row:
-                values[statuses["finished"] + statuses["stopped"]] = [row[n] for n in RESULTS]
-            elif row["status"] == "failed":
-                errors.append(row["message"].strip().rpartition("\n")[2])
             statuses[row["status"]] += 1
-        return values[: statuses["finished"] + statuses["stopped"]], statuses, Counter(errors)
+            if "folder" in row:
+                values.append(np.array([row[name] for name in RESULTS], float))
+            elif row["status"] == "failed":
+                errors[row["message"].strip().rpartition("\n")[2]] += 1
+        return Totals(np.reshape(values, (-1, len(RESULTS))), statuses, errors)
 
 
 class Study:
@@ -200,10 +197,10 @@ class Study:
             yield from variant.rows()
 
     def counts(self) -> dict[str, int]:
-        return {name: sum(each.statuses[name] for each in self.variants) for name in STATUSES}
+        return {s: sum(each.totals.statuses[s] for each in self.variants) for s in STATUSES}
 
     def errors(self) -> Counter[str]:
-        return sum((variant.errors for variant in self.variants), Counter[str]())
+        return sum((variant.totals.errors for variant in self.variants), Counter[str]())
 
 
 def merged(entries: Sequence[StoredVariant]) -> list[StoredVariant]:

@@ -3,7 +3,7 @@
 The paper gives them in words. The thresholds that make them testable are ours.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 import numpy as np
@@ -42,102 +42,102 @@ class Scores:
         return np.where(long_enough, means_between(self.variant, EVALUATION, start, stop), np.nan)
 
 
+ScoresOf = Callable[[str, str], Scores]
+"""Gives the scores in Figure 4 of a task and a learner."""
+
+
 def claims(study: Study) -> Iterator[Claim]:
-    figure_4 = Figure4(study)
-    yield from figure_4.mario()
-    yield from figure_4.household()
-    yield from figure_4.overplanned()
-    yield from figure_4.minecraft()
+    scores = cache(lambda task, label: Scores(study.find("figure-4", task=task, label=label)))
+    for section in (_mario, _household, _overplanned, _minecraft):
+        yield from section(scores)
     yield from _bases(study)
 
 
-class Figure4:
-    def __init__(self, study: Study) -> None:
-        self.scores = cache(
-            lambda task, label: Scores(study.find("figure-4", task=task, label=label))
-        )
+def _figures(scores: ScoresOf, task: str, score: str, *labels: str) -> dict[str, float]:
+    return {label: getattr(scores(task, label), score) for label in labels}
 
-    def of(self, task: str, score: str, *labels: str) -> dict[str, float]:
-        return {label: getattr(self.scores(task, label), score) for label in labels}
 
-    def mario(self) -> Iterator[Claim]:
-        claim, of = partial(judged, "7.1"), partial(self.of, MARIO)
-        for label in LEARNERS:
-            test = f"final success ≥ {RELIABLE}"
-            yield claim(f"{label} solves Mario", test, of("final", label), lambda f: f >= RELIABLE)
-        yield claim(
-            "On Mario, each use of the plan learns faster than Q-learning",
-            "higher mean success over training",
-            of("area", *LEARNERS),
-            lambda q, *others: min(others) > q,
-        )
+def _mario(scores: ScoresOf) -> Iterator[Claim]:
+    claim, of = partial(judged, "7.1"), partial(_figures, scores, MARIO)
+    for label in LEARNERS:
+        test = f"final success ≥ {RELIABLE}"
+        yield claim(f"{label} solves Mario", test, of("final", label), lambda f: f >= RELIABLE)
+    yield claim(
+        "On Mario, each use of the plan learns faster than Q-learning",
+        "higher mean success over training",
+        of("area", *LEARNERS),
+        lambda q, *others: min(others) > q,
+    )
 
-    def household(self) -> Iterator[Claim]:
-        claim, of = partial(judged, "7.2"), partial(self.of, HOUSEHOLD)
-        yield claim(
-            "Q-learning solves Household in 40% of runs",
-            "share of seeds solved from 0.2 to 0.6",
-            of("solved", Q),
-            lambda share: 0.2 <= share <= 0.6,
-        )
-        yield claim(
-            "ASGRL solves most Household runs, and more than Q-learning",
-            "share of seeds solved > 0.5, and higher",
-            of("solved", ASGRL, Q),
-            lambda asgrl, q: asgrl > max(0.5, q),
-        )
-        for label in (LINEAR, EXPONENTIAL):
-            test, final = f"final success ≥ {RELIABLE}", of("final", label)
-            yield claim(f"{label} solves Household", test, final, lambda f: f >= RELIABLE)
-        yield claim(
-            "On Household, exponential converges faster than linear",
-            "higher mean success over training",
-            of("area", EXPONENTIAL, LINEAR),
-            lambda exponential, linear: exponential > linear,
-        )
 
-    def overplanned(self) -> Iterator[Claim]:
-        claim, of = partial(judged, "7.3"), partial(self.of, OVERPLANNED)
-        yield claim(
-            "ASGRL still solves the over-planned Household, only more slowly",
-            "share of seeds solved > 0.5, and lower mean success over training",
-            {
-                "share": self.scores(OVERPLANNED, ASGRL).solved,
-                **{task: self.scores(task, ASGRL).area for task in (OVERPLANNED, HOUSEHOLD)},
-            },
-            lambda share, overplanned, household: share > 0.5 and overplanned < household,
-        )
-        yield claim(
-            "Linear fails the over-planned Household",
-            f"final success ≤ {NEAR_ZERO}",
-            of("final", LINEAR),
-            lambda final: final <= NEAR_ZERO,
-        )
-        yield claim(
-            "Exponential solves the over-planned Household, and does best there",
-            f"final success ≥ {RELIABLE}, and the highest",
-            of("final", EXPONENTIAL, Q, ASGRL, LINEAR),
-            lambda exponential, *others: exponential >= max(RELIABLE, *others),
-        )
+def _household(scores: ScoresOf) -> Iterator[Claim]:
+    claim, of = partial(judged, "7.2"), partial(_figures, scores, HOUSEHOLD)
+    yield claim(
+        "Q-learning solves Household in 40% of runs",
+        "share of seeds solved from 0.2 to 0.6",
+        of("solved", Q),
+        lambda share: 0.2 <= share <= 0.6,
+    )
+    yield claim(
+        "ASGRL solves most Household runs, and more than Q-learning",
+        "share of seeds solved > 0.5, and higher",
+        of("solved", ASGRL, Q),
+        lambda asgrl, q: asgrl > max(0.5, q),
+    )
+    for label in (LINEAR, EXPONENTIAL):
+        test, final = f"final success ≥ {RELIABLE}", of("final", label)
+        yield claim(f"{label} solves Household", test, final, lambda f: f >= RELIABLE)
+    yield claim(
+        "On Household, exponential converges faster than linear",
+        "higher mean success over training",
+        of("area", EXPONENTIAL, LINEAR),
+        lambda exponential, linear: exponential > linear,
+    )
 
-    def minecraft(self) -> Iterator[Claim]:
-        claim, of = partial(judged, "7.4"), partial(self.of, MINECRAFT)
-        for label in (Q, ASGRL):
-            words, test = f"{label} never succeeds on Minecraft", "mean success over training = 0"
-            yield claim(words, test, of("area", label), lambda area: area == 0)
-        yield claim(
-            "Linear does not solve Minecraft",
-            f"final success ≤ {NEAR_ZERO}",
-            of("final", LINEAR),
-            lambda final: final <= NEAR_ZERO,
-        )
-        early = self.scores(MINECRAFT, EXPONENTIAL).between(150_000, 200_000)
-        yield claim(
-            "Exponential solves Minecraft in every run by 150,000 steps",
-            f"success from step 150,000 to 200,000: mean ≥ {NEAR_ONE}, lowest seed ≥ {SOLVED}",
-            {"mean": mean(early), "lowest": float(early.min()) if len(early) else np.nan},
-            lambda average, lowest: average >= NEAR_ONE and lowest >= SOLVED,
-        )
+
+def _overplanned(scores: ScoresOf) -> Iterator[Claim]:
+    claim, of = partial(judged, "7.3"), partial(_figures, scores, OVERPLANNED)
+    yield claim(
+        "ASGRL still solves the over-planned Household, only more slowly",
+        "share of seeds solved > 0.5, and lower mean success over training",
+        {
+            "share": scores(OVERPLANNED, ASGRL).solved,
+            **{task: scores(task, ASGRL).area for task in (OVERPLANNED, HOUSEHOLD)},
+        },
+        lambda share, overplanned, household: share > 0.5 and overplanned < household,
+    )
+    yield claim(
+        "Linear fails the over-planned Household",
+        f"final success ≤ {NEAR_ZERO}",
+        of("final", LINEAR),
+        lambda final: final <= NEAR_ZERO,
+    )
+    yield claim(
+        "Exponential solves the over-planned Household, and does best there",
+        f"final success ≥ {RELIABLE}, and the highest",
+        of("final", EXPONENTIAL, Q, ASGRL, LINEAR),
+        lambda exponential, *others: exponential >= max(RELIABLE, *others),
+    )
+
+
+def _minecraft(scores: ScoresOf) -> Iterator[Claim]:
+    claim, of = partial(judged, "7.4"), partial(_figures, scores, MINECRAFT)
+    for label in (Q, ASGRL):
+        words, test = f"{label} never succeeds on Minecraft", "mean success over training = 0"
+        yield claim(words, test, of("area", label), lambda area: area == 0)
+    yield claim(
+        "Linear does not solve Minecraft",
+        f"final success ≤ {NEAR_ZERO}",
+        of("final", LINEAR),
+        lambda final: final <= NEAR_ZERO,
+    )
+    early = scores(MINECRAFT, EXPONENTIAL).between(150_000, 200_000)
+    yield claim(
+        "Exponential solves Minecraft in every run by 150,000 steps",
+        f"success from step 150,000 to 200,000: mean ≥ {NEAR_ONE}, lowest seed ≥ {SOLVED}",
+        {"mean": mean(early), "lowest": float(early.min()) if len(early) else np.nan},
+        lambda average, lowest: average >= NEAR_ONE and lowest >= SOLVED,
+    )
 
 
 def _bases(study: Study) -> Iterator[Claim]:
