@@ -8,14 +8,8 @@ import click
 from planshape import limits
 from planshape.cli.answers import json_option
 from planshape.options import checked
+from planshape.shaping import potential
 from planshape.shaping.plan_file import MEASURES, dumps
-from planshape.shaping.potential import (
-    GAMMA,
-    KINDS,
-    broken_conditions,
-    default_base,
-    exploration_horizon,
-)
 from planshape.text import count
 
 if TYPE_CHECKING:
@@ -44,7 +38,10 @@ WIDEST_COLUMN = 44
     help="The measure of progress.",
 )
 @click.option(
-    "--gamma", default=GAMMA, show_default=True, help="The discount to check the potentials for."
+    "--gamma",
+    default=potential.GAMMA,
+    show_default=True,
+    help="The discount to check the potentials for.",
 )
 @click.option("--base", type=float, help="The exponential potential's base, to check it.")
 @click.option(
@@ -108,11 +105,11 @@ def _potentials(size: int, gamma: float, base: float | None) -> Iterator[str]:
     """For how many steps each potential's reward for a subgoal pays for seeking the next."""
 
     def lasting(before: float, after: float) -> str:
-        steps = exploration_horizon(before, after, gamma)
+        steps = potential.exploration_horizon(before, after, gamma)
         return "without end" if steps == float("inf") else f"{max(0.0, steps):.1f} steps"
 
     if size:
-        base = base or default_base(size)
+        base = base or potential.default_base(size)
         yield f"\nExploration horizon (equation 14) at gamma {gamma:g}:"
         yield f"  exponential, base {base:.4g}: {lasting(1, base)} after each subgoal"
         yield f"  linear: {lasting(size - 1, size)} after the last subgoal, more after earlier ones"
@@ -123,5 +120,5 @@ def _warnings(plan: "CompiledPlan", gamma: float, base: float | None) -> Iterato
         yield f"your plan is not valid in the model, so its order is kept: {plan.flaw}"
     if plan.subgoals and not plan.size:
         yield f"'{plan.progress}' finds nothing to count in this task; use --progress plan"
-    for kind in KINDS:
-        yield from broken_conditions(kind, plan.size, gamma, base)
+    for kind in potential.KINDS:
+        yield from potential.broken_conditions(kind, plan.size, gamma, base)

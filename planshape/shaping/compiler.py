@@ -19,10 +19,12 @@ from planshape.planning.deorder import useful_actions
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances
+from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import Solution, solve
+from planshape.planning.supplied import flaw_of, read_plan
 from planshape.planning.trace import Trace, trace_plan
-from planshape.shaping.graph import no_plan_error, subgoal_graph
+from planshape.shaping.graph import subgoal_graph
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.plan_file import MEASURES
 from planshape.shaping.potential import GAMMA, KINDS, broken_conditions
@@ -59,10 +61,9 @@ def compile(
     _check_outputs(output, graph, [domain, problem, plan])
     model = read_model(*task_sources(domain, problem))
     compiled = compile_model(model, planner, plan, progress, time_limit)
-    if gamma or base:
-        for kind in KINDS:
-            for fault in broken_conditions(kind, compiled.size, gamma or GAMMA, base):
-                warnings.warn(fault, stacklevel=2)
+    for kind in KINDS if gamma or base else ():
+        for fault in broken_conditions(kind, compiled.size, gamma or GAMMA, base):
+            warnings.warn(fault, stacklevel=2)
     if graph is not None:
         compiled.draw(graph)
     if output is not None:
@@ -117,8 +118,6 @@ def _solve(model: Model, planner: str | None, plan: object, deadline: Deadline) 
         return solve(model, str(planner or "auto"), deadline)
     if planner not in (None, "auto"):
         raise InputError("give a planner or a plan of your own, not both")
-    from planshape.planning.supplied import read_plan
-
     actions = read_plan(plan_steps(plan), Instances(model, Allowance(deadline)))
     return Solution(Relaxation(ground(model, Allowance(deadline))), actions, False, "user")
 
@@ -127,13 +126,11 @@ def _validated(model: Model, solution: Solution) -> tuple[Sequence[Action], Trac
     """The plan, its trace and why it fails, if it does. A planner's plan loses needless actions."""
     graph, actions, _, planner = solution
     if actions is None:
-        raise no_plan_error(model, graph)
+        raise why_no_plan(model, graph)
     if len(actions) > (most := limits.PLAN_STEPS):
         raise LimitError(f"the plan has {len(actions):,} actions; the limit is {most:,}")
     trace = trace_plan(graph.task, actions)
     if trace.failure:
-        from planshape.planning.supplied import flaw_of
-
         flaw = flaw_of(model, actions, *trace.failure)
         if planner != "user":
             raise InputError(f"planner '{planner}' gave an invalid plan: {flaw}; try another")

@@ -1,4 +1,4 @@
-"""Build what each measure of progress counts: subgoals, landmarks or a shortest plan."""
+"""Build the graphs that progress is counted on: a plan's subgoals, and a task's landmarks."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from functools import reduce
 from operator import or_
 
 from planshape.bitsets import close_and_reduce
-from planshape.errors import PlanshapeError
 from planshape.limits import Allowance, Deadline
 from planshape.pddl.literals import negate
 from planshape.pddl.model import Model
@@ -14,8 +13,10 @@ from planshape.planning.deorder import Deordered, deorder
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.landmarks import find_landmarks
+from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.trace import Trace
+from planshape.shaping.measures.rules import Options
 from planshape.shaping.subgoals import Landmark, Subgoal
 
 
@@ -62,12 +63,9 @@ def landmark_graph(
     graph = graph or Relaxation(ground(model, Allowance(deadline)))
     task = graph.task
     goal = tuple(sorted({each for each in task.goal.literals if not task.is_derived(each)}))
-    found = find_landmarks(graph, deadline)
-    if found is None:
-        raise no_plan_error(model, graph)
-    options: list[tuple[tuple[str, ...], ...]] = [
-        tuple((literal,) for literal in landmark.options) for landmark in found
-    ]
+    if (found := find_landmarks(graph, deadline)) is None:
+        raise why_no_plan(model, graph)
+    options: list[Options] = [tuple(zip(landmark.options)) for landmark in found]
     before = [landmark.before for landmark in found]
     undoable = (graph.nodes.get(negate(literal)) for literal in goal)
     is_whole = len(goal) > 1 and set(goal) == set(task.goal.literals) and not task.goal.choices
@@ -80,17 +78,3 @@ def landmark_graph(
         Landmark(number, each, parents[number], each in goals)
         for number, each in enumerate(options)
     )
-
-
-def fewest_actions(model: Model, deadline: Deadline) -> tuple[str, ...]:
-    from planshape.planning.search.distances import shortest_plan
-
-    if (shortest := shortest_plan(model, deadline)) is None:
-        raise no_plan_error(model, Relaxation(ground(model, Allowance(deadline))))
-    return tuple(shortest)
-
-
-def no_plan_error(model: Model, graph: Relaxation) -> PlanshapeError:
-    from planshape.planning.no_plan import why_no_plan  # Late: a solvable task never needs it.
-
-    return why_no_plan(model, graph)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from statistics import fmean
 
 import networkx as nx
@@ -110,20 +110,13 @@ def _arrange(layers: list[Layer], graph: "nx.DiGraph[Box]") -> list[Layer]:
 
 
 def _spread(layer: Layer, wanted: list[float]) -> None:
-    """Put boxes as near as they fit to the `wanted` places (pool adjacent violators)."""
-    offsets = [0.0]
-    for left, right in pairwise(layer):
-        offsets.append(offsets[-1] + (left.width + right.width) / 2 + GAP)
-    pools: list[tuple[float, int]] = []
-    for place, offset in zip(wanted, offsets, strict=True):
-        total, count = place - offset, 1
-        while pools and pools[-1][0] / pools[-1][1] >= total / count:
-            more, others = pools.pop()
-            total, count = total + more, count + others
-        pools.append((total, count))
-    shifts = (total / count for total, count in pools for _ in range(count))
-    for box, offset, shift in zip(layer, offsets, shifts, strict=True):
-        box.x = offset + shift
+    """Put boxes near the `wanted` places: midway between pushing overlaps right and left."""
+    steps = ((left.width + right.width) / 2 + GAP for left, right in pairwise(layer))
+    offsets = [0.0, *accumulate(steps)]
+    shifts = [place - offset for place, offset in zip(wanted, offsets, strict=True)]
+    pushed_right, pushed_left = accumulate(shifts, max), [*accumulate(shifts[::-1], min)][::-1]
+    for box, offset, *both in zip(layer, offsets, pushed_right, pushed_left, strict=True):
+        box.x = offset + fmean(both)
 
 
 def _fold(layers: list[Layer], rows: float) -> Iterator[list[Layer]]:

@@ -1,16 +1,17 @@
 """The compiled plan, which holds all that shaping needs: tracking it runs no planner."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from planshape.errors import InputError
 from planshape.files import StrPath, read_text, write_atomically
 from planshape.limits import Deadline
 from planshape.options import check_choice
+from planshape.pddl.model import Model
+from planshape.pddl.reader import read_model
+from planshape.pddl.source import Source
 from planshape.shaping import plan_file
 from planshape.shaping.labels import Signature
 from planshape.shaping.measures.by_landmarks import LandmarkProgress
@@ -20,7 +21,6 @@ from planshape.shaping.subgoals import Landmark, Subgoal
 from planshape.shaping.tracker import Tracker
 
 if TYPE_CHECKING:
-    from planshape.pddl.model import Model
     from planshape.planning.relaxation import Relaxation
 
 
@@ -51,12 +51,7 @@ class CompiledPlan:
     """Only when `progress` is `landmarks`."""
     shortest: tuple[str, ...] = field(default=(), repr=False)
     """A plan with the fewest actions; only when `progress` is `distance`."""
-    _model: "Model | None" = field(default=None, repr=False, compare=False)
-
-    @cached_property
-    def predicates(self) -> Mapping[str, int]:
-        """Each predicate's arity."""
-        return MappingProxyType(dict(self.arities))
+    _model: Model | None = field(default=None, repr=False, compare=False)
 
     @cached_property
     def signature(self) -> Signature:
@@ -64,11 +59,8 @@ class CompiledPlan:
         return Signature(dict(self.arities), self.objects)
 
     @cached_property
-    def model(self) -> "Model":
+    def model(self) -> Model:
         """The checked PDDL. A plan that was loaded or unpickled reads its text on first use."""
-        from planshape.pddl.reader import read_model
-        from planshape.pddl.source import Source
-
         return self._model or read_model(
             Source("<domain>", self.domain), Source("<problem>", self.problem)
         )
@@ -103,14 +95,15 @@ class CompiledPlan:
         """`relaxed` is the model's relaxation, if it is at hand: grounding can take seconds."""
         if name == self.progress:
             return self
-        from planshape.shaping.graph import fewest_actions, landmark_graph
+        from planshape.planning.search.distances import shortest_plan
+        from planshape.shaping.graph import landmark_graph
 
         plan = replace(self, progress=name, landmarks=(), shortest=(), _model=self.model)
         if name == "landmarks":
             return replace(plan, landmarks=landmark_graph(self.model, relaxed, deadline))
         if name == "distance":
             is_shortest = self.optimal and not self.model.has_costs
-            shortest = self.plan if is_shortest else fewest_actions(self.model, deadline)
+            shortest = self.plan if is_shortest else shortest_plan(self.model, deadline)
             return replace(plan, shortest=shortest)
         return plan
 

@@ -11,12 +11,13 @@ from planshape.errors import LimitError
 from planshape.limits import Deadline
 from planshape.pddl.model import Model
 from planshape.planning.grounding.grounder import ground
+from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.best_first import astar
 from planshape.planning.search.heuristics import LandmarkCut
 from planshape.planning.search.relevance import relevant_part
 from planshape.planning.search.space import StateBits, StateSpace
-from planshape.planning.solve import solve
+from planshape.planning.solve import Solution, solve
 
 SWEEP = 1_500_000
 """A space with at most this many moves is solved whole, which is far cheaper for each state."""
@@ -111,15 +112,22 @@ class Distances:
         model, place = self._model, self._model.sections["define"]
         static = {atom: place for atom in model.init if atom not in self.atoms}
         moved = replace(model, init=static | dict.fromkeys(self._space.atoms(state), place))
-        plan = shortest_plan(moved, deadline)
-        return None if plan is None else [self._space.index[name] for name in plan]
+        plan = _solve_shortest(moved, deadline).plan
+        return None if plan is None else [self._space.index[action.name] for action in plan]
 
 
-def shortest_plan(model: Model, deadline: Deadline) -> list[str] | None:
+def _solve_shortest(model: Model, deadline: Deadline) -> Solution:
     solution = solve(model.without_costs(), "auto", deadline)
     if not solution.optimal:
         raise LimitError(
             "the 'distance' measure needs shortest plans, and none was proven in "
             f"{deadline.seconds:g} s; use --progress landmarks for a task this large"
         )
-    return None if solution.plan is None else [action.name for action in solution.plan]
+    return solution
+
+
+def shortest_plan(model: Model, deadline: Deadline) -> tuple[str, ...]:
+    graph, plan, _, _ = _solve_shortest(model, deadline)
+    if plan is None:
+        raise why_no_plan(model, graph)
+    return tuple(action.name for action in plan)
