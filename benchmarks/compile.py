@@ -17,7 +17,7 @@ from planshape.planning.deorder import deorder
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.outside.process import fast_downward_binary
 from planshape.planning.search.space import StateSpace
-from planshape.planning.trace import run
+from planshape.planning.trace import trace_plan
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from planning.long_tasks import corridor, gripper, hanoi, switches
@@ -82,7 +82,7 @@ def in_process(name, texts):
     space = StateSpace(task := ground(read_model(*texts)))
     numbers = [space.index[step] for step in plan.plan]
     steps = [task.actions[number] for number in numbers]
-    ordering = seconds(lambda: deorder(run(task, steps), task.init))
+    ordering = seconds(lambda: deorder(trace_plan(task, steps), task.init))
     states = [space.initial]
     for number in numbers:
         states.append(space.apply(states[-1], number))

@@ -4,21 +4,12 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from planshape.errors import did_you_mean
+from planshape.pddl import vocabulary
 from planshape.pddl.formulas import EffectReader, read_condition
 from planshape.pddl.model import And, Definition, Schema, literals_in
 from planshape.pddl.sections import PddlDocument
 from planshape.pddl.syntax import ACTION_PARTS, Group, Node, Word
-from planshape.pddl.vocabulary import (
-    CONNECTIVES,
-    UNSUPPORTED,
-    MisreadError,
-    Signatures,
-    Vocabulary,
-    as_group,
-    as_name,
-    refusal,
-    typed_list,
-)
+from planshape.pddl.vocabulary import MisreadError, Vocabulary, as_group, as_name, typed_list
 
 
 def declare_types(names: Vocabulary, domain: PddlDocument) -> dict[str, Word]:
@@ -51,10 +42,8 @@ def declare_objects(names: Vocabulary, sections: Sequence[Group]) -> None:
                 name = as_name(entry, "the name of an object").text
                 # Having every type keeps one misspelling from being reported at each use.
                 types = names.known_types(words) or names.types
-                own = [names.supertypes(kind) for kind in types]
-                if name in names.objects:
-                    own.append(names.objects[name])
-                names.objects[name] = own[0] if len(own) == 1 else frozenset().union(*own)
+                earlier = names.objects.get(name, frozenset())
+                names.objects[name] = earlier.union(*map(names.supertypes, types))
 
 
 def declare_symbols(names: Vocabulary, domain: PddlDocument) -> None:
@@ -64,7 +53,9 @@ def declare_symbols(names: Vocabulary, domain: PddlDocument) -> None:
     with names.recovering():
         for entry, types in typed_list(domain.entries(":functions")):
             if any(kind.text not in ("number", "int", "integer", "float") for kind in types):
-                raise refusal(entry, "object-fluent", "a function whose value is an object")
+                raise vocabulary.refusal(
+                    entry, "object-fluent", "a function whose value is an object"
+                )
             _declare(names, as_group(entry, "a function"), names.functions)
     _declare_derived(names, domain.sections[":derived"])
 
@@ -83,8 +74,8 @@ def _declare_derived(names: Vocabulary, sections: Sequence[Group]) -> None:
                 _declare(names, head, names.predicates)
 
 
-def _declare(names: Vocabulary, group: Group, signatures: Signatures) -> None:
-    if not group.items or group.head in (*CONNECTIVES, "="):
+def _declare(names: Vocabulary, group: Group, signatures: vocabulary.Signatures) -> None:
+    if not group.items or group.head in (*vocabulary.CONNECTIVES, "="):
         raise MisreadError(group, "expected a name of your own, then its variables")
     name = as_name(group.items[0], "a name").text
     parameters = tuple(parameter for _, parameter in names.parameters(group.rest))
@@ -123,8 +114,8 @@ def _parts(action: Group) -> dict[str, Group]:
             if not isinstance(previous, Word):
                 raise MisreadError(node, "expected a keyword; join several parts with (and ...)")
             parts[previous.text] = node
-        elif node.text in UNSUPPORTED:
-            raise refusal(node, UNSUPPORTED[node.text], f"'{node.text}'")
+        elif kind := vocabulary.UNSUPPORTED.get(node.text):
+            raise vocabulary.refusal(node, kind, f"'{node.text}'")
         elif node.text not in ACTION_PARTS:
             hint = did_you_mean(node.text, ACTION_PARTS) or f"; it has {', '.join(ACTION_PARTS)}"
             raise MisreadError(node, f"an action has no part '{node.text}'{hint}")

@@ -18,11 +18,8 @@ SHOWN_COLUMNS = 120
 class Span(Protocol):
     """Offsets into a source's text."""
 
-    @property
-    def start(self) -> int: ...
-
-    @property
-    def end(self) -> int: ...
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -62,18 +59,14 @@ def open_source(given: StrPath | Source, role: str) -> Source:
         return given
     if not isinstance(given, str | os.PathLike) or "\0" in str(given) or not str(given):
         raise InputError(f"the {role} must be a path or PDDL text, not {given!r:.80}")
-    if is_text(given):
-        text = str(given).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        _check_size(f"<{role}>", len(text))
-        return Source(f"<{role}>", text)
-    with reporting("read", given):
-        _check_size(str(given), Path(given).stat().st_size)
-    return Source(str(given), read_text(given))
-
-
-def _check_size(name: str, size: int) -> None:
+    name = f"<{role}>" if (inline := is_text(given)) else str(given)
+    with reporting("read", name):
+        size = len(str(given)) if inline else Path(given).stat().st_size
     if size > limits.FILE_BYTES:
         raise LimitError(f"{name} is larger than the limit of {limits.FILE_BYTES >> 20} MB", name)
+    if not inline:
+        return Source(name, read_text(given))
+    return Source(name, str(given).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
 
 
 class Faults:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 
 from planshape.errors import did_you_mean
 from planshape.pddl.model import LiftedLiteral, Parameter
@@ -94,8 +95,8 @@ class Vocabulary:
         self.functions: Signatures = {"total-cost": ()}
         self.derived: set[str] = set()
         self._unknown_objects: set[str] = set()
-        self._supertypes: dict[str, frozenset[str]] = {}
-        self._overlaps: dict[tuple[tuple[str, ...], tuple[str, ...]], bool] = {}
+        self.supertypes = cache(self._supertypes)
+        self._overlap = cache(self._share_objects)
 
     def fault(self, node: Node, message: str) -> None:
         self.faults.add(self.source, node, message)
@@ -108,12 +109,9 @@ class Vocabulary:
         except MisreadError as misread:
             self.fault(misread.node, misread.message)
 
-    def supertypes(self, name: str) -> frozenset[str]:
+    def _supertypes(self, name: str) -> frozenset[str]:
         """The type itself, and all above it."""
-        if name not in self._supertypes:
-            found = breadth_first([name, "object"], self.types.__getitem__)
-            self._supertypes[name] = frozenset(kind for kind, _ in found)
-        return self._supertypes[name]
+        return frozenset(dict(breadth_first([name, "object"], self.types.__getitem__)))
 
     def known_types(self, words: Sequence[Word]) -> tuple[str, ...] | None:
         """The types that the words name, or None if one is undeclared."""
@@ -203,10 +201,6 @@ class Vocabulary:
             return ()
         return sorted(own - {above for name in own for above in self.supertypes(name) - {name}})
 
-    def _overlap(self, some: tuple[str, ...], others: tuple[str, ...]) -> bool:
-        if (some, others) not in self._overlaps:
-            kinds = {*map(self.supertypes, self.types), *self.objects.values()}
-            self._overlaps[some, others] = any(
-                not kind.isdisjoint(some) and not kind.isdisjoint(others) for kind in kinds
-            )
-        return self._overlaps[some, others]
+    def _share_objects(self, some: tuple[str, ...], others: tuple[str, ...]) -> bool:
+        kinds = {*map(self.supertypes, self.types), *self.objects.values()}
+        return any(not kind.isdisjoint(some) and not kind.isdisjoint(others) for kind in kinds)

@@ -38,7 +38,9 @@ class Solution(NamedTuple):
 
 
 def solve(model: Model, planner: str, deadline: Deadline) -> Solution:
-    small = _ground_if_small(model, deadline) if planner == "auto" else None
+    small = None
+    with suppress(LimitError):
+        small = _ground(model, deadline, SMALL_TASK) if planner == "auto" else None
     if small and (solution := _try_blind(small, deadline)):
         return solution
     # Imported late: it takes longer than solving a small task.
@@ -64,13 +66,6 @@ def solve(model: Model, planner: str, deadline: Deadline) -> Solution:
 
 def _ground(model: Model, deadline: Deadline, size: int = limits.GROUND_SIZE) -> Relaxation:
     return Relaxation(ground(model, Allowance(deadline, size)))
-
-
-def _ground_if_small(model: Model, deadline: Deadline) -> Relaxation | None:
-    try:
-        return _ground(model, deadline, SMALL_TASK)
-    except LimitError:
-        return None
 
 
 def _whole_costs(task: GroundTask) -> list[int]:

@@ -42,7 +42,8 @@ def test_competition_tasks_compile_at_their_optimal_cost_to_sound_graphs(shared)
             state = space.initial
             assert by_plan.reset(space.atoms(state)) == by_landmarks.reset(space.atoms(state)) == 0
             for count, name in enumerate(linearisation(plan.subgoals, generator), 1):
-                state = dict(space.successors(state))[space.index[name]]
+                assert space.index[name] in space.applicable(state)
+                state = space.apply(state, space.index[name])
                 assert by_plan.update(space.atoms(state)) == count, entry["problem"]
                 by_landmarks.update(space.atoms(state))
             assert space.is_goal(state)

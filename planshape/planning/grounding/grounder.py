@@ -1,20 +1,11 @@
 """Ground a model: every action that can apply if nothing is ever deleted."""
 
 from collections import defaultdict, deque
-from dataclasses import dataclass, field
 
 from planshape.atoms import Atom, words
 from planshape.limits import Allowance, Deadline
 from planshape.pddl.literals import predicate_of
-from planshape.pddl.model import (
-    Binding,
-    Definition,
-    Formula,
-    LiftedLiteral,
-    Model,
-    Schema,
-    conjuncts,
-)
+from planshape.pddl.model import Binding, Definition, LiftedLiteral, Model, Schema, conjuncts
 from planshape.planning.grounding.ground_task import NEVER, Action, GroundTask, Rule
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.grounding.joins import Join, Row, unify
@@ -24,19 +15,19 @@ def ground(model: Model, allowance: Allowance | None = None) -> GroundTask:
     return _Grounder(model, allowance or Allowance(Deadline())).run()
 
 
-@dataclass
 class _Producer:
     """An action schema or a derived predicate's definition, and its instances so far."""
 
-    source: Schema | Definition
-    condition: Formula
-    subject: str
-    tried: set[Row] = field(default_factory=set)
-    rules: list[Rule] = field(default_factory=list)
-    joins: dict[int, Join] = field(default_factory=dict)
-    """For each index into `atoms`, the join of the others once that one has been matched."""
-
-    def __post_init__(self) -> None:
+    def __init__(self, source: Schema | Definition) -> None:
+        self.source = source
+        if isinstance(source, Schema):
+            self.condition, self.subject = source.precondition, f"action '{source.name}'"
+        else:
+            self.condition, self.subject = source.body, f"'{source.head.predicate}'"
+        self.tried: set[Row] = set()
+        self.rules: list[Rule] = []
+        self.joins: dict[int, Join] = {}
+        """For each index into `atoms`, the join of the others once that one has been matched."""
         literals = (part for part in conjuncts(self.condition) if isinstance(part, LiftedLiteral))
         atoms = [each for each in literals if each.positive and each.predicate != "="]
         self.atoms = [each for each in atoms if any(term[0] == "?" for term in each.arguments)]
@@ -59,14 +50,8 @@ class _Grounder:
     def run(self) -> GroundTask:
         model = self.model
         goal = self.instances.condition(model.goal, {})
-        strata = [
-            [_Producer(each, each.body, f"'{each.head.predicate}'") for each in stratum]
-            for stratum in model.strata
-        ]
-        producers = [
-            _Producer(schema, schema.precondition, f"action '{name}'")
-            for name, schema in model.schemas.items()
-        ]
+        strata = [[*map(_Producer, stratum)] for stratum in model.strata]
+        producers = [*map(_Producer, model.schemas.values())]
         self._saturate(producers + [producer for stratum in strata for producer in stratum])
         return GroundTask(
             frozenset(atom for atom in model.init if predicate_of(atom) in model.changeable),

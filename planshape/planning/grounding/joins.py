@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, product
 from math import prod
-from typing import NamedTuple
 
 from planshape.atoms import Atom, words
 from planshape.limits import Allowance
@@ -51,14 +50,17 @@ def unify(
     return binding
 
 
-class _Lookup(NamedTuple):
-    rows: Index
-    key: Row
-    """The terms whose values select rows."""
-    binds: tuple[tuple[int, str], ...]
-    """The places in a row that give values to variables."""
-    repeats: tuple[tuple[int, str], ...]
-    """Further places of those variables, which must agree."""
+class _Lookup:
+    """How to find the facts that match an atom, while its `free` variables are unbound."""
+
+    def __init__(self, facts: Facts, atom: LiftedLiteral, free: Collection[str]) -> None:
+        terms = atom.arguments
+        known = tuple(place for place, term in enumerate(terms) if term not in free)
+        unknown = [(place, term) for place, term in enumerate(terms) if term in free]
+        self.rows = facts.index(atom.predicate, known)
+        self.key = tuple(terms[place] for place in known)
+        self.binds = [(place, term) for place, term in unknown if terms.index(term) == place]
+        self.repeats = [each for each in unknown if each not in self.binds]
 
 
 class _Part:
@@ -71,7 +73,7 @@ class _Part:
         while atoms:
             atom = min(atoms, key=lambda atom: _fan_out(facts, atom, free))
             atoms.remove(atom)
-            self._lookups.append(_look_up(facts, atom, free))
+            self._lookups.append(_Lookup(facts, atom, free))
             free -= set(atom.arguments)
 
     def rows(self, binding: dict[str, str], allowance: Allowance) -> Iterator[Row]:
@@ -89,8 +91,8 @@ class _Part:
                 yield tuple(map(binding.__getitem__, self.domains))
 
     def _matches(self, lookup: _Lookup, binding: dict[str, str]) -> Iterator[bool]:
-        index, key, binds, repeats = lookup
-        for row in index.get(tuple(map(binding.get, key, key)), ()):
+        key, binds, repeats = lookup.key, lookup.binds, lookup.repeats
+        for row in lookup.rows.get(tuple(map(binding.get, key, key)), ()):
             for place, variable in binds:
                 if row[place] not in self.domains[variable]:
                     break
@@ -101,7 +103,7 @@ class _Part:
 
 
 class Join:
-    """Binds `parameters` so that the `atoms` are facts. Other variables are bound beforehand.
+    """Binds the `unbound` variables so that the `atoms` are facts. The others are given.
 
     Independent parts are solved apart, so the size of their product is known before it is made.
     """
@@ -110,10 +112,10 @@ class Join:
         self,
         model: Model,
         facts: Facts,
-        parameters: Iterable[Parameter],
+        unbound: Iterable[Parameter],
         atoms: Sequence[LiftedLiteral],
     ) -> None:
-        domains = {each.name: model.objects_of(each.types) for each in parameters}
+        domains = {each.name: model.objects_of(each.types) for each in unbound}
         groups: list[tuple[list[str], list[LiftedLiteral]]] = [([name], []) for name in domains]
         for atom in atoms:
             tied = [group for group in groups if not set(atom.arguments).isdisjoint(group[0])]
@@ -150,15 +152,3 @@ def _fan_out(facts: Facts, atom: LiftedLiteral, free: Collection[str]) -> tuple[
         return False, False, 0
     rows = max(2, len(facts.rows[atom.predicate]))
     return True, unbound == len(atom.arguments), rows ** (unbound / len(atom.arguments))
-
-
-def _look_up(facts: Facts, atom: LiftedLiteral, free: Collection[str]) -> _Lookup:
-    terms = atom.arguments
-    known = tuple(place for place, term in enumerate(terms) if term not in free)
-    unknown = [(place, term) for place, term in enumerate(terms) if term in free]
-    return _Lookup(
-        facts.index(atom.predicate, known),
-        tuple(terms[place] for place in known),
-        tuple((place, term) for place, term in unknown if terms.index(term) == place),
-        tuple((place, term) for place, term in unknown if terms.index(term) != place),
-    )

@@ -16,7 +16,6 @@ from planshape.pddl.model import (
     Or,
     Parameter,
     Schema,
-    terms_in,
 )
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.grounding.joins import Facts, Join
@@ -46,6 +45,8 @@ class PlainPddl:
         self._model = model
         self._names: dict[tuple[str, object], str] = {}
         self._owners: dict[str, object] = dict.fromkeys(_RESERVED.split())
+        self._never = self._name("never", ())
+        """A predicate that is false, in place of an empty `or`."""
         self._guards: dict[tuple[str, ...], str] = {}
         self._leaves = {kinds: self._leaf(kinds) for kinds in set(model.objects.values())}
         schemas = model.schemas.values() if model.has_costs else ()
@@ -111,20 +112,16 @@ class PlainPddl:
             parts = map(self._formula, formula.parts)
             if isinstance(formula, And):
                 return _form("and", *parts)
-            return _form("or", *parts) if formula.parts else _form(self._false_predicate())
+            return _form("or", *parts) if formula.parts else _form(self._never)
         some = isinstance(formula, Exists)
         if not all(self._model.objects_of(each.types) for each in formula.parameters):
             return self._formula(Or() if some else And())
         typed, guards = self._declare(formula.parameters)
         body = self._formula(formula.body)
         if guards:
-            body = (
-                _form("and", *guards, body) if some else _form("imply", _form("and", *guards), body)
-            )
+            narrowing = _form("and", *guards)
+            body = _form("and" if some else "imply", narrowing, body)
         return _form("exists" if some else "forall", _form(typed), body) if typed else body
-
-    def _false_predicate(self) -> str:
-        return self._name("never", ())
 
     def _action(self, schema: Schema) -> str:
         typed, guards = self._declare(schema.parameters)
@@ -147,7 +144,7 @@ class PlainPddl:
 
     def _tabulate(self, schema: Schema, instances: Instances) -> CostTable:
         """The parameters that the cost depends on, and its value wherever that is defined."""
-        terms = list(terms_in(schema.cost))
+        terms = self._model.cost_terms(schema)
         used = [each for each in schema.parameters if any(each.name in t.arguments for t in terms)]
         table = {}
         join = Join(self._model, Facts(self._model.values), used, terms)
@@ -192,7 +189,7 @@ class PlainPddl:
             for name, kinds in model.objects.items()
         ]
         arities = {self._name("predicate", name): len(p) for name, p in model.predicates.items()}
-        arities |= dict.fromkeys(self._guards.values(), 1) | {self._false_predicate(): 0}
+        arities |= dict.fromkeys(self._guards.values(), 1) | {self._never: 0}
         costs = {
             self._name("cost", (action,)): len(used)
             for action, (used, table) in self._costs.items()
@@ -213,12 +210,6 @@ class PlainPddl:
         operators = list(self._operators())
         goal = _form(":goal", self._formula(self._model.goal))
         metric = "(:metric minimize (total-cost))" if self._costs else ""
-        return (
-            _form("define (domain plain)", *self._declarations(), *operators),
-            _form(
-                "define (problem plain) (:domain plain)",
-                _form(":init", *self._init()),
-                goal,
-                metric,
-            ),
-        )
+        domain = _form("define (domain plain)", *self._declarations(), *operators)
+        init = _form(":init", *self._init())
+        return domain, _form("define (problem plain) (:domain plain)", init, goal, metric)

@@ -101,30 +101,3 @@ def greedy(space: StateSpace, graph: Relaxation, deadline: Deadline) -> list[int
         credit += -1 if queue is helpful else 1
         step = heappop(queue)[2:]
         state = space.apply(*step)
-
-
-def reachable(
-    space: StateSpace,
-    start: StateBits,
-    moves: int,
-    deadline: Deadline,
-    settled: Container[StateBits] = (),
-) -> dict[StateBits, list[StateBits]] | None:
-    """Each state that can be reached, with those that lead to it; None past `moves` moves.
-
-    Nothing is explored beyond a `settled` state.
-    """
-    sources: dict[StateBits, list[StateBits]] = {start: []}
-    waiting = [start]
-    for state in waiting:
-        deadline.check("searching")
-        for action in () if state in settled else space.applicable(state):
-            after = space.apply(state, action)
-            if after not in sources:
-                sources[after] = []
-                waiting.append(after)
-            sources[after].append(state)
-            moves -= 1
-        if moves < 0:
-            return None
-    return sources

@@ -9,7 +9,7 @@ from planshape.atoms import Atom
 from planshape.bitsets import mask_of, members
 from planshape.limits import Deadline
 from planshape.pddl.literals import Literal, atom_of, is_negative
-from planshape.planning.grounding.ground_task import Action, Condition, GroundTask, Rule
+from planshape.planning.grounding.ground_task import Condition, GroundTask, Rule
 from planshape.traversal import breadth_first
 
 StateBits = int
@@ -25,10 +25,8 @@ class _Test(NamedTuple):
     """The rest of the condition, if it has disjunctions."""
 
 
-class _Move(NamedTuple):
-    adds: int
-    deletes: int
-    conditional: tuple[tuple[_Test, int, int], ...]
+_Move = tuple[int, int, list[tuple[_Test, int, int]]]
+"""The bits that an action adds and deletes, then those of each conditional effect."""
 
 
 class _Matcher:
@@ -71,18 +69,6 @@ class _Matcher:
         return self._tests[key]
 
 
-class _LiteralBits(dict[Literal, tuple[int, int]]):
-    """For each literal, its atom's place and the bit that makes it true."""
-
-    def __init__(self, places: dict[Atom, int]) -> None:
-        self._places = places
-
-    def __missing__(self, literal: Literal) -> tuple[int, int]:
-        place = self._places.get(atom_of(literal), len(self._places))
-        self[literal] = place, int(not is_negative(literal))
-        return self[literal]
-
-
 class StateSpace:
     """The states of a ground task as bit sets, and its actions as operations on them."""
 
@@ -93,7 +79,6 @@ class StateSpace:
         self.facts: tuple[Atom, ...] = (*basic, *task.definitions)
         """Every atom that can hold: the changeable ones, then the derived."""
         self.places = {atom: place for place, atom in enumerate(self.facts)}
-        self._literals = _LiteralBits(self.places)
         self._basic = (1 << len(basic)) - 1
         self.initial = self.state(task.init)
         self._goal = self.test(task.goal)
@@ -134,9 +119,6 @@ class StateSpace:
                     deletes |= fewer
         return state & ~deletes | adds
 
-    def successors(self, state: StateBits) -> list[tuple[int, StateBits]]:
-        return [(action, self.apply(state, action)) for action in self.applicable(state)]
-
     def explore(
         self, start: StateBits, moves: int, deadline: Deadline, settled: Container[StateBits] = ()
     ) -> dict[StateBits, list[StateBits]] | None:
@@ -173,11 +155,12 @@ class StateSpace:
 
     def reader(self, bits: int) -> Callable[[Literal], bool]:
         """As `truth`, for bits that include the derived atoms."""
-        literals = self._literals
+        places = self.places
 
         def is_true(literal: Literal) -> bool:
-            place, wanted = literals[literal]
-            return bits >> place & 1 == wanted
+            if (place := places.get(literal)) is not None:
+                return bits >> place & 1 == 1
+            return is_negative(literal) and not is_true(atom_of(literal))
 
         return is_true
 
@@ -202,16 +185,15 @@ class StateSpace:
         return _Matcher(self, [action.precondition for action in self.task.actions])
 
     def _compile(self, number: int) -> _Move:
-        action: Action = self.task.actions[number]
         adds = deletes = 0
         conditional = []
-        for change in action.effects:
+        for change in self.task.actions[number].effects:
             test, more, fewer = self.test(change.condition), *map(self._mask, change[1:])
             if test == (0, 0, None):
                 adds, deletes = adds | more, deletes | fewer
             elif test.named or test.choices:
                 conditional.append((test, more, fewer))
-        move = self._moves[number] = _Move(adds, deletes, tuple(conditional))
+        move = self._moves[number] = adds, deletes, conditional
         return move
 
     @cached_property
