@@ -17,16 +17,18 @@ class Agent(ABC):
 
     kernel: ClassVar[Kernel]
     stride: ClassVar[int]
-    arrays: Any
 
-    @abstractmethod
     def __init__(self, simulation: Simulation, parameters: Mapping[str, float]) -> None:
-        self.simulation, self._parameters = simulation, parameters
+        self.simulation, self.parameters = simulation, parameters
+        self.arrays: Any = self.new_arrays()
 
     @staticmethod
     def measure(plan: CompiledPlan) -> Progress[Any]:
         """How this learner's tracker follows the plan."""
         return plan.measure
+
+    @abstractmethod
+    def new_arrays(self) -> Any: ...
 
     @abstractmethod
     def grown_arrays(self, room: Room) -> Any:
@@ -38,7 +40,7 @@ class Agent(ABC):
 
     def replanned(self) -> "Agent":
         """The learner to go on with after a change of plan: a new one, as values hold the old Φ."""
-        return type(self)(self.simulation, self._parameters)
+        return type(self)(self.simulation, self.parameters)
 
     def successor(self) -> "Agent":
         """The learner for the next stretch of the run."""

@@ -1,42 +1,33 @@
 """The learner of Müller, Berg and Kudenko: Q-learning with replay, keyed on the state alone."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from planshape.learning.agents.asgrl import skills
 from planshape.learning.agents.base import Agent
+from planshape.learning.engine import stepping
 from planshape.learning.engine.arrays import Array
 from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.nodes import Room, current_node
-from planshape.learning.engine.simulation import Simulation
-from planshape.learning.engine.stepping import (
-    SUCCESS,
-    Sim,
-    close_episode,
-    episode_over,
-    proceed,
-    request,
-)
+from planshape.learning.engine.stepping import SUCCESS, Sim
 
 
 @Kernel
 def _learn(sim: Sim, paper: skills.Skills) -> tuple[int, int, int]:
     clock = sim.clock[0]
-    while proceed(sim):
+    while stepping.proceed(sim):
         node = paper.nodes.records[current_node(sim, paper.nodes, 0)]
         if clock.length:
             skills.learn(sim, paper, clock.shaped, node, 0)
         else:
             skills.begin_episode(sim, paper)
             skills.begin_attempt(paper, 0)
-        if not episode_over(sim):
+        if not stepping.episode_over(sim):
             skills.choose_action(sim, paper, node)
             continue
         if clock.flags & SUCCESS:
             skills.succeed(paper)
-        close_episode(sim)
-    return request(sim)
+        stepping.close_episode(sim)
+    return stepping.request(sim)
 
 
 class Paper(Agent):
@@ -45,9 +36,8 @@ class Paper(Agent):
     kernel = _learn
     stride = 1 << 12
 
-    def __init__(self, simulation: Simulation, parameters: Mapping[str, float]) -> None:
-        super().__init__(simulation, parameters)
-        self.arrays = skills.new_skills(1, parameters)
+    def new_arrays(self) -> skills.Skills:
+        return skills.new_skills(1, self.parameters)
 
     def grown_arrays(self, room: Room) -> skills.Skills:
         return skills.skills_with_room(self.arrays, room)

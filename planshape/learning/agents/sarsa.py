@@ -1,34 +1,16 @@
 """SARSA(λ) with replacing traces (Singh and Sutton 1996), as in the flag-maze papers."""
 
 import math
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from planshape.learning.agents.base import Agent
+from planshape.learning.engine import nodes, stepping
 from planshape.learning.engine.arrays import Array, grown, record_type, single
 from planshape.learning.engine.jit import Kernel, at, inline
-from planshape.learning.engine.nodes import (
-    END,
-    Nodes,
-    Room,
-    current_node,
-    epsilon_greedy,
-    no_nodes,
-    nodes_with_room,
-    slots_needed,
-)
-from planshape.learning.engine.simulation import Simulation
-from planshape.learning.engine.stepping import (
-    Sim,
-    act,
-    close_episode,
-    episode_over,
-    memory,
-    proceed,
-    request,
-)
+from planshape.learning.engine.nodes import END, Nodes, Room
+from planshape.learning.engine.stepping import Sim
 
 FAINTEST_TRACE = 1e-4  # A fainter trace changes values too little to be worth its time.
 LONGEST_TRACE = 512  # Bounds the time of a step when γλ is near 1.
@@ -65,20 +47,22 @@ def _extend_trace(trace: Array, slot: int) -> None:
 @Kernel
 def _learn(sim: Sim, sarsa: SarsaArrays) -> tuple[int, int, int]:
     clock, learner = sim.clock[0], sarsa.learner[0]
-    while proceed(sim):
-        node = current_node(sim, sarsa.nodes, memory(sim))
+    while stepping.proceed(sim):
+        node = nodes.current_node(sim, sarsa.nodes, stepping.memory(sim))
         here = at(sarsa.nodes.records, node)
-        choice = 0 if node == END else epsilon_greedy(sarsa.values, here, learner.epsilon, clock)
+        choice = (
+            0 if node == END else nodes.epsilon_greedy(sarsa.values, here, learner.epsilon, clock)
+        )
         if clock.length:
             _back_up(sim, sarsa, here.row + choice)
         else:
             sarsa.trace[:] = 0
-        if episode_over(sim):
-            close_episode(sim)
+        if stepping.episode_over(sim):
+            stepping.close_episode(sim)
         else:
             _extend_trace(sarsa.trace, here.row + choice)
-            act(sim, choice)
-    return request(sim)
+            stepping.act(sim, choice)
+    return stepping.request(sim)
 
 
 def trace_length(fading: float) -> int:
@@ -92,13 +76,14 @@ class Sarsa(Agent):
     kernel = _learn
     stride = 1 << 15
 
-    def __init__(self, simulation: Simulation, parameters: Mapping[str, float]) -> None:
-        super().__init__(simulation, parameters)
-        length = trace_length(float(simulation.clock["gamma"]) * parameters["trace_decay"])
-        learner = single(LEARNER, **parameters)
-        self.arrays = SarsaArrays(learner, no_nodes(), np.zeros(1), np.zeros(length, np.uint32))
+    def new_arrays(self) -> SarsaArrays:
+        length = trace_length(
+            float(self.simulation.clock["gamma"]) * self.parameters["trace_decay"]
+        )
+        learner = single(LEARNER, **self.parameters)
+        return SarsaArrays(learner, nodes.no_nodes(), np.zeros(1), np.zeros(length, np.uint32))
 
     def grown_arrays(self, room: Room) -> SarsaArrays:
-        learner, nodes, values, trace = self.arrays
-        values = grown(values, slots_needed(nodes, room))
-        return SarsaArrays(learner, nodes_with_room(nodes, room), values, trace)
+        learner, met, values, trace = self.arrays
+        values = grown(values, nodes.slots_needed(met, room))
+        return SarsaArrays(learner, nodes.nodes_with_room(met, room), values, trace)

@@ -1,7 +1,6 @@
 """ASGRL (Guan, Sreedharan and Kambhampati 2022): diverse skills for each subgoal of the plan."""
 
 import math
-from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,29 +11,11 @@ from planshape.errors import InputError
 from planshape.learning.agents.asgrl import metacontroller, skills
 from planshape.learning.agents.asgrl.strict import StrictProgress
 from planshape.learning.agents.base import Agent
+from planshape.learning.engine import nodes, stepping
 from planshape.learning.engine.arrays import Array, grown, record_type, single
 from planshape.learning.engine.jit import Kernel, inline
-from planshape.learning.engine.nodes import (
-    END,
-    Nodes,
-    Room,
-    current_node,
-    find_or_add,
-    freeze_greedy,
-    no_nodes,
-    nodes_with_room,
-    slots_needed,
-)
-from planshape.learning.engine.simulation import Simulation
-from planshape.learning.engine.stepping import (
-    SUCCESS,
-    TERMINAL,
-    Sim,
-    close_episode,
-    episode_over,
-    proceed,
-    request,
-)
+from planshape.learning.engine.nodes import END, Nodes, Room
+from planshape.learning.engine.stepping import SUCCESS, TERMINAL, Sim
 from planshape.shaping.plan import CompiledPlan
 
 MOST_ORDERS = 1000  # Orders of the subgoals that the controller tries, as there can be billions.
@@ -59,7 +40,9 @@ class AsgrlArrays(NamedTuple):
 def _count_end(sim: Sim, asgrl: AsgrlArrays) -> int:
     """Count the skill's end in this state. Returns the index of its bonus, α ln p(z | s′)."""
     learner, counts, acting = asgrl.learner[0], asgrl.end_counts, asgrl.skills.attempt[0].skill
-    node = find_or_add(asgrl.ends, sim.clock[0].state, acting // learner.skills, learner.skills)
+    node = nodes.find_or_add(
+        asgrl.ends, sim.clock[0].state, acting // learner.skills, learner.skills
+    )
     row = asgrl.ends.records[node].row
     counts[row + acting % learner.skills] += 1
     total = 0.0
@@ -78,18 +61,18 @@ def _learn_from_step(sim: Sim, asgrl: AsgrlArrays) -> tuple[bool, bool]:
     terminal = clock.tracker != learner.tracker or clock.flags & TERMINAL != 0
     died = clock.flags & (TERMINAL | SUCCESS) == TERMINAL
     succeeded = asgrl.achieved[clock.tracker, attempt.skill // learner.skills] and not died
-    node = END if terminal else current_node(sim, asgrl.skills.nodes, attempt.skill)
+    node = END if terminal else nodes.current_node(sim, asgrl.skills.nodes, attempt.skill)
     bonus = _count_end(sim, asgrl) if terminal else 0
     skills.learn(sim, asgrl.skills, 1.0 * succeeded, asgrl.skills.nodes.records[node], bonus)
     if succeeded:
         skills.succeed(asgrl.skills)
-    return terminal or episode_over(sim) or attempt.steps >= learner.skill_steps, succeeded
+    return terminal or stepping.episode_over(sim) or attempt.steps >= learner.skill_steps, succeeded
 
 
 @Kernel
 def _learn(sim: Sim, asgrl: AsgrlArrays) -> tuple[int, int, int]:
     clock, meta = sim.clock[0], asgrl.meta
-    while proceed(sim):
+    while stepping.proceed(sim):
         ended = succeeded = True
         if clock.length:
             ended, succeeded = _learn_from_step(sim, asgrl)
@@ -98,44 +81,43 @@ def _learn(sim: Sim, asgrl: AsgrlArrays) -> tuple[int, int, int]:
             metacontroller.choose_order(meta, clock)
         if ended:
             following = END
-            if succeeded and not episode_over(sim):
+            if succeeded and not stepping.episode_over(sim):
                 following = metacontroller.next_node(meta, asgrl.achieved[clock.tracker])
             if clock.length:
                 metacontroller.learn_from_skill(meta, succeeded, following, clock)
             if following == END:
                 metacontroller.learn_from_episode(meta, clock.flags & SUCCESS != 0)
-                close_episode(sim)
+                stepping.close_episode(sim)
                 continue
             skills.begin_attempt(asgrl.skills, metacontroller.choose_skill(meta, following, clock))
             asgrl.learner[0].tracker = clock.tracker
-        node = current_node(sim, asgrl.skills.nodes, asgrl.skills.attempt[0].skill)
+        node = nodes.current_node(sim, asgrl.skills.nodes, asgrl.skills.attempt[0].skill)
         skills.choose_action(sim, asgrl.skills, asgrl.skills.nodes.records[node])
-    return request(sim)
+    return stepping.request(sim)
 
 
 class Asgrl(Agent):
     kernel = _learn
     stride = 1 << 12
     arrays: AsgrlArrays
+    _trackers_known = 1
 
-    def __init__(self, simulation: Simulation, parameters: Mapping[str, float]) -> None:
-        super().__init__(simulation, parameters)
-        measure = simulation.tracking.measure
+    def new_arrays(self) -> AsgrlArrays:
+        measure = self.simulation.tracking.measure
         assert isinstance(measure, StrictProgress)
         if not measure.size:
             raise InputError("asgrl learns a skill for each subgoal, and this plan has none")
-        count = int(parameters["skills"])
+        count = int(self.parameters["skills"])
         orders = np.array(list(islice(nx.all_topological_sorts(measure.graph), MOST_ORDERS)))
-        own = {name: parameters[name] for name in ("skills", "skill_steps", "diversity")}
-        self.arrays = AsgrlArrays(
+        own = {name: self.parameters[name] for name in ("skills", "skill_steps", "diversity")}
+        return AsgrlArrays(
             single(LEARNER, **own),
-            skills.new_skills(count * measure.size, parameters),
+            skills.new_skills(count * measure.size, self.parameters),
             metacontroller.new_meta(orders, count),
-            no_nodes(),
+            nodes.no_nodes(),
             np.zeros(1),
             np.zeros((1, measure.size), np.bool_),
         )
-        self._trackers_known = 1
 
     @staticmethod
     def measure(plan: CompiledPlan) -> StrictProgress:
@@ -143,12 +125,12 @@ class Asgrl(Agent):
 
     def grown_arrays(self, room: Room) -> AsgrlArrays:
         learner, old_skills, meta, ends, end_counts, _ = self.arrays
-        slots = slots_needed(ends, room._replace(width=int(learner["skills"][0])))
+        slots = nodes.slots_needed(ends, room._replace(width=int(learner["skills"][0])))
         return AsgrlArrays(
             learner,
             skills.skills_with_room(old_skills, room, bonuses=slots),
             metacontroller.meta_with_room(meta, room),
-            nodes_with_room(ends, room),
+            nodes.nodes_with_room(ends, room),
             grown(end_counts, slots),
             self._achieved(),
         )
@@ -164,7 +146,7 @@ class Asgrl(Agent):
 
     def freeze(self) -> Nodes:
         self._greedy_skills = metacontroller.greedy_skills(self.arrays.meta)
-        freeze_greedy(self.arrays.skills.nodes, self.arrays.skills.values)
+        nodes.freeze_greedy(self.arrays.skills.nodes, self.arrays.skills.values)
         return self.arrays.skills.nodes
 
     def memories(self) -> Array:

@@ -4,31 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planshape.learning.agents.buffers import (
-    Buffers,
-    Learning,
-    append,
-    back_up,
-    buffers_with_room,
-    copy_latest,
-    no_buffers,
-    number_of,
-    replay,
-    size,
-)
+from planshape.learning.agents import buffers
+from planshape.learning.agents.buffers import Buffers, Learning
+from planshape.learning.engine import nodes
 from planshape.learning.engine.arrays import Array, Record, grown, record_type, single
 from planshape.learning.engine.jit import Kernel, inline, routine
-from planshape.learning.engine.nodes import (
-    END,
-    Nodes,
-    Room,
-    find,
-    find_or_add,
-    first_best,
-    no_nodes,
-    nodes_with_room,
-    slots_needed,
-)
+from planshape.learning.engine.nodes import END, Nodes, Room
 from planshape.learning.engine.rng import uniform
 
 # The values in ASGRL's code.
@@ -66,20 +47,19 @@ class Meta(NamedTuple):
 
 def new_meta(orders: Array, skills: int) -> Meta:
     controller = single(CONTROLLER, skills=skills, epsilon=1.0)
-    buffers = no_buffers([BUFFER_SIZE, BUFFER_SIZE], BATCH)
-    turns = np.zeros(1, np.int64)
-    return Meta(controller, orders, no_nodes(), np.zeros(1), turns, buffers)
+    turns, empty = np.zeros(1, np.int64), buffers.no_buffers([BUFFER_SIZE, BUFFER_SIZE], BATCH)
+    return Meta(controller, orders, nodes.no_nodes(), np.zeros(1), turns, empty)
 
 
 def meta_with_room(meta: Meta, room: Room) -> Meta:
     room = room._replace(width=int(meta.controller["skills"][0]))
-    slots = slots_needed(meta.nodes, room)
-    nodes = nodes_with_room(meta.nodes, room._replace(states=slots))
+    slots = nodes.slots_needed(meta.nodes, room)
+    met = nodes.nodes_with_room(meta.nodes, room._replace(states=slots))
     return meta._replace(
-        nodes=nodes,
+        nodes=met,
         values=grown(meta.values, slots),
-        turns=grown(meta.turns, len(nodes.records)),
-        buffers=buffers_with_room(meta.buffers, room.steps + 1),
+        turns=grown(meta.turns, len(met.records)),
+        buffers=buffers.buffers_with_room(meta.buffers, room.steps + 1),
     )
 
 
@@ -108,13 +88,13 @@ def next_node(meta: Meta, achieved: Array) -> int:
     if controller.position == len(order):
         return END
     subgoal = order[controller.position]
-    return find_or_add(meta.nodes, controller.history, subgoal, controller.skills)
+    return nodes.find_or_add(meta.nodes, controller.history, subgoal, controller.skills)
 
 
 @inline
 def choose_skill(meta: Meta, node: int, clock: Record) -> int:
     controller, record = meta.controller[0], meta.nodes.records[node]
-    choice = first_best(meta.values, record)
+    choice = nodes.first_best(meta.values, record)
     if _explores(meta, clock):
         choice = meta.turns[node] % controller.skills
         meta.turns[node] += 1
@@ -129,12 +109,18 @@ def learn_from_skill(meta: Meta, succeeded: bool, following: int, clock: Record)
     controller.score += succeeded
     learning = Learning(meta.values, LEARNING_RATE, GAMMA)
     after = meta.nodes.records[following]
-    transition = number_of(meta.buffers, controller.history, 1.0 * succeeded, after, 0)
-    append(meta.buffers, RECENT, transition)
-    back_up(meta.buffers, transition, learning)
+    transition = buffers.number_of(meta.buffers, controller.history, 1.0 * succeeded, after, 0)
+    buffers.append(meta.buffers, RECENT, transition)
+    buffers.back_up(meta.buffers, transition, learning)
     for _ in range(BATCHES):
         for buffer in range(RECENT, BEST + 1):
-            replay(meta.buffers, buffer, min(BATCH, size(meta.buffers, buffer)), learning, clock)
+            buffers.replay(
+                meta.buffers,
+                buffer,
+                min(BATCH, buffers.size(meta.buffers, buffer)),
+                learning,
+                clock,
+            )
 
 
 @inline
@@ -143,7 +129,7 @@ def learn_from_episode(meta: Meta, reached_goal: bool) -> None:
     score = meta.orders.shape[1] + 1 if reached_goal else controller.score
     if score > 0 and score >= controller.best_score:
         controller.best_score, controller.best_order = score, controller.order
-        copy_latest(meta.buffers, RECENT, controller.choices, BEST)
+        buffers.copy_latest(meta.buffers, RECENT, controller.choices, BEST)
     if reached_goal:
         controller.epsilon = max(controller.epsilon * EPSILON_DECAY, FINAL_EPSILON)
 
@@ -160,8 +146,8 @@ def _follow_best_order(meta: Meta, skills: Array) -> None:
     controller, history = meta.controller[0], 0
     for subgoal in meta.orders[controller.best_order]:
         # A subgoal with no node was achieved along with the one before it, or never reached.
-        node = find(meta.nodes, history, subgoal)
-        choice = first_best(meta.values, meta.nodes.records[node])
+        node = nodes.find(meta.nodes, history, subgoal)
+        choice = nodes.first_best(meta.values, meta.nodes.records[node])
         skills[subgoal] = subgoal * controller.skills + choice
         if node:
             history = meta.nodes.records[node].row + choice

@@ -8,16 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planshape.learning.agents.buffers import (
-    Buffers,
-    Learning,
-    append,
-    buffers_with_room,
-    copy_latest,
-    no_buffers,
-    number_of,
-    replay,
-)
+from planshape.learning.agents import buffers
+from planshape.learning.agents.buffers import Buffers, Learning
 from planshape.learning.engine.arrays import Array, Record, grown, record_type, single
 from planshape.learning.engine.jit import inline
 from planshape.learning.engine.nodes import (
@@ -61,10 +53,8 @@ class Skills(NamedTuple):
 
 def new_skills(count: int, parameters: Mapping[str, float]) -> Skills:
     schedule = single(SCHEDULE, **{name: parameters[name] for name in SCHEDULE.names or ()})
-    buffers = no_buffers([FOREVER, SUCCESSES_KEPT] * count, int(parameters["replay_updates"]))
-    return Skills(
-        schedule, single(ATTEMPT), np.ones(count, SKILL), no_nodes(), np.zeros(1), buffers
-    )
+    empty = buffers.no_buffers([FOREVER, SUCCESSES_KEPT] * count, int(parameters["replay_updates"]))
+    return Skills(schedule, single(ATTEMPT), np.ones(count, SKILL), no_nodes(), np.zeros(1), empty)
 
 
 def skills_with_room(skills: Skills, room: Room, bonuses: int = 1) -> Skills:
@@ -75,7 +65,7 @@ def skills_with_room(skills: Skills, room: Room, bonuses: int = 1) -> Skills:
     return skills._replace(
         nodes=nodes_with_room(skills.nodes, room),
         values=grown(skills.values, slots_needed(skills.nodes, room)),
-        buffers=buffers_with_room(skills.buffers, transitions, bonuses),
+        buffers=buffers.buffers_with_room(skills.buffers, transitions, bonuses),
     )
 
 
@@ -107,11 +97,15 @@ def choose_action(sim: Sim, skills: Skills, node: Record) -> None:
 def learn(sim: Sim, skills: Skills, reward: float, after: Record, bonus: int) -> None:
     """Store the acting skill's last step, then replay from both of its buffers."""
     clock, attempt, skill = sim.clock[0], skills.attempt[0], skills.attempt[0].skill
-    append(skills.buffers, 2 * skill, number_of(skills.buffers, attempt.slot, reward, after, bonus))
+    buffers.append(
+        skills.buffers,
+        2 * skill,
+        buffers.number_of(skills.buffers, attempt.slot, reward, after, bonus),
+    )
     attempt.steps += 1
     learning = Learning(skills.values, skills.records[skill].learning_rate, clock.gamma)
     for buffer in range(2 * skill, 2 * skill + 2):
-        replay(skills.buffers, buffer, skills.schedule[0].replay_updates, learning, clock)
+        buffers.replay(skills.buffers, buffer, skills.schedule[0].replay_updates, learning, clock)
 
 
 @inline
@@ -119,6 +113,6 @@ def succeed(skills: Skills) -> None:
     """Keep the attempt among the successes, and lower the skill's ε and learning rate."""
     schedule, attempt = skills.schedule[0], skills.attempt[0]
     skill = skills.records[attempt.skill]
-    copy_latest(skills.buffers, 2 * attempt.skill, attempt.steps, 2 * attempt.skill + 1)
+    buffers.copy_latest(skills.buffers, 2 * attempt.skill, attempt.steps, 2 * attempt.skill + 1)
     skill.epsilon = max(skill.epsilon * schedule.decay, schedule.final_epsilon)
     skill.learning_rate = max(skill.learning_rate * schedule.decay, schedule.final_learning_rate)

@@ -1,23 +1,10 @@
 """What the explorer does next: exploit, try something, travel to where it can, or give up."""
 
-from planshape.learning.agents.explorer.frontier import (
-    ANY_OPEN,
-    fewest_tries,
-    highest_score,
-    is_target,
-    least_tried_choice,
-    random_score,
-)
+from planshape.learning.agents.explorer import frontier, routes
+from planshape.learning.agents.explorer.frontier import ANY_OPEN
 from planshape.learning.agents.explorer.knowledge import Knowledge
 from planshape.learning.agents.explorer.learned_graph import times_led_to, tries
-from planshape.learning.agents.explorer.routes import (
-    NO_ROUTE,
-    aim_at,
-    find_route,
-    forget_distances,
-    learn_for_aim,
-    onward_choice,
-)
+from planshape.learning.agents.explorer.routes import NO_ROUTE
 from planshape.learning.agents.explorer.schedule import (
     ANY_RANK,
     NO_PLAN,
@@ -54,9 +41,9 @@ def _take_aim(sim: Sim, known: Knowledge) -> int:
         return ANY_OPEN
     if clock.length == 0 or ceiling == ANY_OPEN:
         if schedule.strategy == ANY_RANK and schedule.effort >= schedule.next_draw:
-            schedule.drawn = random_score(known.frontier, clock)
+            schedule.drawn = frontier.random_score(known.frontier, clock)
         ceiling = schedule.drawn if schedule.strategy == ANY_RANK else FOREVER
-    return highest_score(known.frontier, ceiling)
+    return frontier.highest_score(known.frontier, ceiling)
 
 
 @inline
@@ -66,16 +53,16 @@ def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
     steps_left = (learner.longest_cut or clock.episode_limit) - clock.length
     while True:
         if clock.length == 0:
-            learn_for_aim(known.routes)
+            routes.learn_for_aim(known.routes)
         from_memory = router.trusted <= router.search
-        found = find_route(known.graph, known.frontier, known.routes, node, steps_left)
+        found = routes.find_route(known.graph, known.frontier, known.routes, node, steps_left)
         learner.work += router.expanded
         spend_searching(known.schedule[0], router.expanded, clock.length == 0 and not from_memory)
         if found or clock.length or not (from_memory or router.next_best):
             return found
         if not from_memory:
             router.aim = router.next_best
-        forget_distances(known.routes)
+        routes.forget_distances(known.routes)
 
 
 @inline
@@ -84,7 +71,7 @@ def _rests_on_luck(known: Knowledge, node: int, choice: int) -> bool:
     record = known.graph.nodes.records[node]
     attempts = tries(known.graph, record.row + choice)
     arrivals = times_led_to(known.graph, record.row + choice, known.routes.nodes[node].link)
-    return 2 * arrivals <= attempts and fewest_tries(known.graph, record) ** 2 < attempts
+    return 2 * arrivals <= attempts and frontier.fewest_tries(known.graph, record) ** 2 < attempts
 
 
 @inline
@@ -92,21 +79,21 @@ def _explore(sim: Sim, known: Knowledge, node: int, repairing: bool) -> int:
     """Follow the route, and try something at its end. When `repairing`, any open node will do."""
     clock, schedule, router = sim.clock[0], known.schedule[0], known.routes.router[0]
     if repairing:
-        aim_at(known.routes, ANY_OPEN)
-    choice = onward_choice(known.frontier, known.routes, node)
-    if choice == NO_ROUTE or is_target(known.frontier, node, router.aim):
+        routes.aim_at(known.routes, ANY_OPEN)
+    choice = routes.onward_choice(known.frontier, known.routes, node)
+    if choice == NO_ROUTE or frontier.is_target(known.frontier, node, router.aim):
         if not repairing:
             if change_strategy(schedule) and clock.length:
                 return GIVE_UP
-            aim_at(known.routes, _take_aim(sim, known))
+            routes.aim_at(known.routes, _take_aim(sim, known))
         if not _set_out(sim, known, node):
             return GIVE_UP
-        choice = onward_choice(known.frontier, known.routes, node)
+        choice = routes.onward_choice(known.frontier, known.routes, node)
     if router.target == node:
         schedule.round_tries += 1
     elif not _rests_on_luck(known, node, choice):
         return choice
-    return least_tried_choice(known.graph, known.graph.nodes.records[node], clock)
+    return frontier.least_tried_choice(known.graph, known.graph.nodes.records[node], clock)
 
 
 @routine

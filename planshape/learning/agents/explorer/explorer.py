@@ -1,67 +1,47 @@
 """The explorer's loop: learn from the last step, then choose the next."""
 
-from collections.abc import Mapping
-
 from planshape.learning.agents.base import Agent
+from planshape.learning.agents.explorer import knowledge, updating
 from planshape.learning.agents.explorer.aliasing import state_is_hidden
 from planshape.learning.agents.explorer.choosing import GIVE_UP, choose
-from planshape.learning.agents.explorer.knowledge import (
-    Knowledge,
-    knowledge_with_room,
-    no_knowledge,
-)
+from planshape.learning.agents.explorer.knowledge import Knowledge
 from planshape.learning.agents.explorer.ranks import plan_ranks, reranked
 from planshape.learning.agents.explorer.tuning import WORK_PER_CALL
-from planshape.learning.agents.explorer.updating import (
-    arrive,
-    begin_round,
-    key_on_tracker,
-    learn_from_step,
-    round_over,
-)
 from planshape.learning.agents.q import QLearning
+from planshape.learning.engine import stepping
 from planshape.learning.engine.arrays import Array
 from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.nodes import Nodes, Room
-from planshape.learning.engine.simulation import Simulation
-from planshape.learning.engine.stepping import (
-    Sim,
-    act,
-    close_episode,
-    episode_over,
-    give_up,
-    proceed,
-    request,
-)
+from planshape.learning.engine.stepping import Sim
 from planshape.learning.settings import Settings
 
 
 @Kernel
 def _learn(sim: Sim, known: Knowledge) -> tuple[int, int, int]:
     clock, learner = sim.clock[0], known.learner[0]
-    while proceed(sim):
-        node, choice = arrive(sim, known), GIVE_UP
-        depends_on_history = clock.length > 0 and learn_from_step(sim, known, node)
-        fruitless = clock.first_goal == 0 and round_over(known)
+    while stepping.proceed(sim):
+        node, choice = updating.arrive(sim, known), GIVE_UP
+        depends_on_history = clock.length > 0 and updating.learn_from_step(sim, known, node)
+        fruitless = clock.first_goal == 0 and updating.round_over(known)
         if learner.may_hide_state and (depends_on_history or fruitless):
-            key_on_tracker(known)
+            updating.key_on_tracker(known)
         elif learner.black_box and state_is_hidden(known.repeats[0]):
             learner.resigned = True
         else:
-            if round_over(known):
-                begin_round(known, 2 * known.frontier.round[0].quota)
-            if not episode_over(sim):
+            if updating.round_over(known):
+                updating.begin_round(known, 2 * known.frontier.round[0].quota)
+            if not stepping.episode_over(sim):
                 choice = choose(sim, known, node)
         learner.node, learner.tracker = node, clock.tracker
         if choice != GIVE_UP:
-            act(sim, choice)
-        elif episode_over(sim):
-            close_episode(sim)
+            stepping.act(sim, choice)
+        elif stepping.episode_over(sim):
+            stepping.close_episode(sim)
         else:
-            give_up(sim)
+            stepping.give_up(sim)
         if learner.work > WORK_PER_CALL or learner.resigned:
             learner.work, clock.last_step = 0, clock.steps
-    return request(sim)
+    return stepping.request(sim)
 
 
 class Explorer(Agent):
@@ -69,13 +49,12 @@ class Explorer(Agent):
     stride = 1 << 13
     arrays: Knowledge
 
-    def __init__(self, simulation: Simulation, parameters: Mapping[str, float]) -> None:
-        super().__init__(simulation, parameters)
-        simulation.tracking.ranked = True
-        self.arrays = no_knowledge(simulation)
+    def new_arrays(self) -> Knowledge:
+        self.simulation.tracking.ranked = True
+        return knowledge.no_knowledge(self.simulation)
 
     def grown_arrays(self, room: Room) -> Knowledge:
-        return knowledge_with_room(self.arrays, room)
+        return knowledge.knowledge_with_room(self.arrays, room)
 
     def replanned(self) -> Agent:
         """Keep the graph and its values, which do not depend on the plan, and rank it anew."""

@@ -4,13 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from planshape.learning.agents.explorer import learned_graph
 from planshape.learning.agents.explorer.aliasing import REPEATS
 from planshape.learning.agents.explorer.frontier import Frontier, empty_frontier
-from planshape.learning.agents.explorer.learned_graph import (
-    LearnedGraph,
-    empty_graph,
-    graph_with_room,
-)
 from planshape.learning.agents.explorer.routes import Routes, no_routes, routes_with_room
 from planshape.learning.agents.explorer.schedule import SCHEDULE
 from planshape.learning.agents.explorer.values import Values, no_values
@@ -36,7 +32,7 @@ class Knowledge(NamedTuple):
     learner: Array
     schedule: Array
     repeats: Array
-    graph: LearnedGraph
+    graph: learned_graph.LearnedGraph
     values: Values
     frontier: Frontier
     routes: Routes
@@ -44,7 +40,6 @@ class Knowledge(NamedTuple):
     """For each node, the last episode that exploited it."""
     tried_under: Array
     """For each slot, the tracker's state at its latest try, while state may be hidden."""
-    model: LearnedGraph
 
 
 def no_knowledge(simulation: Simulation) -> Knowledge:
@@ -55,28 +50,23 @@ def no_knowledge(simulation: Simulation) -> Knowledge:
         single(LEARNER, black_box=black_box, may_hide_state=black_box and tracking.guides),
         single(SCHEDULE),
         single(REPEATS),
-        graph := empty_graph(),
+        learned_graph.empty_graph(),
         no_values(float(clock["gamma"]), int(clock["episode_limit"])),
         empty_frontier(tracking.ranks),
         no_routes(),
         np.zeros(1, np.uint32),
         np.zeros(1, np.int32),
-        graph,
     )
 
 
 def knowledge_with_room(known: Knowledge, room: Room) -> Knowledge:
-    graph = graph_with_room(known.graph, room)
+    graph = learned_graph.graph_with_room(known.graph, room)
     nodes = len(graph.incoming)
-    return Knowledge(
-        known.learner,
-        known.schedule,
-        known.repeats,
-        graph,
-        known.values._replace(nodes=grown(known.values.nodes, nodes)),
-        known.frontier._replace(nodes=grown(known.frontier.nodes, nodes)),
-        routes_with_room(known.routes, graph),
-        grown(known.exploited_in, nodes),
-        grown(known.tried_under, len(graph.slots)),
-        graph,
+    return known._replace(
+        graph=graph,
+        values=known.values._replace(nodes=grown(known.values.nodes, nodes)),
+        frontier=known.frontier._replace(nodes=grown(known.frontier.nodes, nodes)),
+        routes=routes_with_room(known.routes, graph),
+        exploited_in=grown(known.exploited_in, nodes),
+        tried_under=grown(known.tried_under, len(graph.slots)),
     )
