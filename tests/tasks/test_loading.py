@@ -265,7 +265,7 @@ def test_a_mistake_is_named(source, options, message):
         ("task.toml", "gamma =", "gama =", 7, "unknown setting 'gama'; did you mean 'gamma'"),
         ("task.toml", "0.99", "99", 7, "gamma must be"),
         ("task.toml", "0.99", "0,99", 7, "Expected newline"),
-        ("task.toml", "goal_reward", "Gamma", 8, "gamma is set twice"),
+        ("task.toml", "goal_reward", "Gamma", 7, "gamma is set twice"),
         ("task.toml", "gamma = 0.99", 'env = "Taxi"', 7, "not both"),
         ("world.py", "MOVES = {", "MOVES = = {", 7, "invalid syntax"),
         ("world.py", "from typing", "from typng", 3, "No module named 'typng'"),
