@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from planshape.atoms import Label, RawAtom
-from planshape.shaping.labels import LabelReader, _snapshot
+from planshape.shaping.labels import LabelReader
 from planshape.shaping.measures.progress import Progress
 
 
@@ -52,6 +52,3 @@ class Tracker:
         state = self.measure.start(self.label) if self.state is None else self.state
         lines = self.measure.explain(state, self.label)
         return "\n".join([f"step {self.measure.step(state)} of {self.size}", *lines])
-
-
-snapshot = _snapshot

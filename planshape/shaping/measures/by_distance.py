@@ -9,8 +9,6 @@ from typing import NamedTuple
 from planshape.atoms import Atom, Label, to_atom
 from planshape.pddl.literals import predicate_of
 from planshape.pddl.model import Model
-from planshape.pddl.reader import read_model
-from planshape.pddl.source import Source
 from planshape.planning.search.distances import Distances
 from planshape.shaping.labels import Signature
 
@@ -27,11 +25,8 @@ class Nearness(NamedTuple):
 
 
 class DistanceProgress:
-    def __init__(self, model: Model | str, shortest: Sequence[str], *old: Sequence[str]) -> None:
+    def __init__(self, model: Model, shortest: Sequence[str]) -> None:
         """`shortest` is a plan with the fewest actions from the model's start."""
-        if isinstance(model, str):
-            model = read_model(Source("<domain>", model), Source("<problem>", str(shortest)))
-            (shortest,) = old
         self._model, self._shortest = model, shortest
         self.size = len(shortest)
         self.names = tuple(f"within {left} of the goal" for left in reversed(range(self.size)))
