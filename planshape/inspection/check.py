@@ -96,10 +96,11 @@ class Diagnosis:
 
     def _on_stuck(self) -> Iterator[str]:
         subgoals = self.task.plan.subgoals
+        ancestors = PlanProgress(subgoals).rules.ancestors
         for subgoal in subgoals:
             if self.verdict(subgoal) == "never reached":
                 verb = "cannot be reached" if self.exact else "was never reached"
-                held_up = len(_successors(subgoal, subgoals) & self.stuck)
+                held_up = sum(ancestors[each] >> subgoal.id & 1 for each in self.stuck)
                 tail = f" It holds up {count(held_up, 'later subgoal')}." if held_up else ""
                 yield f"Subgoal {_named(subgoal)} {verb}: {self._obstacle(subgoal)}{tail}"
         for subgoal in subgoals:
@@ -170,14 +171,6 @@ class Diagnosis:
             "on_best_route": self.exact and subgoal.id in self.exact.on_best_route,
             "trap": self.exact and subgoal.id in self.exact.traps,
         }
-
-
-def _successors(subgoal: Subgoal, subgoals: Sequence[Subgoal]) -> set[int]:
-    found = {subgoal.id}
-    for later in subgoals[subgoal.id + 1 :]:
-        if not found.isdisjoint(later.after):
-            found.add(later.id)
-    return found - {subgoal.id}
 
 
 def _named(subgoal: Subgoal) -> str:

@@ -159,8 +159,6 @@ def _fatal(table: Enumeration, progresses: Mask) -> Mask:
 def _reachable(table: Enumeration, origins: Integers, usable: Mask, backward: bool = False) -> Mask:
     """The states that `origins` lead to within an episode, by the usable outcomes."""
     count, usable = len(table.states), usable & ~table.outcome_ends
-    if not len(origins):
-        return np.zeros(count, bool)
     tails, heads = (
         ends[usable].astype(np.int32) for ends in (table.outcome_source, table.outcome_state)
     )

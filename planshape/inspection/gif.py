@@ -50,7 +50,7 @@ class GifRecorder:
         frame = Image.new("RGB", (width, caption.height + scene.height), PAPER)
         frame.paste(caption)
         frame.paste(scene, (0, caption.height))
-        return _with_palette(frame)
+        return frame.quantize(method=Image.Quantize.FASTOCTREE)
 
     def _scene(self) -> Image.Image:
         stepped = self._playback.stepped
@@ -62,13 +62,9 @@ class GifRecorder:
         return Image.fromarray(pixels)
 
 
-def _with_palette(frame: Image.Image) -> Image.Image:
-    return frame.quantize(method=Image.Quantize.FASTOCTREE)
-
-
 def _padded(frame: Image.Image, size: tuple[int, int]) -> Image.Image:
     if frame.size == size:
         return frame
     page = Image.new("RGB", size, PAPER)
     page.paste(frame)
-    return _with_palette(page)
+    return page

@@ -76,11 +76,7 @@ class ActionEvidence:
         return max((each.time for each in self._confirmations), default=LONG_AGO)
 
     def _confirms(self, transition: Transition) -> bool:
-        before, after = self._evidence.labels(transition)
-        # A conditional effect may come some steps after its action, and so match no action.
-        is_late_effect = self._conditional and self._conditional.keys() <= after - before
-        if is_late_effect and not transition.is_one_action:
-            return True
+        before = self._evidence.seen.label(transition.before)
         return self._matches(transition) and self._is_unambiguous(before)
 
     def _matches(self, transition: Transition) -> bool:

@@ -29,8 +29,7 @@ ASSUMED_FAILURE_RATE = 0.7  # Of an action that works, in a world with randomnes
 HIGHEST_FAILURE_RATE = 0.99  # Keeps the number of tries finite when every step slips.
 NO_EFFECT_RETRIES = 2000  # Shared by the choices that seem to do nothing, as they may have failed.
 SHORTEST_WIDER_SEARCH = 500  # Steps among the action's other labels, before it is refuted.
-VERIFICATION_STEPS = 5000  # For the first try. Each try that settles nothing doubles them.
-OLDEST_TRIES = 2000  # After this time the world may have changed, so the search starts afresh.
+VERIFICATION_STEPS = 5000  # At a time. The search remembers its tries for the next time.
 
 # Surveying the world for what the model omits.
 FIRST_SURVEY_TIME = 20  # Lets the verification of the plan come first.

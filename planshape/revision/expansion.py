@@ -1,6 +1,5 @@
 """Expansion: add the objects and initial facts that explain what the agent has done."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from planshape.atoms import words
@@ -14,11 +13,10 @@ from planshape.revision.seen_labels import SeenLabels
 
 def expand(beliefs: Beliefs, seen: SeenLabels, discoveries: list[Discovery]) -> list[Discovery]:
     """Accept the best explanation of each discovery. Returns those that wait to break a tie."""
-    votes = Counter(facts for discovery in discoveries for facts in _by_facts(discovery))
     waiting = []
     for discovery in sorted(discoveries, key=lambda each: len(_by_facts(each))):
         options = _by_facts(discovery)
-        merits = {facts: (*_plausibility(beliefs, facts), votes[facts]) for facts in options}
+        merits = {facts: _plausibility(beliefs, facts) for facts in options}
         best, *tied = [facts for facts in options if merits[facts] == max(merits.values())]
         is_open = tied and not all(map(beliefs.holds, best))
         if is_open and beliefs.now.elapsed < discovery.time + TIE_BREAK_TIME:

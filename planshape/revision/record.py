@@ -71,8 +71,8 @@ class Revised:
 
     @property
     def diff(self) -> str:
-        texts = (StringIO(text).readlines() for text in (self.original, self.problem))
-        lines = difflib.unified_diff(next(texts), next(texts), "a/problem.pddl", "b/problem.pddl")
+        before, after = (StringIO(text).readlines() for text in (self.original, self.problem))
+        lines = difflib.unified_diff(before, after, "a/problem.pddl", "b/problem.pddl")
         unended = "\n\\ No newline at end of file\n"
         return "".join(line if line.endswith("\n") else line + unended for line in lines)
 

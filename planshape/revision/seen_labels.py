@@ -38,11 +38,11 @@ class SeenLabels:
         """The label with this number, less the atoms that no action of the model could change."""
         label = self._labels[number]
         for atom in sorted(label - self._met):
-            self._met.add(atom)
             self._meet(atom)
         return label - self._ignored if self._ignored else label
 
     def _meet(self, atom: Atom) -> None:
+        self._met.add(atom)
         predicate, *row = words(atom)
         if predicate not in self._model.changeable or not self.can_state(atom):
             self._ignored.add(atom)

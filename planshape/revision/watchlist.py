@@ -23,10 +23,6 @@ class WatchedAction:
         longest = max(UNCONFIRMED_TIME * BACKOFF, self.since * LONGEST_WAIT_SHARE)
         return bool(time >= self.since + min(UNCONFIRMED_TIME * BACKOFF**backoffs, longest))
 
-    def postpone(self, time: float) -> None:
-        self.since = time
-        self.verifications += 1
-
 
 class Watchlist:
     """An action that a new plan leaves out is still watched, until it is confirmed or refuted."""
@@ -43,13 +39,11 @@ class Watchlist:
             planned[action.name].evidence = evidence
         for name, watched in self.actions.items():
             watched.left_plan = None if name in planned else watched.left_plan or time
-            if watched.confirmed != LONG_AGO:  # Beliefs have changed, so the world may have.
-                watched.verifications = 0
         self.actions = planned | self.actions
 
-    def evidence(self, watched: WatchedAction, afresh: bool = False) -> ActionEvidence:
+    def evidence(self, watched: WatchedAction) -> ActionEvidence:
         """The evidence on an action, under the present model."""
-        if afresh or watched.evidence.mechanics is not self._evidence.mechanics:
+        if watched.evidence.mechanics is not self._evidence.mechanics:
             watched.evidence = ActionEvidence(watched.evidence.planned, self._evidence)
         return watched.evidence
 
@@ -70,7 +64,7 @@ class Watchlist:
         if is_settled or not evidence.is_believed:
             del self.actions[evidence.planned.name]
 
-    def is_unconfirmed(self, watched: WatchedAction, afresh: bool = False) -> bool:
+    def is_unconfirmed(self, watched: WatchedAction) -> bool:
         """Whether the model still has the action, and it has not been seen since it fell due."""
-        evidence = self.evidence(watched, afresh)
+        evidence = self.evidence(watched)
         return evidence.is_believed and evidence.last_confirmed() <= watched.confirmed

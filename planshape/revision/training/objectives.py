@@ -7,6 +7,7 @@ from planshape.revision import constants
 from planshape.revision.reviser import Reviser
 from planshape.revision.training.world_search import WorldSearch
 from planshape.revision.watchlist import WatchedAction
+from planshape.text import count
 
 
 def tries_needed(failure_rate: float, risk: float) -> int:
@@ -91,7 +92,7 @@ class Verification:
         )
 
     def summary(self) -> str:
-        states = f"{self._exhausted:,} state{'s' * (self._exhausted != 1)}"
+        states = count(self._exhausted, "state")
         return f"{self._quota} tries of every action in {states} where its precondition held"
 
 

@@ -68,7 +68,7 @@ class RevisingTrainer(Trainer):
         if now.step >= turn.last_step or now.episode >= turn.last_episode or is_over:
             self._turn = next(self._turns)
             if self._turn.search is not turn.search:
-                abandon_episode(self.simulation)
+                abandon_episode(self.simulation.arrays())
         turn = self._turn
         limits = min(last_step, turn.last_step), min(last_episode, turn.last_episode)
         if turn.search is None:
@@ -114,7 +114,7 @@ class RevisingTrainer(Trainer):
         old, self._followed = self._followed, plan
         if _guidance(plan) == _guidance(old):
             return
-        abandon_episode(self.simulation)
+        abandon_episode(self.simulation.arrays())
         reward = self.task.goal_reward * self._reviser.reward_scale()
         tracking = self.tracking_for(plan, reward)
         self.simulation.tracking = self.evaluator.simulation.tracking = tracking
@@ -144,29 +144,25 @@ class RevisingTrainer(Trainer):
         yield from self._take_over(0.0)
         self._search.begin(Survey(self._reviser, self.task.slip))
         while self._reviser.wants_starts and not self._is_ending:
-            abandon_episode(self.simulation)
+            abandon_episode(self.simulation.arrays())
             self._search.focus(quota=FOREVER)
             yield Turn(self._search, self._now.step + 1)
             self._review()
 
     def _verify(self, watched: WatchedAction) -> Iterator[Turn]:
         reviser = self._reviser
-        yield from self._take_over(
-            max(watched.confirmed, self._now.elapsed - constants.OLDEST_TRIES)
-        )
+        yield from self._take_over(watched.confirmed)
         began = self._now.step
         objective = Verification(watched, reviser, self.task.slip, self.settings.confidence)
-        refuted = yield from self._run_search(
-            objective, constants.VERIFICATION_STEPS * 2**watched.verifications
-        )
-        if refuted and reviser.watchlist.is_unconfirmed(watched, afresh=True):
+        refuted = yield from self._run_search(objective, constants.VERIFICATION_STEPS)
+        if refuted and reviser.watchlist.is_unconfirmed(watched):
             reviser.refute(watched, objective.testable[0], objective.summary())
             self._follow_plan()
             # Where one belief was false another may be missing, or the world may have changed.
             self._next_survey, self._has_surveyed = self._now.elapsed, False
             self._surveyed = watched.confirmed
         else:
-            watched.postpone(self._now.elapsed)
+            watched.since, watched.verifications = self._now.elapsed, watched.verifications + 1
             self._rest_after(began)
 
     def _survey(self) -> Iterator[Turn]:

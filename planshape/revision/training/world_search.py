@@ -10,32 +10,19 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from planshape.learning.agents.explorer import knowledge
 from planshape.learning.agents.explorer.choosing import GIVE_UP, choose
 from planshape.learning.agents.explorer.frontier import rescore
-from planshape.learning.agents.explorer.knowledge import (
-    Knowledge,
-    knowledge_with_room,
-    no_knowledge,
-)
 from planshape.learning.agents.explorer.learned_graph import observe, tries
 from planshape.learning.agents.explorer.ranks import plan_ranks, reranked
 from planshape.learning.agents.explorer.routes import aim_at
 from planshape.learning.agents.explorer.updating import note_time_limit
+from planshape.learning.engine import stepping
 from planshape.learning.engine.arrays import Array, grown, record_type, single
 from planshape.learning.engine.jit import Kernel, inline
 from planshape.learning.engine.nodes import END, Room, current_node
 from planshape.learning.engine.simulation import Simulation
-from planshape.learning.engine.stepping import (
-    ORIGIN,
-    TERMINAL,
-    Sim,
-    act,
-    close_episode,
-    episode_over,
-    give_up,
-    proceed,
-    request,
-)
+from planshape.learning.engine.stepping import ORIGIN, TERMINAL, Sim
 from planshape.learning.engine.tracking import TrackerTable
 from planshape.revision.constants import FRUITLESS_STARTS
 
@@ -55,7 +42,7 @@ SEARCH_STATE = record_type(
 
 class SearchArrays(NamedTuple):
     state: Array
-    known: Knowledge
+    known: knowledge.Knowledge
     marks: Array
     """For each label, whether it is wanted."""
     ranks: Array
@@ -120,7 +107,7 @@ def _learn_from_step(sim: Sim, search: SearchArrays, node: int) -> bool:
 @Kernel
 def _search(sim: Sim, search: SearchArrays) -> tuple[int, int, int]:
     clock, state = sim.clock[0], search.state[0]
-    while state.waiting or proceed(sim):
+    while state.waiting or stepping.proceed(sim):
         is_marked = clock.label < len(search.marks) and search.marks[clock.label] != UNMARKED
         state.waiting = not (is_marked or clock.flags & TERMINAL)
         if state.waiting:
@@ -128,29 +115,25 @@ def _search(sim: Sim, search: SearchArrays) -> tuple[int, int, int]:
         node = _arrive(sim, search)
         again = clock.length > 0 and _learn_from_step(sim, search, node)
         search.known.learner[0].node = node
-        if episode_over(sim):
-            close_episode(sim)
+        if stepping.episode_over(sim):
+            stepping.close_episode(sim)
             continue
         choice = clock.choice if again else choose(sim, search.known, node)
         if choice != GIVE_UP:
             state.fruitless = 0
-            act(sim, choice)
+            stepping.act(sim, choice)
             continue
         state.fruitless += clock.length == 0
-        give_up(sim)
+        stepping.give_up(sim)
         if state.fruitless >= state.most_fruitless:
             clock.last_step = clock.steps
-    return request(sim)
+    return stepping.request(sim)
 
 
 @Kernel
-def _give_up(sim: Sim) -> None:
+def abandon_episode(sim: Sim) -> None:
     if sim.clock[0].state != ORIGIN:
-        give_up(sim)
-
-
-def abandon_episode(simulation: Simulation) -> None:
-    _give_up(simulation.arrays())
+        stepping.give_up(sim)
 
 
 class WorldSearch:
@@ -161,7 +144,7 @@ class WorldSearch:
         self.created = created
         """The time from which it has gathered what it knows."""
         self._simulation, self._tracking = simulation, tracking
-        known = no_knowledge(simulation)
+        known = knowledge.no_knowledge(simulation)
         # Schedule the explorer never to exploit, and always to follow the ranks.
         known.schedule["owed"], known.schedule["burst_end"] = -np.inf, np.inf
         self._arrays = SearchArrays(
@@ -173,7 +156,7 @@ class WorldSearch:
 
     def arrays_with(self, room: Room) -> SearchArrays:
         state, known, marks, ranks = self._arrays
-        known = knowledge_with_room(known, room)
+        known = knowledge.knowledge_with_room(known, room)
         self._arrays = SearchArrays(state, known, marks, grown(ranks, len(known.graph.incoming)))
         return self._arrays
 
