@@ -152,7 +152,7 @@ class WorldSearch:
         )
         self._state = self._arrays.state[0]
         self._labels: list[int] = []
-        self._focus: object = None
+        self._focus: tuple[int, int] | None = None
 
     def arrays_with(self, room: Room) -> SearchArrays:
         state, known, marks, ranks = self._arrays
@@ -199,7 +199,9 @@ class WorldSearch:
         self._tracking, graph = tracking, self._arrays.known.graph
         ranks = plan_ranks(graph, self._nodes["memory"], self._simulation.visits, tracking)
         self._arrays.ranks[: len(ranks)] = ranks
-        self._focus = None
+        if focus := self._focus:  # At once, as the frontier has no room for a longer plan's ranks.
+            self._focus = None
+            self.focus(focus[0], self._state["retries"])
 
     @property
     def _nodes(self) -> Array:
