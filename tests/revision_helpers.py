@@ -45,7 +45,7 @@ class Diary:
 
     def __init__(self, domain, problem):
         self.labels, self.episodes = [], 0
-        self.reviser = Reviser(planshape.compile(domain, problem), self.labels, 0.999)
+        self.reviser = Reviser(planshape.compile(domain, problem), self.labels.__getitem__, 0.999)
 
     def number(self, text):
         label = frozenset(f"{atom.strip()})" for atom in text.split(")")[:-1])

@@ -41,15 +41,6 @@ class Abducer:
         simplest = min((each.complexity for each in found), default=None)
         return [each for each in found if each.complexity == simplest]
 
-    def fits(self, explanation: Explanation, label: Label, after: Label) -> bool:
-        """Whether the explanation's actions also lead from `label` to `after`."""
-        for action in explanation.actions:
-            state = self._mechanics.state(label)
-            if not action.applies(state):
-                return False
-            label = self._mechanics.change(action, state).applied(label)
-        return label == after
-
     def _sequences(self, label: Label, after: Label, most: int) -> Iterator[Explanation]:
         options = list(self._first_actions(label, after, believed=True))
         if not any(reached == after for _, reached in options):
@@ -130,17 +121,15 @@ class Abducer:
         )
         return map(self._mechanics.action, dict.fromkeys(names))
 
-    def _effect_bindings(self, schema: Schema, change: AtomChange) -> list[Binding]:
+    def _effect_bindings(self, schema: Schema, change: AtomChange) -> Iterator[Binding]:
         """The partial bindings under which one of the schema's effects is in the change."""
         own = {each.name for each in schema.parameters}
-        bindings: list[Binding] = []
         for literal in (literal for effect in schema.effects for literal in effect.literals):
             for predicate, *row in map(words, sorted(change[not literal.positive])):
                 if predicate != literal.predicate:
                     continue
                 if (found := unify(self._model, schema.parameters, literal, row)) is not None:
-                    bindings.append({name: value for name, value in found.items() if name in own})
-        return [each for place, each in enumerate(bindings) if each not in bindings[:place]]
+                    yield {name: value for name, value in found.items() if name in own}
 
     def _needs(self, schema: Schema) -> list[LiftedLiteral]:
         """The plain atoms that the schema's precondition asks for outright."""

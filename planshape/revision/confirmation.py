@@ -83,7 +83,7 @@ class ActionEvidence:
         mechanics, action, evidence = self.mechanics, self.action, self._evidence
         (before, after), earlier = evidence.labels(transition), evidence.began_in(transition)
         if transition.is_one_action and not earlier:
-            return mechanics.explains(action, before, after)
+            return mechanics.explains([action], before, after)
         # It may have been the last of several actions in one step, or have taken several steps.
         own = frozenset().union(*action.effects(mechanics.state(before)))
         states = map(mechanics.state, [before, after - own | before & own, *earlier])

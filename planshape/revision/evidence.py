@@ -117,7 +117,7 @@ class Evidence:
 
     def _explanations(self, attempts: _Attempts, before: Label, after: Label) -> list[Explanation]:
         for explanation in attempts.successes:
-            if self.abducer.fits(explanation, before, after):
+            if self.mechanics.explains(explanation.actions, before, after):
                 return [explanation]
         if attempts.failures >= MOST_FAILED_EXPLANATIONS:
             return []

@@ -1,8 +1,8 @@
 """Decide which of the atoms that the agent achieves belong in the goal."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
 from planshape.pddl.literals import predicate_of
@@ -12,11 +12,8 @@ from planshape.revision.mechanics import effect_kinds
 from planshape.revision.replanning import RelaxedReach
 from planshape.revision.seen_labels import SeenLabels
 
-
-class GoalDecision(NamedTuple):
-    atom: Atom
-    wanted: bool
-    evidence: str
+GoalDecision = tuple[Atom, bool, str]
+"""An atom, whether it belongs in the goal, and the evidence."""
 
 
 class GoalCandidates:
@@ -36,7 +33,7 @@ class GoalCandidates:
         self._undoable = {predicate for predicate, is_added in kinds if not is_added}
         self._best_pay: dict[Label, float] = {}
         """For the goal-like atoms at the end of a successful episode, the most that they earned."""
-        self._top_pay, self._top_endings = 0.0, 0
+        self._paid: Counter[float] = Counter()
         self._candidates: dict[Atom, Atom] = {}
         self._read = 0
 
@@ -50,9 +47,7 @@ class GoalCandidates:
             label = self._seen.label(number)
             ending = frozenset(atom for atom in label if predicate_of(atom) in self._predicates)
             self._best_pay[ending] = max(pay, self._best_pay.get(ending, pay))
-            if pay > self._top_pay or not self._top_endings:
-                self._top_pay, self._top_endings = pay, 0
-            self._top_endings += count * (pay == self._top_pay)
+            self._paid[pay] += count
 
     @property
     def in_every_success(self) -> Label:
@@ -69,9 +64,9 @@ class GoalCandidates:
             if predicate_of(atom) in self._undoable:
                 yield self._by_endings(atom, similar)
             elif self._earns_nothing(atom):
-                yield GoalDecision(atom, False, "episodes earned as much without it")
+                yield atom, False, "episodes earned as much without it"
             else:
-                yield GoalDecision(atom, True, f"the agent achieved it, and it is like {similar}")
+                yield atom, True, f"the agent achieved it, and it is like {similar}"
 
     def _similar_goal(self, atom: Atom) -> Atom | None:
         predicate, *row = words(atom)
@@ -86,12 +81,11 @@ class GoalCandidates:
         return None
 
     def _by_endings(self, atom: Atom, similar: Atom) -> GoalDecision:
-        best = (ending for ending, pay in self._best_pay.items() if pay == self._top_pay)
-        if self._top_endings >= CONVINCING_ENDINGS and all(atom in ending for ending in best):
-            return GoalDecision(
-                atom, True, f"every best-paid episode ended with it, as with {similar}"
-            )
-        return GoalDecision(atom, False, "an episode earned as much without it")
+        top = max(self._paid, default=0.0)
+        best = (ending for ending, pay in self._best_pay.items() if pay == top)
+        if self._paid[top] >= CONVINCING_ENDINGS and all(atom in ending for ending in best):
+            return atom, True, f"every best-paid episode ended with it, as with {similar}"
+        return atom, False, "an episode earned as much without it"
 
     def _earns_nothing(self, atom: Atom) -> bool:
         """Whether an episode without the atom, and with nothing more, earned as much as with it."""

@@ -116,10 +116,13 @@ class Mechanics:
         change = AtomChange(added - state, deleted & state)
         return AtomChange(*map(self._shown, change)) if self._unseen else change
 
-    def explains(self, action: ModelAction, before: Label, after: Label) -> bool:
-        """Whether the action applies in `before` and leads exactly to `after`."""
-        state = self.state(before)
-        return action.applies(state) and self.change(action, state).applied(before) == after
+    def explains(self, actions: Iterable[ModelAction], label: Label, after: Label) -> bool:
+        """Whether these actions, one after another, lead from `label` exactly to `after`."""
+        for action in actions:
+            if not action.applies(state := self.state(label)):
+                return False
+            label = self.change(action, state).applied(label)
+        return label == after
 
     def resembles(self, action: ModelAction, state: Label, after: Label) -> bool:
         """Whether `after` has what the action adds, whatever became of what it deletes."""

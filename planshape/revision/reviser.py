@@ -1,9 +1,9 @@
 """Revision for one run: experience goes in, and a corrected problem and its plan come out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from planshape.atoms import words
+from planshape.atoms import Label, words
 from planshape.pddl.literals import atom_of, is_negative, negate
 from planshape.revision.beliefs import Beliefs
 from planshape.revision.confirmation import planned_actions
@@ -12,7 +12,7 @@ from planshape.revision.expansion import declare, expand
 from planshape.revision.goals import GoalCandidates
 from planshape.revision.record import Revised, Section, TrainingTime
 from planshape.revision.replanning import Replanned, replan
-from planshape.revision.seen_labels import LabelSequence, SeenLabels
+from planshape.revision.seen_labels import SeenLabels
 from planshape.revision.starts import Starts
 from planshape.revision.watchlist import WatchedAction, Watchlist
 from planshape.shaping.plan import CompiledPlan
@@ -32,7 +32,9 @@ class Experience(NamedTuple):
 class Reviser:
     """Takes no steps itself: a trainer shows it experience, and searches where it is in doubt."""
 
-    def __init__(self, plan: CompiledPlan, labels: LabelSequence, confidence: float) -> None:
+    def __init__(
+        self, plan: CompiledPlan, labels: Callable[[int], Label], confidence: float
+    ) -> None:
         model = plan.model
         self.beliefs = Beliefs(model)
         self.seen = SeenLabels(model, labels)

@@ -1,10 +1,9 @@
 """The labels seen in a run, and the objects in them that the model lacks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Protocol
 
 from planshape.atoms import Atom, Label, words
 from planshape.pddl.model import Model, Parameter
@@ -14,13 +13,9 @@ _NAME = re.compile(r"[^\W_][\w.-]*")
 """The objects that can be written into the user's PDDL without changing its syntax."""
 
 
-class LabelSequence(Protocol):
-    def __getitem__(self, number: int, /) -> Label: ...
-
-
 class SeenLabels:
-    def __init__(self, model: Model, labels: LabelSequence) -> None:
-        self._model, self._labels = model, labels
+    def __init__(self, model: Model, label_of: Callable[[int], Label]) -> None:
+        self._model, self._label_of = model, label_of
         self.predicates: frozenset[str] = frozenset()
         """The changeable predicates that some label has shown."""
         self.atoms: list[Atom] = []
@@ -36,7 +31,7 @@ class SeenLabels:
 
     def _read(self, number: int) -> Label:
         """The label with this number, less the atoms that no action of the model could change."""
-        label = self._labels[number]
+        label = self._label_of(number)
         for atom in sorted(label - self._met):
             self._meet(atom)
         return label - self._ignored if self._ignored else label

@@ -3,20 +3,11 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
 from planshape.pddl.literals import Literal, negate
 from planshape.revision.constants import START_REPEATS, VARIED_START_REPEATS
 from planshape.revision.seen_labels import SeenLabels
-
-
-class StartMismatch(NamedTuple):
-    """Literals that the model denies, and that the last `streak` starts have all shown."""
-
-    literals: list[Literal]
-    streak: int
-    is_certain: bool
 
 
 def _subject(atom: Atom) -> tuple[str, ...]:
@@ -48,8 +39,11 @@ class Starts:
             self._latest.pop(label, None)
             self._latest[label] = self._total
 
-    def mismatches(self, believed: Label) -> Iterator[StartMismatch]:
-        """Where the latest start differs from the model's, `believed`: one for each subject."""
+    def mismatches(self, believed: Label) -> Iterator[tuple[list[Literal], int, bool]]:
+        """Where the latest start differs from the model's, `believed`.
+
+        For each subject: the literals seen, in how many starts in a row, and whether that is proof.
+        """
         if (start := next(reversed(self._latest), None)) is None:
             return
         by_subject = defaultdict(list)
@@ -61,9 +55,7 @@ class Starts:
             unlike = (when for label, when in latest if label.intersection(atoms) != shown)
             streak = self._total - next(unlike, 0)
             literals = [atom if atom in shown else negate(atom) for atom in atoms]
-            yield StartMismatch(
-                literals, streak, self._rules_out_chance(frozenset(atoms), shown, streak)
-            )
+            yield literals, streak, self._rules_out_chance(frozenset(atoms), shown, streak)
 
     def _rules_out_chance(self, atoms: Label, shown: Label, streak: int) -> bool:
         """Whether so many starts in a row would hardly agree on `atoms` by chance."""
@@ -73,11 +65,5 @@ class Starts:
         risk = self._risk / self._total
         if streak < math.log(risk, VARIED_START_REPEATS):
             return False
-        if streak == self._total:  # A subject that has varied is drawn at random.
-            subject = _subject(min(atoms))
-            variants = {
-                frozenset(a for a in label if _subject(a) == subject) for label in self._counts
-            }
-            return len(variants) == 1
         alike = sum(count for label, count in self._counts.items() if label & atoms == shown)
         return streak >= math.log(risk, (alike - streak + 1) / (self._total - streak + 2))

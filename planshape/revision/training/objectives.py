@@ -48,6 +48,7 @@ class Verification:
 
     @property
     def is_closing(self) -> bool:
+        """Whether it is sure to finish soon, and so may run over its allowance."""
         return self._exhausted > 0
 
     def see_label(self, label: int) -> None:
@@ -58,6 +59,7 @@ class Verification:
                 self.wanted.add(label)
 
     def steer(self, search: WorldSearch, spent: int, hurry: bool) -> bool:
+        """Set the search's focus after `spent` steps. Returns whether it has finished."""
         if not self._exhausted:
             self._sample = constants.SAMPLED_LABELS + spent // constants.STEPS_PER_EXTRA_LABEL
             self._exhausted = self._steer_in_sample(search)

@@ -15,7 +15,7 @@ from planshape.revision.record import TrainingTime
 from planshape.revision.reviser import Reviser
 from planshape.revision.training.journal import Journal
 from planshape.revision.training.objectives import Survey, Verification
-from planshape.revision.training.world_search import Objective, WorldSearch, abandon_episode
+from planshape.revision.training.world_search import WorldSearch, abandon_episode
 from planshape.revision.watchlist import WatchedAction
 from planshape.shaping.plan import CompiledPlan
 from planshape.tasks.task import Task
@@ -35,7 +35,7 @@ class RevisingTrainer(Trainer):
     def __init__(self, task: Task, settings: Settings, seed: int, table: Table) -> None:
         super().__init__(task, settings, seed, table)
         self._journal = Journal(self.simulation)
-        self._reviser = Reviser(task.plan, table.labels, settings.confidence)
+        self._reviser = Reviser(task.plan, table.labels.__getitem__, settings.confidence)
         self._followed = task.plan
         self._ranking = self._ranking_for(task.plan)
         self._search = WorldSearch(self.simulation, self._ranking, 0.0)
@@ -142,7 +142,8 @@ class RevisingTrainer(Trainer):
     def _sample_starts(self) -> Iterator[Turn]:
         """Episodes of one step, which is the quickest way to see many starts."""
         yield from self._take_over(0.0)
-        self._search.begin(Survey(self._reviser, self.task.slip))
+        survey = Survey(self._reviser, self.task.slip)
+        self._search.begin(survey.wanted, survey.see_label)
         while self._reviser.wants_starts and not self._is_ending:
             abandon_episode(self.simulation.arrays())
             self._search.focus(quota=FOREVER)
@@ -186,7 +187,7 @@ class RevisingTrainer(Trainer):
         self._next_search_step = self._now.step + max(1, rest)
 
     def _run_search(
-        self, objective: Objective, allowance: int, last_episode: int = FOREVER
+        self, objective: Verification | Survey, allowance: int, last_episode: int = FOREVER
     ) -> Generator[Turn, None, bool]:
         """Search for about `allowance` steps. Returns whether the objective was finished."""
         search, began, deadline = (
@@ -194,7 +195,7 @@ class RevisingTrainer(Trainer):
             self._now.step,
             self.spent + constants.HURRY_SHARE * self.budget,
         )
-        search.begin(objective)
+        search.begin(objective.wanted, objective.see_label)
         while not objective.is_needless:
             spent = self._now.step - began
             if objective.steer(search, spent, hurry=self.spent > deadline or self._is_ending):

@@ -1,12 +1,12 @@
 """A depth-first search of the world by real actions, built from the explorer's parts.
 
 It tries something new where it stands for as long as it can, and then backtracks along the
-shortest known route, or by a reset. It goes first to the labels that its objective wants, and
+shortest known route, or by a reset. It goes first to the labels that are wanted, and
 otherwise to the states that are furthest along the plan.
 """
 
-from collections.abc import Collection
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,27 +47,6 @@ class SearchArrays(NamedTuple):
     """For each label, whether it is wanted."""
     ranks: Array
     """For each node, how far along the plan it is."""
-
-
-class Objective(Protocol):
-    """What a search is for."""
-
-    wanted: set[int]
-    """The labels in which every action is to be tried."""
-
-    @property
-    def is_needless(self) -> bool:
-        """Whether the question has been answered, so that the search can stop."""
-
-    @property
-    def is_closing(self) -> bool:
-        """Whether it is sure to finish soon, and so may run over its allowance."""
-
-    def see_label(self, label: int) -> None:
-        """Called once for each label that the search has met."""
-
-    def steer(self, search: "WorldSearch", spent: int, hurry: bool) -> bool:
-        """Set the search's focus after `spent` steps, and say whether the objective is finished."""
 
 
 @inline
@@ -160,16 +139,17 @@ class WorldSearch:
         self._arrays = SearchArrays(state, known, marks, grown(ranks, len(known.graph.incoming)))
         return self._arrays
 
-    def begin(self, objective: Objective) -> None:
-        self._objective, self._focus = objective, None
+    def begin(self, wanted: set[int], see_label: Callable[[int], None]) -> None:
+        """Search the `wanted` labels. `see_label` is told of each label, and may add it to them."""
+        self._wanted, self._see_label, self._focus = wanted, see_label, None
         for label in self._labels:
-            objective.see_label(label)
+            see_label(label)
         starts = np.count_nonzero(self._simulation.visits["started"])
         self._state["most_fruitless"] = FRUITLESS_STARTS if starts > 1 else 1
 
     def focus(self, quota: int, retries: int = 0) -> None:
-        """Go for what the objective wants now, and try each choice `quota` times."""
-        arrays, wanted = self._arrays, list(self._objective.wanted)
+        """Go for the labels that are wanted now, and try each choice `quota` times."""
+        arrays, wanted = self._arrays, list(self._wanted)
         self._state["retries"] = retries
         if (focus := (quota, len(wanted))) == self._focus:
             return
@@ -191,9 +171,9 @@ class WorldSearch:
 
     def _mark(self, label: int) -> None:
         self._labels.append(label)
-        self._objective.see_label(label)
+        self._see_label(label)
         self._arrays = self._arrays._replace(marks=grown(self._arrays.marks, label + 1))
-        self._arrays.marks[label] = WANTED if label in self._objective.wanted else UNWANTED
+        self._arrays.marks[label] = WANTED if label in self._wanted else UNWANTED
 
     def replanned(self, tracking: TrackerTable) -> None:
         self._tracking, graph = tracking, self._arrays.known.graph
