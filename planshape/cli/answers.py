@@ -8,5 +8,6 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 class Answer(NamedTuple):
-    text: str
+    text: str | bytes
+    """Bytes are written as they are, whatever the terminal's encoding."""
     exit_status: int = 0

@@ -1,8 +1,13 @@
-"""The command group, and the one place where errors become messages and exit statuses."""
+"""The command group, and the one place where answers, warnings and errors are printed."""
 
+import io
 import json
+import os
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout, suppress
+from functools import cache
 from importlib import import_module
 
 import click
@@ -33,23 +38,52 @@ def planshape() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    """Run the command in `arguments`, or else the one that this process was started with."""
+    given = sys.argv[1:] if arguments is None else arguments
+    as_json, out = "--json" in given, sys.stdout
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A Windows code page has no γ, for example.
+            stream.reconfigure(errors="backslashreplace")
+    if as_json and arguments is None:
+        # Until the process ends, so that C code and child processes cannot spoil the JSON either.
+        out = os.fdopen(os.dup(1), "w")
+        os.dup2(2, 1)
+    with redirect_stdout(sys.stderr if as_json else out), _warnings_as_lines():
+        text, exit_status = _answer(given, as_json)
+    if text:
+        with suppress(BrokenPipeError):  # The reader, such as `head`, has had enough.
+            click.echo(text, out)
+    sys.exit(exit_status)
+
+
+def _answer(arguments: Sequence[str], as_json: bool) -> Answer:
     try:
-        answer = planshape.main(arguments, "planshape", standalone_mode=False)
-        if isinstance(answer, str | Answer):
-            text, answer = Answer(answer) if isinstance(answer, str) else answer
-            click.echo(text)
-        sys.exit(answer)
+        result = planshape.main(arguments, "planshape", standalone_mode=False)
+        if isinstance(result, str):
+            return Answer(result)
+        return result if isinstance(result, Answer) else Answer("", result or 0)
     except click.Abort:
         click.echo("interrupted", err=True)
-        sys.exit(INTERRUPTED)
+        return Answer("", INTERRUPTED)
     except click.ClickException as misuse:
         misuse.show()
         failure: PlanshapeError = InputError(misuse.format_message())
     except PlanshapeError as error:
         click.echo(f"error: {error}", err=True)
         failure = error
-    if "--json" in arguments:
-        where = {"file": failure.file, "line": failure.line}
-        click.echo(json.dumps({"error": {"kind": failure.kind, "message": str(failure), **where}}))
-    sys.exit(failure.exit_status)
+    fields = {"kind": failure.kind, "message": str(failure), "file": failure.file}
+    text = json.dumps({"error": fields | {"line": failure.line}})
+    return Answer(text if as_json else "", failure.exit_status)
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    """Context in which each different warning is shown once, on one line."""
+
+    @cache
+    def show(message: str) -> None:
+        print("warning:", *message.split(), file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: show(str(message))
+        yield

@@ -9,7 +9,6 @@ import socket
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
@@ -34,19 +33,12 @@ class _StderrHandler(logging.Handler):
 def long_command() -> Iterator[None]:
     """Decorator for a command that shows planshape's log, and ends promptly on Ctrl-C."""
     atexit.register(gc.freeze)  # Collecting Numba's objects on the way out takes 0.2 s.
-    logger, handler, shown = logging.getLogger("planshape"), _StderrHandler(), set()
-
-    def show(message: object, *_: object, **__: object) -> None:
-        if (line := " ".join(str(message).split())) not in shown:
-            shown.add(line)
-            print(f"warning: {line}", file=sys.stderr)
-
+    logger, handler = logging.getLogger("planshape"), _StderrHandler()
     level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        with prompt_interrupts(), warnings.catch_warnings(), redirect_stdout(sys.stderr):
-            warnings.showwarning = show
+        with prompt_interrupts(), redirect_stdout(sys.stderr):
             yield
     finally:
         logger.removeHandler(handler)

@@ -19,7 +19,8 @@ from planshape.files import read_text
 def command(paper: str, out: str | None, show: bool, **options: Any) -> Answer:
     """Run a paper's experiment, draw its figures and test its claims. Run it again to resume."""
     if show:
-        text = read_text(experiment_file(paper))
-        return Answer(json.dumps({"experiment": text}) if options["as_json"] else text.rstrip())
+        text = read_text(experiment_file(paper)).rstrip()
+        # As bytes, since TOML must be UTF-8 even where redirected output is not.
+        return Answer(json.dumps({"experiment": text}) if options["as_json"] else text.encode())
     folder = out or f"{paper}-results"
     return run_experiment(experiment_file(paper), with_report=True, out=folder, **options)
