@@ -1,9 +1,8 @@
-"""From what a user names to a task that is ready to run."""
+"""Load a task: find its files, compile its plan, and import and try out its world."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +10,21 @@ from planshape.errors import InputError
 from planshape.files import StrPath, read_text
 from planshape.options import checked
 from planshape.pddl.source import Source, open_source
-from planshape.shaping.compiler import compile as compile_plan
+from planshape.shaping.compiler import compile
 from planshape.shaping.plan import CompiledPlan
-from planshape.tasks.code import Code, Given, Named
-from planshape.tasks.modules import is_dotted_name
+from planshape.tasks.fingerprint import Fingerprint
 from planshape.tasks.origin import Origin, find_origin, within
-from planshape.tasks.recipe import PddlRecipe, WorldRecipe, is_env
+from planshape.tasks.recipe import PddlRecipe, WorldRecipe
 from planshape.tasks.task import Task
 from planshape.tasks.task_file import NUMBERS, TASK_SETTINGS, current_module
+from planshape.tasks.user_modules import UserModules, is_dotted_name, package_of
 
-# What a task's settings say of its own world, and not of one that replaces it.
+# Settings that describe a task's own world, and are dropped when the caller gives another.
 _OF_THE_WORLD = {"env", "world", "files", "parameters", "varies_with_seed", "episode_steps"}
-_FOR_PYTHON_WORLDS = ("parameters", "labeller", "state")
+# Settings that still apply when the caller gives PDDL as the world.
 _KEPT_FOR_PDDL = {"description", "progress", "steps"}
+_ROLES = ("world", "labeller", "state")
+"""The settings that name code."""
 
 
 def load_task(
@@ -54,34 +55,43 @@ def load_task(
     """
     if env is not None and world is not None:
         raise InputError("give either an env or a world, not both")
-    asked = {
-        "slip": slip,
-        "gamma": gamma,
-        "goal_reward": goal_reward,
-        "episode_steps": episode_steps,
-    }
-    numbers = {name: checked(name, value) for name, value in asked.items() if value is not None}
     origin = find_origin(source, Path(directory))
     given = {"world": env if world is None else world, "labeller": labeller, "state": state}
-    settings = _merge(origin, given, Path(directory)) | numbers
+    settings = _own_settings(origin, given["world"])
+    numbers = zip(NUMBERS, (gamma, goal_reward, slip, episode_steps), strict=False)
+    settings |= {name: checked(name, value) for name, value in numbers if value is not None}
     if parameters is not None:
         settings["parameters"] |= checked("parameters", parameters, TASK_SETTINGS["parameters"])
+    is_named = all(isinstance(part, str | os.PathLike | None) for part in given.values())
+    modules, fingerprint = UserModules(), Fingerprint(from_files=is_named)
+    for role in _ROLES:
+        if given[role] is not None:
+            folders = [Path(directory), *([origin.folder] if origin.settings else [])]
+            settings[role] = _resolve(role, given[role], folders, modules)
+        elif role in settings:
+            settings[role] = _resolve(
+                role, settings[role], [origin.folder, Path(directory)], modules
+            )
     plan = _plan(origin, settings.get("progress") if progress is None else progress)
-    with _blaming_the_file(origin, settings):
-        recipe = _recipe(settings, plan, tabular)
+    with _naming_the_file(origin, settings):
+        recipe = _recipe(settings, plan, modules, fingerprint, tabular)
+    homes = {
+        package_of(str(getattr(settings[r], "__module__", ""))) for r in settings.keys() & _ROLES
+    }
     return Task(
         origin.name,
         plan,
         recipe,
-        recipe.fingerprint(),
-        varies_with_seed=settings.get("varies_with_seed", False),
-        **{name: settings[name] for name in NUMBERS if name in settings},
+        fingerprint.hexdigest(),
+        parameters=settings["parameters"],
+        has_user_code=not homes <= {"planshape"} or hasattr(settings.get("world"), "spec"),
+        **{name: settings[name] for name in (*NUMBERS, "varies_with_seed") if name in settings},
     )
 
 
 @contextmanager
-def _blaming_the_file(origin: Origin, settings: dict[str, Any]) -> Iterator[None]:
-    """A world is given a file's text and not its name, so its complaints have only a line."""
+def _naming_the_file(origin: Origin, settings: dict[str, Any]) -> Iterator[None]:
+    """Add the file's name to a world's error about a line of it. A world sees only the text."""
     try:
         yield
     except InputError as error:
@@ -94,69 +104,64 @@ def _blaming_the_file(origin: Origin, settings: dict[str, Any]) -> Iterator[None
 def _plan(origin: Origin, progress: str | None) -> CompiledPlan:
     if isinstance(origin.model, CompiledPlan):
         return origin.model if progress is None else origin.model.with_progress(progress)
-    return compile_plan(*origin.model, progress="plan" if progress is None else progress)
+    return compile(*origin.model, progress="plan" if progress is None else progress)
 
 
-def _merge(origin: Origin, given: dict[str, Any], directory: Path) -> dict[str, Any]:
-    """The task's settings under the caller's, with files read and code found."""
+def _own_settings(origin: Origin, other_world: object) -> dict[str, Any]:
+    """The task's settings that still apply, with its files read into `parameters`."""
     settings = dict(origin.settings)
-    if isinstance(given["world"], tuple | list):
+    if isinstance(other_world, tuple | list):
         settings = {name: settings[name] for name in settings.keys() & _KEPT_FOR_PDDL}
-    elif given["world"] is not None:
+    elif other_world is not None:
         settings = {name: settings[name] for name in settings.keys() - _OF_THE_WORLD}
     if "env" in settings:
         settings["world"] = settings.pop("env")
-    for role, value in given.items():
-        if value is not None:
-            folders = [directory, origin.folder] if origin.settings else [directory]
-            settings[role] = _resolve(role, value, folders)
-        elif role in settings:
-            settings[role] = _resolve(role, settings[role], [origin.folder, directory])
     files = settings.get("files", {})
     texts = {name: read_text(origin.folder / file) for name, file in files.items()}
     return settings | {"parameters": settings.get("parameters", {}) | texts}
 
 
-def _resolve(role: str, value: Any, folders: list[Path]) -> Code | PddlRecipe:
+def _resolve(role: str, value: Any, folders: list[Path], modules: UserModules) -> Any:
+    """The object that a setting names."""
     if role == "world" and isinstance(value, tuple | list):
         if len(value) != 2:
             raise InputError(f"a PDDL world is a domain and a problem, not {value!r:.80}")
         domain, problem = (within(folders[0], part) for part in value)
         return PddlRecipe(open_source(domain, "domain"), open_source(problem, "problem"))
     if not isinstance(value, str | os.PathLike):
-        return Given(value)
+        return value
     module, _, name = str(value).strip().rpartition(":")
     if module and is_dotted_name(name):
-        return Named.find(current_module(module), name, folders)
+        return modules.find(current_module(module), name, folders)
     if role != "world" or str(value).endswith((".py", ".pddl")):
         raise InputError(f"write the {role} as module:name, such as my_task:{role}, not '{value}'")
-    from planshape.tasks.gymnasium_envs import registered
+    from planshape.tasks.gymnasium_envs import RegisteredEnv
 
     if module:  # Gymnasium's own form: a module that registers envs, and an ID.
-        Named.find(module, "", folders).get()
-    return registered(name)
+        modules.find(module, "", folders)
+    with modules.active():
+        return RegisteredEnv(name)
 
 
 def _recipe(
-    settings: dict[str, Any], plan: CompiledPlan, tabular: bool
+    settings: dict[str, Any],
+    plan: CompiledPlan,
+    modules: UserModules,
+    fingerprint: Fingerprint,
+    tabular: bool,
 ) -> WorldRecipe | PddlRecipe:
     """A recipe that has been tried once. An env's time limit is noted in `settings`."""
     own = PddlRecipe(Source("<domain>", plan.domain), Source("<problem>", plan.problem))
     maker = settings.get("world", own)
-    extras = {name: settings[name] for name in _FOR_PYTHON_WORLDS if name in settings}
+    extras = {name: settings.get(name) for name in ("parameters", "labeller", "state")}
     if isinstance(maker, PddlRecipe):
         if unused := [name for name, value in extras.items() if value]:
             raise InputError(f"a PDDL world takes no {unused[0]}; name your env with --env")
         if maker is not own:
             maker(0)
+        fingerprint.add([maker.domain.text, maker.problem.text])
         return maker
-    varies = settings.get("varies_with_seed", False)
-    recipe = WorldRecipe(maker, plan, varies_with_seed=varies, tabular=tabular, **extras)
-    made = recipe.make(0)
-    if is_env(made):
-        from planshape.tasks.gymnasium_envs import time_limit
-
-        settings.setdefault("episode_steps", time_limit(made) or Task.episode_steps)
-        recipe = replace(recipe, episode_steps=settings["episode_steps"])
-    recipe.try_out(made)
+    extras |= {name: settings.get(name) for name in ("varies_with_seed", "episode_steps")}
+    recipe = WorldRecipe(maker, plan, modules, tabular=tabular, **extras).tried_out(fingerprint)  # type: ignore[arg-type]
+    settings["episode_steps"] = recipe.episode_steps or Task.episode_steps
     return recipe

@@ -1,7 +1,7 @@
 """A task: a plan, the world that it is about, and settings."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from planshape.shaping.plan import CompiledPlan
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Task:
-    """Everything a run needs. It holds no paths, so it can travel to a worker."""
+    """Everything that a run needs. Pickled, it carries the user's code to a worker."""
 
     name: str
     plan: CompiledPlan
@@ -29,3 +29,7 @@ class Task:
     """The default budget of a run."""
     varies_with_seed: bool = False
     """Whether `open` gives a different world for each seed."""
+    parameters: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    """The keywords that the world is made with."""
+    has_user_code: bool = True
+    """Whether the world or its labeller comes from outside planshape."""

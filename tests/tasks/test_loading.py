@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 from shutil import rmtree
 
@@ -46,7 +47,7 @@ made = Corridor()
 
 
 def labeller(env, observation, info):
-    return ["(holding key)"] * (observation > 0)
+    return ["(holding key)"] if observation > 0 else []
 """
 LAKE = """
 import gymnasium as gym
@@ -73,7 +74,9 @@ def project(tmp_path, monkeypatch):
     files = {"corridor": CORRIDOR, "parts/sizes": "LENGTH = 2", "parts/late": "EXTRA = 1"}
     for name, text in (files | {"lake": LAKE, "strip": STRIP}).items():
         Path(f"{name}.py").write_text(text)
-    return home
+    yield home
+    for name in ("corridor", "parts", "parts.sizes", "parts.late"):
+        sys.modules.pop(name, None)
 
 
 def edit(file, old, new):
@@ -197,7 +200,7 @@ def test_tasks_travel_to_a_worker_that_has_none_of_the_files(project, monkeypatc
         load_task(*PDDL, env="corridor:Corridor"),
         load_task(*PDDL, env="lake:Strip-v0", labeller="corridor:labeller"),
     ]
-    corridor = sys.modules["corridor"]
+    corridor = import_module("corridor")
     tasks += [load_task(*PDDL, env=env) for env in (corridor.made, lambda: corridor.Corridor(8))]
     parcels = pickle.dumps([pickle.dumps(task) for task in tasks])
     monkeypatch.chdir(project.parent)
@@ -234,7 +237,11 @@ def test_tasks_travel_to_a_worker_that_has_none_of_the_files(project, monkeypatc
         (["mine"], {"episode_steps": 0}, "episode_steps must be a whole number"),
         (["mine"], {"episode_steps": True}, "episode_steps must be a whole number"),
         (["mine"], {"progress": "landmark"}, "did you mean 'landmarks'"),
-        (["mine"], {"parameters": {"layot": ""}}, "no parameter 'layot'; did you mean 'layout'"),
+        (
+            ["mine"],
+            {"parameters": {"layot": ""}},
+            "KeyAndDoor parameter 'layot'; did you mean 'layout'",
+        ),
         (["mine"], {"state": len}, "a world has its own states"),
         (["mine"], {"env": "Taxi", "world": PDDL}, "not both"),
         (["mine"], {"world": (PDDL[0], "gone.pddl")}, "cannot read gone.pddl"),
