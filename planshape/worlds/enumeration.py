@@ -1,5 +1,6 @@
 """Every reachable state of a world, and all that can happen there, as arrays."""
 
+import math
 from array import array
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planshape.errors import LimitError
+from planshape.limits import Deadline
 from planshape.traversal import breadth_first
 from planshape.worlds.checked import CheckedWorld
 from planshape.worlds.world import World
@@ -50,8 +52,11 @@ class Enumeration:
         return self.choice_state[self.outcome_choice]
 
 
-def enumerate_world(world: World[Any], limit: int = STATE_LIMIT) -> Enumeration:
-    """List the world, or raise `LimitError` once more than `limit` states have been found."""
+def enumerate_world(
+    world: World[Any], limit: int = STATE_LIMIT, deadline: Deadline | None = None
+) -> Enumeration:
+    """List the world. Raises `LimitError` past `limit` states, or at the `deadline`."""
+    check_time = (deadline or Deadline(math.inf)).check
     checked = CheckedWorld.of(world)
     starts = checked.starts()
     states = list(starts)
@@ -62,6 +67,7 @@ def enumerate_world(world: World[Any], limit: int = STATE_LIMIT) -> Enumeration:
         """Note all that can happen in a state, and give the states where episodes go on."""
         onward, state = [], states[number]
         for action in checked.actions(state):
+            check_time("listing the world's states")
             choice = len(choices) // 2
             choices.extend((number, action))
             for chance, after, reward, ends in checked.outcomes(state, action):

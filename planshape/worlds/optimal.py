@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from planshape.errors import LimitError
+from planshape.limits import Deadline
 from planshape.worlds.enumeration import STATE_LIMIT, Enumeration, Floats, enumerate_world
 from planshape.worlds.world import World
 
@@ -20,34 +21,54 @@ class OptimalValues(NamedTuple):
     values: Floats
     """The optimal value of each state."""
     regrets: Floats
-    """For each choice, how far its value falls short of its state's. 0 means optimal."""
+    """For each choice, its state's value less its own reward and discounted next value.
+
+    Once values have settled, 0 means optimal. Otherwise a regret may be negative.
+    """
+    settled: bool = True
+    """False if the horizon came first, so that a longer one would change the values."""
 
 
 def solve(
-    world: Enumeration, gamma: float, slip: float = 0.0, horizon: int | None = None
+    world: Enumeration,
+    gamma: float,
+    slip: float = 0.0,
+    horizon: int | None = None,
+    deadline: Deadline | None = None,
 ) -> OptimalValues:
-    """Value iteration. `horizon` is a time limit, which endless costs or gains need at γ = 1."""
+    """Value iteration. `horizon` is a time limit, which endless costs or gains need at γ = 1.
+
+    Raises `LimitError` at the `deadline`.
+    """
     shape = len(world.choice_state), len(world.states)
+    values = np.zeros(shape[1])
+    if not shape[0]:
+        return OptimalValues(0.0, values, np.zeros(0))
     payments = world.outcome_chance * world.outcome_reward
     rewards = np.bincount(world.outcome_choice, payments, shape[0])
     onward = gamma * world.outcome_chance * ~world.outcome_ends
     moves = csr_array((onward, (world.outcome_choice, world.outcome_state)), shape)
     firsts = np.flatnonzero(np.diff(world.choice_state, prepend=-1))
     owners, counts = world.choice_state[firsts], np.diff(firsts, append=shape[0])
-    values, worth, best = np.zeros(shape[1]), rewards, np.zeros(0)
-    for _ in range((horizon or SWEEP_LIMIT) if shape[0] else 0):
+    for sweeps_left in range(horizon or SWEEP_LIMIT, -1, -1):
+        if deadline:
+            deadline.check("finding the world's optimum")
         worth = rewards + moves @ values
         best = np.maximum.reduceat(worth, firsts)
         mean = np.add.reduceat(worth, firsts) / counts if slip else 0.0
         before, after = values[owners], (1 - slip) * best + slip * mean
-        values[owners] = after
-        if _settled(before, after):
+        settled = _settled(before, after)
+        if sweeps_left:  # One more sweep than the horizon is made, for the regrets alone.
+            values[owners] = after
+        if settled:
             break
-    else:
-        if horizon is None and shape[0]:
-            raise LimitError(f"values did not settle in {SWEEP_LIMIT:,} sweeps at γ = {gamma:g}")
+    if not settled and horizon is None:
+        raise LimitError(f"values did not settle in {SWEEP_LIMIT:,} sweeps at γ = {gamma:g}")
+    regrets = (1 - slip) * (np.repeat(best, counts) - worth)
+    if not settled:
+        regrets += np.repeat(before - after, counts)
     start_value = world.start_chances @ values[: len(world.start_chances)]
-    return OptimalValues(float(start_value), values, (1 - slip) * (np.repeat(best, counts) - worth))
+    return OptimalValues(float(start_value), values, regrets, settled)
 
 
 def _settled(before: Floats, after: Floats) -> bool:

@@ -1,6 +1,9 @@
+import time
+
 import pytest
 
 from planshape import LimitError, World
+from planshape.limits import Deadline
 from planshape.worlds.bundled.flags import FlagMaze
 from planshape.worlds.bundled.household import Household
 from planshape.worlds.enumeration import enumerate_world
@@ -81,3 +84,30 @@ def test_an_endless_world_is_refused_at_the_limit():
 
     with pytest.raises(LimitError, match="more than 1,000 states"):
         optimal_value(Line({}), 0.9, limit=1000)
+
+
+def test_under_a_time_limit_regrets_add_up_to_the_value_given_up():
+    """Two steps of waiting win nothing, where two tries at the gamble win 1 − 0.5²."""
+    gamble = Table({0: [[(0.5, "end", 1, True), (0.5, 0, 0, False)], [(1, 0, 0, False)]]})
+    best = solve(enumerate_world(gamble), 1.0, horizon=2)
+    trying, waiting = best.regrets
+    assert (best.start_value, best.settled) == (0.75, False)
+    assert 2 * waiting + best.values[0] == 0.75
+    assert trying * (1 + 0.5) + 0.25 * best.values[0] == 0
+
+
+def test_listing_and_solving_stop_at_the_deadline_even_within_one_state():
+    class Slow(Table):
+        action_count = calls = 1000
+
+        def outcomes(self, state, action):
+            self.calls -= 1
+            time.sleep(0.01)
+            return WIN
+
+    slow = Slow({0: [WIN] * 1000})
+    with pytest.raises(LimitError, match="listing"):
+        enumerate_world(slow, deadline=Deadline(0.05))
+    assert slow.calls > 980
+    with pytest.raises(LimitError, match="optimum"):
+        solve(enumerate_world(Table({0: [WIN]})), 0.9, deadline=Deadline(1e-9))
