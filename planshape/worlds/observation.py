@@ -14,8 +14,11 @@ LARGEST_GRID_KEPT_WHOLE = 32
 """An array with several axes and more entries than this, such as an image, becomes a digest."""
 
 
-def observation_key(observation: Any) -> Hashable:
+def observation_key(observation: Any, typed: bool = True) -> Hashable:
     """The observation as numbers, strings, None and nested tuples. A key is its own key.
+
+    The key of a dataclass, an object or an enum names its class, so that `Walking(0)` and
+    `Driving(0)` differ. Policies of format 1 have keys without, which `typed=False` gives.
 
     >>> observation_key({"view": [1.0, 2], "doors": {"b", "a"}})
     (('doors', ('a', 'b')), ('view', (1, 2)))
@@ -26,23 +29,23 @@ def observation_key(observation: Any) -> Hashable:
     if isinstance(observation, tuple | list):
         if _PLAIN.issuperset(map(type, observation)):
             return tuple(observation)
-        return tuple(map(observation_key, observation))
+        return tuple([observation_key(part, typed) for part in observation])
     if hasattr(observation, "tolist"):
-        return _array_key(observation)
+        return _array_key(observation, typed)
     if isinstance(observation, Mapping):
-        items = [(observation_key(name), observation_key(v)) for name, v in observation.items()]
+        items = [(observation_key(k, typed), observation_key(v, typed)) for k, v in observation.items()]
         return tuple(sorted(items, key=lambda item: repr(item[0])))
     if isinstance(observation, Set):
-        return tuple(sorted(map(observation_key, observation), key=repr))
+        return tuple(sorted((observation_key(part, typed) for part in observation), key=repr))
     if isinstance(observation, float):
         return _number_key(observation)
-    return _object_key(observation)
+    return _object_key(observation, typed)
 
 
-def _array_key(array: Any) -> Hashable:
+def _array_key(array: Any, typed: bool) -> Hashable:
     if getattr(array, "ndim", 1) > 1 and math.prod(array.shape) > LARGEST_GRID_KEPT_WHOLE:
         return blake2b(array.tobytes(), digest_size=16).hexdigest()
-    return observation_key(array.tolist())
+    return observation_key(array.tolist(), typed)
 
 
 def _number_key(number: float) -> Hashable:
@@ -51,20 +54,23 @@ def _number_key(number: float) -> Hashable:
     return int(number) if number.is_integer() else number
 
 
-def _object_key(value: Any) -> Hashable:
+def _object_key(value: Any, typed: bool) -> Hashable:
     if isinstance(value, Enum):
-        return observation_key(value.value) if isinstance(value, int | str) else value.name
+        if isinstance(value, int | str):  # It equals its value.
+            return observation_key(value.value)
+        return f"{type(value).__name__}.{value.name}" if typed else value.name
     if isinstance(value, bytes):
         return value.hex()
     if isinstance(value, str):
         return str(value)
     if isinstance(value, int):
         return int(value)
+    kind = [f"<{type(value).__name__}>"] if typed else []
     if dataclasses.is_dataclass(value):
         fields = [field.name for field in dataclasses.fields(value) if field.compare]
-        return observation_key([getattr(value, name) for name in fields])
+        return observation_key([*kind, *(getattr(value, name) for name in fields)], typed)
     if getattr(value, "__dict__", None):
-        return observation_key(vars(value))
+        return (*kind, *observation_key(vars(value), typed))  # type: ignore[misc]
     raise InputError(
         f"cannot look up a policy by {value!r}: an observation is made of numbers, strings, "
         "arrays, tuples, sets, dicts, enums and dataclasses"

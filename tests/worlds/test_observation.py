@@ -1,5 +1,5 @@
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from enum import Enum, IntEnum, StrEnum
 from typing import NamedTuple
 
@@ -31,9 +31,9 @@ class Bag:
         (np.array([1, 2], np.uint8), (1, 2)),
         (np.array([[1.0], [0.5]], np.float32), ((1,), (0.5,))),
         (Point(np.int32(1), 2), (1, 2)),
-        (Bag(Point(1, 2), frozenset({"b", "a", 1})), ((1, 2), ("a", "b", 1))),
+        (Bag(Point(1, 2), frozenset({"b", "a", 1})), ("<Bag>", (1, 2), ("a", "b", 1))),
         ({"b": [1], "a": None}, (("a", None), ("b", (1,)))),
-        (Enum("Door", "OPEN SHUT").SHUT, "SHUT"),
+        (Enum("Door", "OPEN SHUT").SHUT, "Door.SHUT"),
         (IntEnum("Door", "OPEN SHUT").SHUT, 2),
         (StrEnum("Door", "OPEN SHUT").SHUT, "shut"),
         (float("nan"), "nan"),
@@ -42,6 +42,14 @@ class Bag:
 )
 def test_keys_are_plain(observation, key):
     assert repr(observation_key(observation)) == repr(key)
+
+
+def test_states_that_differ_only_in_type_have_different_keys_and_the_old_keys_remain():
+    walking, driving = (make_dataclass(name, ["cell"])(0) for name in ("Walking", "Driving"))
+    door, window = (Enum(name, "OPEN").OPEN for name in ("Door", "Window"))
+    states = [(walking, door), (driving, door), (walking, window)]
+    assert len(set(map(observation_key, states))) == 3
+    assert {observation_key(state, typed=False) for state in states} == {((0,), "OPEN")}
 
 
 def test_images_are_told_apart_by_one_pixel_and_not_by_their_layout_in_memory():
