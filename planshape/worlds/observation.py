@@ -33,7 +33,9 @@ def observation_key(observation: Any, typed: bool = True) -> Hashable:
     if hasattr(observation, "tolist"):
         return _array_key(observation, typed)
     if isinstance(observation, Mapping):
-        items = [(observation_key(k, typed), observation_key(v, typed)) for k, v in observation.items()]
+        items = [
+            (observation_key(k, typed), observation_key(v, typed)) for k, v in observation.items()
+        ]
         return tuple(sorted(items, key=lambda item: repr(item[0])))
     if isinstance(observation, Set):
         return tuple(sorted((observation_key(part, typed) for part in observation), key=repr))

@@ -21,6 +21,7 @@ PLAN_LENGTHS = {
     "minecraft-large": 16,
     "office": 3,
     "taxi": 4,
+    "warehouse": 3,
 }
 
 

@@ -1,0 +1,5 @@
+(define (problem order)
+  (:domain warehouse)
+  (:objects parcel)
+  (:init)
+  (:goal (shipped parcel)))
