@@ -6,15 +6,13 @@ from planshape.atoms import Label
 from planshape.shaping.measures.by_subgoals import Achieved, PlanProgress
 from planshape.shaping.subgoals import Landmark, Subgoal
 
-_EVERY_PREDECESSOR = -1
-"""A mask with all bits set."""
-
 
 class LandmarkProgress(PlanProgress):
     """A landmark is a subgoal that implies all those before it, as the model has no way round."""
 
     def __init__(self, landmarks: Sequence[Landmark]) -> None:
         super().__init__(list(map(_as_subgoal, landmarks)), [each.options for each in landmarks])
+        self.rules.implied = self.rules.ancestors
 
     def explain(self, state: Achieved, label: Label) -> list[str]:
         return [
@@ -33,5 +31,4 @@ def _as_subgoal(landmark: Landmark) -> Subgoal:
         supplies=tuple((each, None) for each in landmark.options[0] if landmark.in_goal),
         # What holds when nothing is reported, such as a negation, is no evidence of progress.
         skippable=not landmark.holds(frozenset()),
-        implies=_EVERY_PREDECESSOR,
     )

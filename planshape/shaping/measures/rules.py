@@ -4,11 +4,12 @@ Sets of subgoals are bit masks. docs/potentials.md explains the rules by example
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from planshape.bitsets import close_and_reduce, mask_of, members
 from planshape.pddl.literals import Literal
-from planshape.shaping.subgoals import Subgoal
+from planshape.shaping.subgoals import Subgoal, implied_sets
 
 Options = tuple[tuple[Literal, ...], ...]
 """A test that passes when all the literals of any one option hold."""
@@ -43,6 +44,11 @@ class Rules:
                 if consumer is not None:
                     self.needs[consumer].append(Link(subgoal.id, literal, consumer))
 
+    @cached_property
+    def implied(self) -> list[int]:
+        """For each subgoal, the predecessors that the model cannot reach it without."""
+        return implied_sets(self.subgoals)
+
     def links(self, suppliers: int, beyond: int = 0) -> Iterator[Link]:
         """What the `suppliers` supply to the goal, or to subgoals outside the set `beyond`."""
         for supplier in members(suppliers):
@@ -54,5 +60,5 @@ class Rules:
         """What must hold to skip to `subgoal`: all that the predecessors which it passes over,
         and does not imply, would have left for later."""
         earlier = self.ancestors[subgoal]
-        doubtful = earlier & ~self.subgoals[subgoal].implies & ~done
+        doubtful = earlier & ~self.implied[subgoal] & ~done
         return self.links(doubtful, beyond=earlier | 1 << subgoal)
