@@ -10,9 +10,11 @@ install: .venv/.dev
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-# The tests train with Stable-Baselines3, on the torch release named here.
+# The tests train with Stable-Baselines3, on the torch release named here. gymnax comes without
+# its dependencies, as it would hold Gymnasium back, and Craftax would bring a second pygame.
 .venv/.dev: .venv/.base
 	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-deps "gymnax>=1.0" "craftax>=1.5"
 	touch $@
 
 test: .venv/.dev
@@ -36,7 +38,6 @@ demo: .venv/.base
 	$(BIN)/planshape run examples/demo.toml --out out/demo --report
 
 bench: .venv/.dev
-	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	for topic in commands learners compile worlds wrapper harness; do \
 		$(BIN)/python benchmarks/$$topic.py || exit; echo; \
 	done

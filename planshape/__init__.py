@@ -41,6 +41,9 @@ __all__ = [
 _HOMES = {
     "CompiledPlan": "shaping.plan",
     "PlanShaping": "envs.wrappers.plan_shaping",
+    "GymnaxPlanShaping": "envs.wrappers.gymnax_style",
+    "VecPlanShaping": "envs.wrappers.sb3",
+    "VectorPlanShaping": "envs.wrappers.vector",
     "World": "worlds.world",
     "compile": "shaping.compiler",
     "load": "shaping.plan",

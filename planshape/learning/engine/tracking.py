@@ -89,6 +89,7 @@ class TrackerTable:
         if undone:  # The tracker never goes back, so start a new one from these atoms.
             state = self.measure.start(label)
             undone = self.measure.undone(state, label)
+        undone = undone if isinstance(undone, int) else len(undone)
         return max(0, self.measure.step(state) * RANKS_PER_STEP - min(undone, RANKS_PER_STEP - 1))
 
     def _number(self, state: Hashable) -> int:
