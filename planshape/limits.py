@@ -12,6 +12,8 @@ GROUND_SIZE = 10_000_000
 """Literals in the ground task; each action counts as six more."""
 STATES = 5_000_000
 """States that the built-in search may hold."""
+NUMBER_BITS = 1000
+"""The size of a fluent's numerator or denominator: about 300 digits."""
 PLANNER_BYTES = 4 * 2**30
 PLAN_STEPS = 20_000
 SECONDS = 60.0

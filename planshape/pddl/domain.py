@@ -7,9 +7,12 @@ from planshape.errors import did_you_mean
 from planshape.pddl import vocabulary
 from planshape.pddl.formulas import EffectReader, read_condition
 from planshape.pddl.model import And, Definition, Schema, literals_in
+from planshape.pddl.numeric import OPERATIONS
 from planshape.pddl.sections import PddlDocument
 from planshape.pddl.syntax import ACTION_PARTS, Group, Node, Word
 from planshape.pddl.vocabulary import MisreadError, Vocabulary, as_group, as_name, typed_list
+
+_NUMBER_TYPES = ("number", "int", "integer", "float", "real")
 
 
 def declare_types(names: Vocabulary, domain: PddlDocument) -> dict[str, Word]:
@@ -52,11 +55,12 @@ def declare_symbols(names: Vocabulary, domain: PddlDocument) -> None:
             _declare(names, as_group(entry, "a predicate"), names.predicates)
     with names.recovering():
         for entry, types in typed_list(domain.entries(":functions")):
-            if any(kind.text not in ("number", "int", "integer", "float") for kind in types):
-                raise vocabulary.refusal(
-                    entry, "object-fluent", "a function whose value is an object"
-                )
-            _declare(names, as_group(entry, "a function"), names.functions)
+            if any(kind.text not in _NUMBER_TYPES for kind in types):
+                raise vocabulary.refusal(entry, "object-fluent", "a function with an object value")
+            function = as_group(entry, "a function")
+            if function.head in OPERATIONS:
+                raise MisreadError(function, "expected a name of your own, then its variables")
+            _declare(names, function, names.functions)
     _declare_derived(names, domain.sections[":derived"])
 
 
@@ -103,7 +107,7 @@ def _read_schema(names: Vocabulary, section: Group) -> Schema:
     precondition = read_condition(names, parts[":precondition"], scope)
     reader = EffectReader(names)
     reader.read(parts[":effect"], scope, (), And())
-    return Schema(name, parameters, precondition, reader.effects, reader.cost)
+    return Schema(name, parameters, precondition, reader.effects, tuple(reader.updates))
 
 
 def _parts(action: Group) -> dict[str, Group]:

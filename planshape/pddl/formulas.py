@@ -1,40 +1,56 @@
-"""Read conditions, effects and costs."""
+"""Read conditions, effects and numeric expressions."""
 
-import re
 from collections.abc import Iterable
-from fractions import Fraction
 
 from planshape.pddl.model import (
     And,
-    Arithmetic,
-    Cost,
     Effect,
     Exists,
     Forall,
     Formula,
+    LiftedComparison,
     LiftedLiteral,
-    Number,
+    LiftedUpdate,
     Or,
     Parameter,
 )
-from planshape.pddl.syntax import Group, Node, Word
-from planshape.pddl.vocabulary import MisreadError, Scope, Vocabulary, as_group, refusal
+from planshape.pddl.numeric import (
+    OPERATIONS,
+    OPPOSITES,
+    RELATIONS,
+    Arithmetic,
+    Expression,
+    number_of,
+    times,
+    total,
+)
+from planshape.pddl.syntax import UPDATES, Group, Node, Word
+from planshape.pddl.vocabulary import (
+    UNSUPPORTED,
+    MisreadError,
+    Scope,
+    Vocabulary,
+    as_group,
+    refusal,
+)
 
-_NUMBER = re.compile(r"-?(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[-+]?\d{1,2})?", re.ASCII)
+LONGEST_NUMBER = 64
+"""Characters. Any number then fits a float, as reports and outside planners need."""
 _USAGE = {
     "not": "(not CONDITION)",
     "imply": "(imply CONDITION CONDITION)",
     "exists": "(exists (VARIABLES) CONDITION)",
     "forall": "(forall (VARIABLES) BODY)",
     "when": "(when CONDITION EFFECT)",
-    "=": "(= A B)",
-    "increase": "(increase (total-cost) COST)",
+    **{relation: f"({relation} A B)" for relation in RELATIONS},
+    **{update: f"({update} (FUNCTION) AMOUNT)" for update in UPDATES},
 }
 
 
 def operands(group: Group) -> list[Node]:
     if len(group.rest) != (1 if group.head == "not" else 2):
-        hint = "; join several parts with (and ...)" if len(group.rest) > 1 else ""
+        is_logical = group.head not in (*RELATIONS, *UPDATES)
+        hint = "; join several parts with (and ...)" if is_logical and len(group.rest) > 1 else ""
         raise MisreadError(group.items[0], f"expected {_USAGE[group.head]}{hint}")
     return group.rest
 
@@ -63,63 +79,87 @@ def read_condition(names: Vocabulary, node: Node, scope: Scope, positive: bool =
             parameters, inner = names.bind(as_group(variables, "variables").items, scope)
             quantifier = Forall if (group.head == "forall") == positive else Exists
             return quantifier(parameters, read_condition(names, body, inner, positive))
-        if group.head == "=":
-            return _equality(names, group, scope, positive)
+        if group.head == "=" and not any(_is_numeric(names, side) for side in group.rest):
+            terms = tuple(names.term(side, scope) for side in operands(group))
+            return LiftedLiteral("=", terms, positive, group)
+        if names.is_keyword(group, RELATIONS):
+            return _comparison(names, group, scope, positive)
         return names.literal(group, scope, positive)
     return And()
 
 
-def _equality(names: Vocabulary, group: Group, scope: Scope, positive: bool) -> LiftedLiteral:
-    if any(isinstance(side, Group) for side in group.rest):
-        raise refusal(group, "numeric", "a condition on a function")
-    terms = tuple(names.term(side, scope) for side in operands(group))
-    return LiftedLiteral("=", terms, positive, group)
+def _is_numeric(names: Vocabulary, node: Node) -> bool:
+    if isinstance(node, Group):
+        return True
+    is_number = node.text in names.functions or number_of(node.text) is not None
+    return is_number and node.text not in names.objects
 
 
-def read_number(word: Word) -> Number:
-    if not _NUMBER.fullmatch(word.text):
-        raise MisreadError(word, f"expected a number, such as 2 or 0.5, not '{word.text}'")
-    value = Fraction(word.text)
-    if value < 0:
-        raise MisreadError(word, f"a cost cannot be negative, as {word.text} is")
-    return value.numerator if value.denominator == 1 else value
+def _comparison(names: Vocabulary, group: Group, scope: Scope, positive: bool) -> Formula:
+    """`not` turns the relation round: in PDDL 2.1 an undefined value fails the test either way."""
+    left, right = (read_expression(names, side, scope) for side in operands(group))
+    relations = [group.head] if positive else OPPOSITES.get(group.head, "< >").split()
+    return join(Or, [LiftedComparison(each, left, right, group) for each in relations])
 
 
 def read_function(names: Vocabulary, node: Node, scope: Scope) -> LiftedLiteral:
     """A function's term. One without arguments may go without brackets."""
     group = node if isinstance(node, Group) else Group(node.start, node.end, [node])
+    if group.head not in names.functions:
+        if group.head == "reward":
+            raise refusal(group, "probabilistic", "'reward', which :functions does not declare")
+        if group.head == "is-violated":
+            raise refusal(group, UNSUPPORTED[group.head], "'is-violated'")
+        if group.head in names.predicates:
+            advice = "to give it a number, declare it in :functions"
+            raise MisreadError(group, f"'{group.head}' is a predicate; {advice}")
     arguments = names.arguments(group, scope, names.functions, "function")
     return LiftedLiteral(group.head, arguments, node=group)
 
 
-def _read_cost(names: Vocabulary, node: Node, scope: Scope) -> Cost:
+def read_expression(names: Vocabulary, node: Node, scope: Scope) -> Expression:
     if isinstance(node, Word) and node.text not in names.functions:
-        return read_number(node)
-    if isinstance(node, Group) and node.head in ("+", "-", "*", "/") and len(node.rest) > 1:
-        return Arithmetic(node.head, tuple([_read_cost(names, each, scope) for each in node.rest]))
-    term = read_function(names, node, scope)
-    if term.predicate == "total-cost":
-        raise refusal(node, "numeric", "a cost that depends on total-cost")
-    return term
+        if len(node.text) > LONGEST_NUMBER or (number := number_of(node.text)) is None:
+            expected = "a number, such as 2 or 0.5, or a function in brackets"
+            raise MisreadError(node, f"expected {expected}, not '{node.text:.80}'")
+        return number
+    if isinstance(node, Word) or node.head not in OPERATIONS:
+        return read_function(names, node, scope).atom({})
+    parts = tuple([read_expression(names, each, scope) for each in node.rest])
+    if node.head == "-" and len(parts) == 1:
+        return times(-1, parts[0])
+    if len(parts) < 2:
+        raise MisreadError(node.items[0], f"expected ({node.head} A B)")
+    return Arithmetic(node.head, parts)
+
+
+def _simplest_update(keyword: str, fluent: str, amount: Expression) -> tuple[str, Expression]:
+    """The update as `increase`, `assign` or `scale`. Adding to the old value is an increase."""
+    match keyword, amount:
+        case "decrease", _:
+            return "increase", times(-1, amount)
+        case "scale-up", _:
+            return "scale", amount
+        case "scale-down", _:
+            return "scale", Arithmetic("/", (1, amount))
+        case "assign", Arithmetic("+", parts) if parts.count(fluent) == 1:
+            return "increase", total(part for part in parts if part != fluent)
+        case "assign", Arithmetic("-", parts) if parts[0] == fluent:
+            return "increase", times(-1, total(parts[1:]))
+    return keyword, amount
 
 
 class EffectReader:
-    """Flattens an action's nested effect into a list of effects and a cost."""
+    """Flattens an action's nested effect into effects on atoms, and updates of fluents."""
 
     def __init__(self, names: Vocabulary) -> None:
         self._names = names
         self._literals: dict[tuple[tuple[Parameter, ...], Formula], list[LiftedLiteral]] = {}
-        self._costs: list[Cost] = []
+        self.updates: list[LiftedUpdate] = []
 
     @property
     def effects(self) -> tuple[Effect, ...]:
         return tuple(Effect(*context, tuple(found)) for context, found in self._literals.items())
-
-    @property
-    def cost(self) -> Cost:
-        if len(self._costs) > 1:
-            return Arithmetic("+", tuple(self._costs))
-        return self._costs[0] if self._costs else 0
 
     def read(self, node: Node, scope: Scope, over: tuple[Parameter, ...], when: Formula) -> None:
         names = self._names
@@ -136,25 +176,14 @@ class EffectReader:
                 premise, body = operands(group)
                 condition = join(And, [when, read_condition(names, premise, scope)])
                 self.read(body, scope, over, condition)
-            elif self._is_increase(group):
-                self._add_cost(group, scope, always=not over and when == And())
+            elif names.is_keyword(group, UPDATES):
+                target, value = operands(group)
+                fluent = read_function(names, target, scope)
+                amount = read_expression(names, value, scope)
+                operator, amount = _simplest_update(group.head, fluent.atom({}), amount)
+                self.updates.append(LiftedUpdate(over, when, operator, fluent, amount, group))
             else:
                 self._literals.setdefault((over, when), []).append(self._literal(group, scope))
-
-    def _is_increase(self, group: Group) -> bool:
-        nested = any(isinstance(node, Group) for node in group.rest)
-        return group.head == "increase" and (nested or "increase" not in self._names.predicates)
-
-    def _add_cost(self, group: Group, scope: Scope, always: bool) -> None:
-        target, amount = operands(group)
-        name = target.head if isinstance(target, Group) else target.text
-        if name == "reward":
-            raise refusal(group, "probabilistic", "'increase' of reward")
-        if read_function(self._names, target, scope).predicate != "total-cost":
-            raise refusal(group, "numeric", f"'increase' of '{name}'; only total-cost may change")
-        if not always:
-            raise refusal(group, "numeric", "a cost inside 'when' or 'forall'")
-        self._costs.append(_read_cost(self._names, amount, scope))
 
     def _literal(self, group: Group, scope: Scope) -> LiftedLiteral:
         positive = group.head != "not"

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from planshape.atoms import Atom
+from planshape.atoms import Atom, words
+from planshape.pddl.numeric import Expression, Fluent, Number, Values, fluents_in
 from planshape.pddl.source import Source
-from planshape.pddl.syntax import Group, Word
+from planshape.pddl.syntax import Group, Node, Word
+from planshape.traversal import breadth_first
 
 Binding = Mapping[str, str]
 """Variables, with their question marks, and the objects that they stand for."""
 
-Number = int | Fraction
+TOTAL_TIME = "(total-time)"
+"""In a metric: the number of actions, as a plan has no durations."""
 
 
 class Parameter(NamedTuple):
@@ -38,6 +40,23 @@ class LiftedLiteral:
         return self.atom(binding) if self.positive else f"(not {self.atom(binding)})"
 
 
+@lru_cache(maxsize=1 << 12)
+def term_of(fluent: Fluent) -> LiftedLiteral:
+    """A fluent of an expression, such as `(fuel ?truck)`, split into function and arguments."""
+    function, *arguments = words(fluent)
+    return LiftedLiteral(function, tuple(arguments))
+
+
+@dataclass(frozen=True, slots=True)
+class LiftedComparison:
+    """A comparison whose fluents may have variables."""
+
+    operator: str
+    left: Expression
+    right: Expression
+    node: Group | None = field(default=None, compare=False, repr=False)
+
+
 @dataclass(frozen=True, slots=True)
 class And:
     parts: tuple["Formula", ...] = ()
@@ -60,7 +79,7 @@ class Forall:
     body: "Formula"
 
 
-Formula = LiftedLiteral | And | Or | Exists | Forall
+Formula = LiftedLiteral | LiftedComparison | And | Or | Exists | Forall
 """In negation normal form: only atoms are negated. No variable hides another."""
 
 
@@ -68,12 +87,16 @@ def conjuncts(formula: Formula) -> tuple[Formula, ...]:
     return formula.parts if isinstance(formula, And) else (formula,)
 
 
-def literals_in(formula: Formula) -> Iterator[LiftedLiteral]:
-    if isinstance(formula, LiftedLiteral):
+def leaves_in(formula: Formula) -> Iterator[LiftedLiteral | LiftedComparison]:
+    if isinstance(formula, LiftedLiteral | LiftedComparison):
         yield formula
     else:
         for part in formula.parts if isinstance(formula, And | Or) else (formula.body,):
-            yield from literals_in(part)
+            yield from leaves_in(part)
+
+
+def literals_in(formula: Formula) -> Iterator[LiftedLiteral]:
+    return (leaf for leaf in leaves_in(formula) if isinstance(leaf, LiftedLiteral))
 
 
 class Effect(NamedTuple):
@@ -84,20 +107,16 @@ class Effect(NamedTuple):
     literals: tuple[LiftedLiteral, ...]
 
 
-class Arithmetic(NamedTuple):
+class LiftedUpdate(NamedTuple):
+    """For all `parameters`, when `condition` holds, the `fluent` changes."""
+
+    parameters: tuple[Parameter, ...]
+    condition: Formula
     operator: str
-    operands: tuple["Cost", ...]
-
-
-Cost = Number | LiftedLiteral | Arithmetic
-"""A `LiftedLiteral` here is a function's term, whose value is in `Model.values`."""
-
-
-def terms_in(cost: Cost) -> Iterator[LiftedLiteral]:
-    if isinstance(cost, LiftedLiteral):
-        yield cost
-    for operand in cost.operands if isinstance(cost, Arithmetic) else ():
-        yield from terms_in(operand)
+    """`increase`, `assign` or `scale`. The other kinds of update are written as these."""
+    fluent: LiftedLiteral
+    amount: Expression
+    node: Group
 
 
 class Schema(NamedTuple):
@@ -105,7 +124,7 @@ class Schema(NamedTuple):
     parameters: tuple[Parameter, ...]
     precondition: Formula
     effects: tuple[Effect, ...]
-    cost: Cost
+    updates: tuple[LiftedUpdate, ...]
 
 
 class Definition(NamedTuple):
@@ -127,24 +146,71 @@ class Model:
     objects: Mapping[str, frozenset[str]]
     """Objects and constants, each with every type that it belongs to."""
     predicates: Mapping[str, tuple[Parameter, ...]]
+    functions: Mapping[str, tuple[Parameter, ...]]
     schemas: Mapping[str, Schema]
     strata: tuple[tuple[Definition, ...], ...]
     """Derived predicates, in an order in which each is settled before it is negated."""
     init: Mapping[Atom, Group]
-    values: Mapping[str, Number]
+    values: Values
+    value_places: Mapping[Fluent, Node]
+    """Where each initial value is written."""
     goal: Formula
-    has_costs: bool
-    """Whether the problem minimises `total-cost`. If not, every action costs 1."""
+    metric: Mapping[Fluent, Number] | None
+    """The weights of the sum that plans should minimise. With None, every action costs 1."""
     sections: Mapping[str, Group]
     """The problem's sections by keyword, and the whole of it under `define`."""
 
+    @property
+    def has_costs(self) -> bool:
+        return self.metric is not None
+
     def without_costs(self) -> "Model":
         """The same model, with every action costing 1."""
-        return replace(self, has_costs=False)
+        return replace(self, metric=None)
+
+    def cost_updates(self, schema: Schema) -> list[LiftedUpdate]:
+        """The action's updates of the metric's functions."""
+        return [each for each in schema.updates if each.fluent.predicate in self._metric_functions]
 
     def cost_terms(self, schema: Schema) -> list[LiftedLiteral]:
-        """The function terms whose values in `:init` give the action its cost."""
-        return list(terms_in(schema.cost)) if self.has_costs else []
+        """The terms of static functions whose values in `:init` give the action its cost."""
+        amounts = (each.amount for each in self.cost_updates(schema) if not each.parameters)
+        terms = (term_of(fluent) for amount in amounts for fluent in fluents_in(amount))
+        return [term for term in terms if term.predicate not in self.fluents]
+
+    @cached_property
+    def _metric_functions(self) -> frozenset[str]:
+        return frozenset(term_of(fluent).predicate for fluent in self.metric or ())
+
+    @cached_property
+    def comparisons(self) -> tuple[LiftedComparison, ...]:
+        """Every comparison in the goal, the actions and the derived predicates."""
+        formulas = [self.goal, *(rule.body for stratum in self.strata for rule in stratum)]
+        for schema in self.schemas.values():
+            formulas += [schema.precondition, *(each.condition for each in schema.effects)]
+            formulas += [each.condition for each in schema.updates]
+        leaves = (leaf for formula in formulas for leaf in leaves_in(formula))
+        return tuple(leaf for leaf in leaves if isinstance(leaf, LiftedComparison))
+
+    @cached_property
+    def fluents(self) -> frozenset[str]:
+        """The functions that are part of the state: they change, and something depends on them.
+
+        A counter that is only a cost, or that nothing reads, is not among them.
+        """
+        amounts: dict[str, list[Expression]] = {}
+        for schema in self.schemas.values():
+            for update in schema.updates:
+                amounts.setdefault(update.fluent.predicate, []).append(update.amount)
+
+        def changing(expressions: list[Expression]) -> list[str]:
+            terms = (term_of(fluent) for each in expressions for fluent in fluents_in(each))
+            return [term.predicate for term in terms if term.predicate in amounts]
+
+        read = [side for each in self.comparisons for side in (each.left, each.right)]
+        read += [amount for name in self._metric_functions for amount in amounts.get(name, ())]
+        found = breadth_first(changing(read), lambda name: changing(amounts[name]))
+        return frozenset(name for name, _ in found)
 
     @cached_property
     def changeable(self) -> frozenset[str]:

@@ -1,5 +1,7 @@
 """Read a domain and a problem into a checked model, or say all that is wrong with them."""
 
+from collections.abc import Iterable
+
 from planshape.atoms import Atom
 from planshape.errors import did_you_mean
 from planshape.files import StrPath
@@ -10,8 +12,9 @@ from planshape.pddl.domain import (
     read_schemas,
     read_strata,
 )
-from planshape.pddl.formulas import join, operands, read_condition, read_function, read_number
-from planshape.pddl.model import And, Formula, Model, Number
+from planshape.pddl.formulas import join, operands, read_condition, read_expression, read_function
+from planshape.pddl.model import TOTAL_TIME, And, Formula, Model, Schema, term_of
+from planshape.pddl.numeric import Fluent, Number, Values, evaluate, linear, substitute, times
 from planshape.pddl.sections import PddlDocument, find_documents
 from planshape.pddl.source import Faults, Source, open_source
 from planshape.pddl.syntax import Group, Node, Word
@@ -41,21 +44,28 @@ def _read(domain: PddlDocument, problem: PddlDocument, faults: Faults) -> Model:
     names.source = problem.source
     start = _InitReader(names, problem.entries(":init"))
     sections = {keyword: found[0] for keyword, found in problem.sections.items() if found}
-    return Model(
+    model = Model(
         domain=domain.source,
         problem=problem.source,
         types=names.types,
         implied_types=implied_types,
         objects=names.objects,
         predicates=names.predicates,
+        functions=dict(names.functions),
         schemas=schemas,
         strata=strata,
         init=start.facts,
         values=start.values,
+        value_places=start.value_places,
         goal=_read_goal(names, problem),
-        has_costs=_minimises_cost(names, problem),
+        metric=_read_metric(names, problem, schemas.values(), start.values),
         sections={"define": problem.whole, **sections},
     )
+    for update in (update for schema in schemas.values() for update in schema.updates):
+        if (name := update.fluent.predicate) in model.predicates and name in model.fluents:
+            message = f"'{name}' is a predicate and a function, which labels cannot tell apart"
+            faults.add(domain.source, update.node, f"{message}; rename one")
+    return model
 
 
 def _check_pairing(domain: PddlDocument, problem: PddlDocument, faults: Faults) -> None:
@@ -73,7 +83,8 @@ class _InitReader:
     def __init__(self, names: Vocabulary, entries: list[Node]) -> None:
         self._names = names
         self.facts: dict[Atom, Group] = {}
-        self.values: dict[str, Number] = {}
+        self.values: dict[Fluent, Number] = {}
+        self.value_places: dict[Fluent, Node] = {}
         self._denied: dict[Atom, Group] = {}
         self._read_all(entries)
         for atom, group in self._denied.items():
@@ -102,9 +113,10 @@ class _InitReader:
 
     def _read_value(self, function: Node, number: Node) -> None:
         term = read_function(self._names, function, {}).atom({})
-        if isinstance(number, Group):
+        value = evaluate(read_expression(self._names, number, {}), {})
+        if value is None:
             raise MisreadError(number, "expected a number")
-        value = read_number(number)
+        self.value_places.setdefault(term, number)
         if self.values.setdefault(term, value) != value:
             raise MisreadError(function, f"{term} is given two values; remove one")
 
@@ -115,11 +127,38 @@ def _read_goal(names: Vocabulary, problem: PddlDocument) -> Formula:
     return join(And, [read_condition(names, part, {}) for part in problem.entries(":goal")])
 
 
-def _minimises_cost(names: Vocabulary, problem: PddlDocument) -> bool:
-    """`total-time`, in a plan without durations, is its length."""
-    entries = problem.entries(":metric")
-    spelt = [node.head if isinstance(node, Group) else node.text for node in entries]
-    if spelt not in ([], ["minimize", "total-cost"], ["minimize", "total-time"]):
-        misread = refusal(entries[0], "numeric", "a metric other than 'minimize (total-cost)'")
-        names.fault(misread.node, misread.message)
-    return "total-cost" in spelt
+def _read_metric(
+    names: Vocabulary, problem: PddlDocument, schemas: Iterable[Schema], values: Values
+) -> dict[Fluent, Number] | None:
+    """The metric as weights to minimise. It must be a sum of what the plan's actions add to it."""
+    if not (entries := problem.entries(":metric")):
+        return None
+    updates = [update for schema in schemas for update in schema.updates]
+    changed = {update.fluent.predicate for update in updates}
+    names.functions.setdefault("total-time", ())
+
+    def fold_static(fluent: Fluent) -> Fluent | Number:
+        return fluent if term_of(fluent).predicate in changed else values.get(fluent, fluent)
+
+    with names.recovering():
+        sign = {"minimize": 1, "maximize": -1}.get(getattr(entries[0], "text", ""))
+        if sign is None or len(entries) != 2:
+            raise MisreadError(entries[0], "expected (:metric minimize EXPRESSION), or maximize")
+        expression = substitute(times(sign, read_expression(names, entries[1], {})), fold_static)
+        if expression is None or (metric := linear(expression)) is None:
+            raise _unsupported_metric(entries[1], "it multiplies or divides by a fluent")
+        counted = {term_of(fluent).predicate for fluent in metric.weights}
+        for update in updates:
+            if update.operator != "increase" and update.fluent.predicate in counted:
+                reason = f"an action uses '{update.node.head}' on '{update.fluent.predicate}'"
+                raise _unsupported_metric(entries[1], reason)
+        if metric.weights.get(TOTAL_TIME, 0) < 0:
+            raise _unsupported_metric(entries[1], "it asks for the longest plan")
+        is_length = metric.weights == {TOTAL_TIME: 1} and "total-time" not in changed
+        return None if is_length else metric.weights
+    return None
+
+
+def _unsupported_metric(node: Node, reason: str) -> MisreadError:
+    advice = "use a weighted sum of what actions cost, or remove it"
+    return MisreadError(node, f"this metric is not supported, as {reason}; {advice}")

@@ -18,7 +18,8 @@ SECTIONS = {
     "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length"),
 }
 _SECTIONS = frozenset(SECTIONS["domain"] + SECTIONS["problem"])
-_NESTING = ("define", "and", "or", "imply", "exists", "forall", "when", "increase")
+UPDATES = ("increase", "decrease", "assign", "scale-up", "scale-down")
+_NESTING = ("define", "and", "or", "imply", "exists", "forall", "when", *UPDATES)
 ACTION_PARTS = (":parameters", ":precondition", ":effect")
 
 

@@ -1,13 +1,14 @@
 """The names that a task declares, and the checks on each use of one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 
 from planshape.errors import did_you_mean
 from planshape.pddl.model import LiftedLiteral, Parameter
+from planshape.pddl.numeric import OPERATIONS, RELATIONS
 from planshape.pddl.source import Faults, Source
-from planshape.pddl.syntax import Group, Node, Word
+from planshape.pddl.syntax import UPDATES, Group, Node, Word
 from planshape.traversal import breadth_first
 
 Scope = Mapping[str, Parameter]
@@ -17,19 +18,24 @@ Signatures = dict[str, tuple[Parameter, ...]]
 ANY = ("object",)
 CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when")
 
-_COUNT = (
-    "planshape reads classical PDDL. To count, use objects such as n0 n1 n2 with facts "
-    "(next n0 n1): see 'Counting with objects' in docs/pddl.md"
-)
-_UNSUPPORTED = {
-    "numeric": "< > <= >= increase decrease assign scale-up scale-down",
+_WHAT_WORKS = "write an :action for what happens when it works"
+_ADVICE = {
+    "temporal": f"leave time out, and {_WHAT_WORKS}",
+    "probabilistic": f"leave chance to the env, and {_WHAT_WORKS}",
+    "non-deterministic": f"leave chance to the env, and {_WHAT_WORKS}",
+    "preference and constraint": "put what must hold into the goal and the preconditions",
+    "hierarchical": "keep the actions, and give a :goal",
+    "object-fluent": "use a predicate that has the value as its last argument",
+}
+_KEYWORDS = {
     "temporal": ":durative-action :process :event",
     "probabilistic": "probabilistic :goal-reward",
     "non-deterministic": "oneof unknown :observe",
     "preference and constraint": "preference :constraints is-violated",
     "hierarchical": ":task :method :htn",
 }
-UNSUPPORTED = {word: kind for kind, words in _UNSUPPORTED.items() for word in words.split()}
+UNSUPPORTED = {word: kind for kind, words in _KEYWORDS.items() for word in words.split()}
+_NOT_ATOMS = frozenset([*CONNECTIVES, *UPDATES, *RELATIONS, *OPERATIONS])
 
 
 class MisreadError(Exception):
@@ -41,7 +47,7 @@ class MisreadError(Exception):
 
 
 def refusal(node: Node, kind: str, what: str) -> MisreadError:
-    return MisreadError(node, f"{kind} PDDL is not supported ({what}); {_COUNT}")
+    return MisreadError(node, f"{kind} PDDL is not supported ({what}); {_ADVICE[kind]}")
 
 
 def as_group(node: Node, expected: str) -> Group:
@@ -138,13 +144,20 @@ class Vocabulary:
             bound[word.text] = Parameter(name, parameter.types)
         return tuple(bound.values()), {**scope, **bound}
 
-    def literal(self, group: Group, scope: Scope, positive: bool = True) -> LiftedLiteral:
-        if group.head in UNSUPPORTED and (
+    def is_keyword(self, group: Group, keywords: Container[str]) -> bool:
+        """Whether the group starts with one of these, and not with a predicate of that name."""
+        return group.head in keywords and (
             group.head not in self.predicates or any(isinstance(n, Group) for n in group.rest)
-        ):
+        )
+
+    def literal(self, group: Group, scope: Scope, positive: bool = True) -> LiftedLiteral:
+        if self.is_keyword(group, UNSUPPORTED):
             raise refusal(group.items[0], UNSUPPORTED[group.head], f"'{group.head}'")
-        if group.head in CONNECTIVES:
+        if self.is_keyword(group, _NOT_ATOMS):
             raise MisreadError(group.items[0], f"expected an atom here, not '{group.head}'")
+        if group.head in self.functions and group.head not in self.predicates:
+            uses = "compare it, as in (>= F 1), change it, as in (increase F 1), or set (= F 0)"
+            raise MisreadError(group, f"'{group.head}' is a function F, not a predicate; {uses}")
         arguments = self.arguments(group, scope, self.predicates, "predicate")
         return LiftedLiteral(group.head, arguments, positive, group)
 
@@ -157,7 +170,7 @@ class Vocabulary:
         name, given = group.head, group.rest
         if name not in signatures:
             nested = any(isinstance(node, Group) for node in given)
-            hint = did_you_mean(name, CONNECTIVES if nested else signatures)
+            hint = did_you_mean(name, _NOT_ATOMS if nested else signatures)
             hint = hint or f"; the domain declares no such {kind}"
             raise MisreadError(group.items[0], f"unknown {kind} '{name}'{hint}")
         terms = [self.term(node, scope) for node in given]

@@ -1,13 +1,16 @@
 """The delete relaxation of a task, as an AND/OR graph of literals and operators."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from planshape.atoms import Atom
 from planshape.limits import Deadline
 from planshape.pddl.literals import Literal, atom_of, is_negative, negate
-from planshape.planning.grounding.ground_task import ALWAYS, Action, Condition, GroundTask
+from planshape.pddl.numeric import Fluent, Number, Values
+from planshape.planning.grounding.ground_task import ALWAYS, Action, Condition, GroundTask, Update
+from planshape.planning.quantities import Quantities
 
 FREE = -1
 """The action of an operator that stands for a rule, an option or the goal."""
@@ -22,7 +25,10 @@ class Operator(NamedTuple):
 
 
 class Relaxation:
-    """A node is a literal or a disjunction. A derived atom's negation counts as always true."""
+    """A node is a literal or a disjunction. A derived atom's negation counts as always true.
+
+    A comparison is reached by any one update that moves it the right way, however little.
+    """
 
     TRUE, GOAL = 0, 1
 
@@ -30,6 +36,14 @@ class Relaxation:
         self.task = task
         self.nodes: dict[Literal | tuple[Condition, ...], int] = {"true": 0, "goal": 1}
         self.operators: list[Operator] = []
+        self.quantities = Quantities(task)
+        self.raisers: defaultdict[Fluent, list[int]] = defaultdict(list)
+        """The operators that can raise each fluent."""
+        self._readers: defaultdict[Fluent, list[Literal]] = defaultdict(list)
+        for atom, comparison in task.comparisons.items():
+            for fluent in comparison.fluents:
+                self._readers[fluent] += atom, negate(atom)
+        self._achieved = cache(self._achieved_by)
         self._add(task.goal, (self.GOAL,))
         for atom, bodies in task.definitions.items():
             for body in bodies:
@@ -76,10 +90,29 @@ class Relaxation:
             self.operators.append(
                 Operator(tuple(dict.fromkeys(inputs)) or (self.TRUE,), outputs, number)
             )
+        for update in action.updates:
+            inputs = needs + self._inputs(update.condition)
+            if update.operator != "increase" or not (
+                isinstance(update.amount, Number) and update.amount <= 0
+            ):
+                self.raisers[update.fluent].append(len(self.operators))
+            outputs = self._achieved(update._replace(condition=ALWAYS))
+            self.operators.append(
+                Operator(tuple(dict.fromkeys(inputs)) or (self.TRUE,), outputs, number)
+            )
 
-    def holding(self, atoms: Iterable[Atom]) -> list[int]:
-        """The nodes that hold in a state."""
+    def _achieved_by(self, update: Update) -> tuple[int, ...]:
+        readers = self._readers[update.fluent]
+        return tuple(
+            self._node(each) for each in readers if self.quantities.may_achieve(update, each)
+        )
+
+    def holding(self, atoms: Iterable[Atom], values: Values | None = None) -> list[int]:
+        """The nodes that hold in a state. Its `values` are the initial ones, unless given."""
         present = dict.fromkeys(atoms)
+        for atom, comparison in self.task.comparisons.items():
+            if comparison.holds(self.task.values if values is None else values):
+                present[atom] = None
         absent = [node for atom, node in self._negatives.items() if atom not in present]
         return [self.TRUE, *sorted(self.nodes[a] for a in present if a in self.nodes), *absent]
 

@@ -3,20 +3,23 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from planshape import limits
 from planshape.errors import LimitError
 from planshape.limits import Allowance, Deadline
 from planshape.pddl.model import Model
+from planshape.pddl.numeric import Number
 from planshape.planning.grounding.ground_task import Action, GroundTask
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.best_first import astar, greedy
 from planshape.planning.search.heuristics import LandmarkCut, relaxed_plan
 from planshape.planning.search.relevance import relevant_part
-from planshape.planning.search.space import StateBits, StateSpace
+from planshape.planning.search.space import State, StateSpace
 
 # Work is counted, and not timed, so that a task gets the same plan on every machine. Together
 # these two take about as long as starting Fast Downward.
@@ -66,6 +69,15 @@ def solve(model: Model, planner: str, deadline: Deadline) -> Solution:
 
 def _ground(model: Model, deadline: Deadline, size: int = limits.GROUND_SIZE) -> Relaxation:
     return Relaxation(ground(model, Allowance(deadline, size)))
+
+
+def plan_cost(task: GroundTask, plan: Sequence[Action]) -> Number:
+    """What the actions cost when they are taken in turn, whether or not they apply."""
+    if not any(action.extra_costs for action in plan):
+        return sum(action.cost for action in plan)
+    space = StateSpace(replace(task, actions=tuple(plan)))
+    states = accumulate(range(len(plan) - 1), space.apply, initial=space.initial)
+    return sum(space.cost(state, action) for action, state in enumerate(states))
 
 
 def _whole_costs(task: GroundTask) -> list[int]:
@@ -121,8 +133,8 @@ def _search(graph: Relaxation, deadline: Deadline) -> Solution:
     bound = LandmarkCut(relaxed, costs)
 
     @cache
-    def estimate(state: StateBits) -> float:
-        return bound(relaxed.holding(space.atoms(state)), deadline)
+    def estimate(state: State) -> float:
+        return bound(relaxed.holding(space.atoms(state), space.values(state)), deadline)
 
     below = sum(costs[number] for number in rough)
     try:

@@ -1,17 +1,20 @@
 """The ground task: a model with objects in place of variables, and static facts evaluated."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label
-from planshape.pddl.literals import Literal, negate, predicate_of
-from planshape.pddl.model import Number
+from planshape.pddl.literals import Literal, atom_of, negate, predicate_of
+from planshape.pddl.numeric import Comparison, Expression, Fluent, Number, Values, comparison_of
 
 
 class Condition(NamedTuple):
-    """All of the `literals`, and an option from each of the `choices`."""
+    """All of the `literals`, and an option from each of the `choices`.
+
+    A comparison is a literal too, spelt as `Comparison.canonical` gives it: `(>= (wood) 2)`.
+    """
 
     literals: tuple[Literal, ...] = ()
     choices: tuple[tuple["Condition", ...], ...] = ()
@@ -89,11 +92,30 @@ class GroundEffect(NamedTuple):
     deletes: tuple[Atom, ...]
 
 
+class Update(NamedTuple):
+    """A change to a fluent. Its condition and amount are read in the state before the action."""
+
+    condition: Condition
+    operator: str
+    """`increase`, `assign` or `scale`."""
+    fluent: Fluent
+    amount: Expression
+
+
 class Action(NamedTuple):
     name: str
     precondition: Condition
+    """Where it holds, the updates and costs are defined, and no two updates clash."""
     effects: tuple[GroundEffect, ...]
     cost: Number
+    """The part of the cost that is the same in every state."""
+    updates: tuple[Update, ...] = ()
+    extra_costs: tuple[tuple[Condition, Expression], ...] = ()
+
+    def conditions(self) -> list[Condition]:
+        """The precondition, then the condition of each effect, update and extra cost."""
+        parts = (*self.effects, *self.updates, *self.extra_costs)
+        return [self.precondition, *(part[0] for part in parts)]
 
 
 class Rule(NamedTuple):
@@ -110,6 +132,36 @@ class GroundTask:
     """Sorted by name. It has every action that can ever apply, and may have some that cannot."""
     strata: tuple[tuple[Rule, ...], ...] = ()
     derived_predicates: frozenset[str] = frozenset()
+    values: Values = field(default_factory=dict)
+    """The fluents' initial values."""
+    has_fluents: bool = False
+    """False spares a classical task the search for fluents and comparisons."""
+
+    @cached_property
+    def comparisons(self) -> dict[Atom, Comparison]:
+        if not self.has_fluents:
+            return {}
+        conditions = [self.goal, *(rule.body for stratum in self.strata for rule in stratum)]
+        conditions += [condition for action in self.actions for condition in action.conditions()]
+        atoms = {atom_of(literal) for condition in conditions for literal in condition.mentioned()}
+        return {atom: each for atom in sorted(atoms) if (each := comparison_of(atom))}
+
+    @cached_property
+    def fluents(self) -> tuple[Fluent, ...]:
+        """The fluents that a state gives values to, in alphabetical order."""
+        if not self.has_fluents:
+            return ()
+        found = {fluent for each in self.comparisons.values() for fluent in each.fluents}
+        found.update(update.fluent for action in self.actions for update in action.updates)
+        return tuple(sorted(found.union(self.values)))
+
+    @cached_property
+    def has_extra_costs(self) -> bool:
+        return any(action.extra_costs for action in self.actions)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return bool(self.fluents)
 
     @cached_property
     def by_name(self) -> dict[str, Action]:

@@ -59,6 +59,8 @@ class _Grounder:
             tuple(sorted(self.actions, key=lambda action: action.name)),
             tuple(tuple(rule for each in stratum for rule in each.rules) for stratum in strata),
             model.derived,
+            {name: n for name, n in model.values.items() if predicate_of(name) in model.fluents},
+            bool(model.fluents),
         )
 
     def _saturate(self, producers: list[_Producer]) -> None:

@@ -1,28 +1,37 @@
 """Ground one formula or action: put objects in place of variables, and evaluate static facts."""
 
-import operator
-from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
-from functools import reduce
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from sys import intern
 
 from planshape.atoms import Atom
 from planshape.errors import InputError
 from planshape.limits import Allowance
 from planshape.pddl.model import (
+    TOTAL_TIME,
     And,
-    Arithmetic,
     Binding,
-    Cost,
     Exists,
     Formula,
+    LiftedComparison,
     LiftedLiteral,
+    LiftedUpdate,
     Model,
-    Number,
     Or,
     Parameter,
     Schema,
     conjuncts,
+    term_of,
+)
+from planshape.pddl.numeric import (
+    Arithmetic,
+    Comparison,
+    Expression,
+    Fluent,
+    Number,
+    spell,
+    substitute,
+    times,
 )
 from planshape.planning.grounding.ground_task import (
     ALWAYS,
@@ -30,17 +39,11 @@ from planshape.planning.grounding.ground_task import (
     Action,
     Condition,
     GroundEffect,
+    Update,
     all_of,
     any_of,
 )
 from planshape.planning.grounding.joins import Facts, Join
-
-_OPERATORS: dict[str, Callable[[Number, Number], Number]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": Fraction,
-}
 
 
 def bind(parameters: Sequence[Parameter], objects: Sequence[str]) -> Binding:
@@ -55,6 +58,7 @@ class Instances:
         """The initial facts, and any that a grounder has since reached."""
         self.varying = model.changeable | model.derived
         """The predicates whose literals are kept. Others are evaluated against `:init`."""
+        self._comparisons: dict[Comparison, Condition] = {}
         self._joins: dict[tuple[int, int], Join] = {}
 
     def action(self, schema: Schema, objects: Sequence[str]) -> Action:
@@ -65,15 +69,24 @@ class Instances:
     def complete(self, schema: Schema, binding: Binding, precondition: Condition) -> Action:
         """As `action`, given the ground precondition."""
         name = f"({' '.join([schema.name, *[binding[each.name] for each in schema.parameters]])})"
-        cost = self.value(schema.cost, binding) if self.model.has_costs else 1
-        if cost is not None and cost < 0:
-            raise InputError(f"{name} has a negative cost, {cost}", self.model.domain.name)
-        changes = self._changes(schema, binding)
-        return Action(name, NEVER if cost is None else precondition, changes, cost or 0)
+        effects = self._changes(schema, binding)
+        if not self.model.has_costs and not self.model.fluents:
+            return Action(name, precondition, effects, 1)
+        cost, extra_costs, cost_guards = self.cost(schema, binding)
+        updates, guards = self._updates(schema, binding)
+        if guards := [each for each in cost_guards + guards if each is not ALWAYS]:
+            precondition = all_of([precondition, *dict.fromkeys(guards)])
+        if cost < 0 and precondition is not NEVER:
+            domain, node = self.model.domain, self.model.cost_updates(schema)[0].node
+            message = domain.point(node, negative_cost(name, cost))
+            raise InputError(message, domain.name, domain.line_of(node))
+        return Action(name, precondition, effects, cost, updates, tuple(extra_costs))
 
     def condition(self, formula: Formula, binding: Binding) -> Condition:
         if isinstance(formula, LiftedLiteral):
             return self._conjunction((formula,), binding)
+        if isinstance(formula, LiftedComparison):
+            return self._comparison(formula, binding)
         if isinstance(formula, And):
             return self._conjunction(formula.parts, binding)
         if isinstance(formula, Or):
@@ -138,14 +151,99 @@ class Instances:
             [GroundEffect(when, (*adds,), (*gone,)) for when, (adds, gone) in found.items()]
         )
 
-    def value(self, cost: Cost, binding: Binding) -> Number | None:
-        """The cost's value, or None where the problem leaves it undefined."""
-        if isinstance(cost, LiftedLiteral):
-            return self.model.values.get(cost.atom(binding))
-        if not isinstance(cost, Arithmetic):
-            return cost
-        values = [self.value(operand, binding) for operand in cost.operands]
-        defined = [value for value in values if value is not None]
-        if len(defined) < len(values) or (cost.operator == "/" and 0 in defined[1:]):
-            return None
-        return reduce(_OPERATORS[cost.operator], defined)
+    def expression(self, lifted: Expression, binding: Binding) -> Expression | None:
+        """The ground expression, with static functions' values. None if it is never defined."""
+
+        def ground(fluent: Fluent) -> Expression | None:
+            term = term_of(fluent)
+            atom = term.atom(binding)
+            return atom if term.predicate in self.model.fluents else self.model.values.get(atom)
+
+        return substitute(lifted, ground)
+
+    def _comparison(self, lifted: LiftedComparison, binding: Binding) -> Condition:
+        left, right = self.expression(lifted.left, binding), self.expression(lifted.right, binding)
+        if left is None or right is None:
+            return NEVER
+        key = Comparison(lifted.operator, left, right)
+        if key not in self._comparisons:
+            simple = key.canonical()
+            test = Condition((str(simple),)) if simple.fluents else ALWAYS
+            cancelled = (fluent for fluent in key.fluents if fluent not in simple.fluents)
+            is_possible = simple.fluents or simple.holds({})
+            tests = [test if is_possible else NEVER, *map(self._defined, cancelled)]
+            self._comparisons[key] = all_of(tests)
+        return self._comparisons[key]
+
+    def _defined(self, expression: Expression | None) -> Condition:
+        """The condition under which it has a value. Only what is defined equals itself."""
+        if isinstance(expression, Arithmetic):
+            divisors = expression.operands[1:] if expression.operator == "/" else ()
+            if all(isinstance(divisor, Number) for divisor in divisors):
+                return all_of(map(self._defined, expression.operands))
+        elif not isinstance(expression, str) or expression in self.model.values:
+            return NEVER if expression is None else ALWAYS
+        return Condition((str(Comparison("=", expression, expression)),))
+
+    def _instances(
+        self, update: LiftedUpdate, binding: Binding
+    ) -> Iterator[tuple[Condition, Fluent, Expression | None]]:
+        """The condition, the fluent and the amount of each instance that may happen."""
+        for case in self._cases(update.parameters, update.condition, True, binding):
+            if (condition := self.condition(update.condition, case)) is not NEVER:
+                yield condition, update.fluent.atom(case), self.expression(update.amount, case)
+
+    def cost(
+        self, schema: Schema, binding: Binding
+    ) -> tuple[Number, list[tuple[Condition, Expression]], list[Condition]]:
+        """What the action adds to the metric: the fixed part, the rest, and when it is defined."""
+        if (metric := self.model.metric) is None:
+            return 1, [], []
+        fixed, extra, guards = metric.get(TOTAL_TIME, 0), [], []
+        for update in self.model.cost_updates(schema):
+            for condition, fluent, amount in self._instances(update, binding):
+                if fluent not in metric:
+                    continue
+                if condition is ALWAYS and isinstance(amount, Number):
+                    fixed += metric[fluent] * amount
+                    continue
+                guards.append(any_of([condition.negated(), self._defined(amount)]))
+                if amount is not None:
+                    extra.append((condition, times(metric[fluent], amount)))
+        return fixed, extra, guards
+
+    def _updates(
+        self, schema: Schema, binding: Binding
+    ) -> tuple[tuple[Update, ...], list[Condition]]:
+        """The updates of the state's fluents, and the conditions under which they are valid."""
+        updates: dict[Fluent, list[Update]] = {}
+        guards = []
+        for lifted in schema.updates:
+            if lifted.fluent.predicate not in self.model.fluents:
+                continue
+            for condition, fluent, amount in self._instances(lifted, binding):
+                self.allowance.keep(4)
+                reads = [amount] if lifted.operator == "assign" else [amount, fluent]
+                guards.append(any_of([condition.negated(), all_of(map(self._defined, reads))]))
+                if amount is not None:
+                    update = Update(condition, lifted.operator, fluent, amount)
+                    updates.setdefault(fluent, []).append(update)
+        for own in updates.values():
+            if {update.operator for update in own} not in ({"increase"}, {"scale"}):
+                guards += [_apart(*pair) for pair in combinations(own, 2)]
+        return tuple(update for own in updates.values() for update in own), guards
+
+
+def _apart(first: Update, second: Update) -> Condition:
+    """The condition under which two updates of one fluent do not clash, as in PDDL 2.1."""
+    commute = first.operator != "assign" or first.amount == second.amount
+    if first.operator == second.operator and commute:
+        return ALWAYS
+    return any_of([first.condition.negated(), second.condition.negated()])
+
+
+def negative_cost(action: str, cost: Number) -> str:
+    return (
+        f"{action} improves the metric by {spell(-cost)}, and a cost cannot be negative; "
+        "remove the metric, or ask for an amount in the goal"
+    )

@@ -10,13 +10,14 @@ from planshape.pddl.model import (
     And,
     Exists,
     Formula,
+    LiftedComparison,
     LiftedLiteral,
     Model,
-    Number,
     Or,
     Parameter,
     Schema,
 )
+from planshape.pddl.numeric import Number
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.grounding.joins import Facts, Join
 
@@ -113,6 +114,7 @@ class PlainPddl:
             if isinstance(formula, And):
                 return _form("and", *parts)
             return _form("or", *parts) if formula.parts else _form(self._never)
+        assert not isinstance(formula, LiftedComparison), "see `can_write`"
         some = isinstance(formula, Exists)
         if not all(self._model.objects_of(each.types) for each in formula.parameters):
             return self._formula(Or() if some else And())
@@ -145,11 +147,13 @@ class PlainPddl:
     def _tabulate(self, schema: Schema, instances: Instances) -> CostTable:
         """The parameters that the cost depends on, and its value wherever that is defined."""
         terms = self._model.cost_terms(schema)
-        used = [each for each in schema.parameters if any(each.name in t.arguments for t in terms)]
+        named = [*terms, *(update.fluent for update in self._model.cost_updates(schema))]
+        used = [each for each in schema.parameters if any(each.name in t.arguments for t in named)]
         table = {}
         join = Join(self._model, Facts(self._model.values), used, terms)
         for binding in join.bindings({}, instances.allowance):
-            if (value := instances.value(schema.cost, binding)) is not None and value >= 0:
+            value, _, guards = instances.cost(schema, binding)
+            if not guards and value >= 0:
                 table[tuple(binding[each.name] for each in used)] = value
         return used, table
 

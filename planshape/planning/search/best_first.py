@@ -8,19 +8,20 @@ from itertools import count
 from planshape import limits
 from planshape.errors import LimitError
 from planshape.limits import Deadline
+from planshape.pddl.numeric import Number
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.heuristics import relaxed_plan
-from planshape.planning.search.space import StateBits, StateSpace
+from planshape.planning.search.space import State, StateSpace
 
 IDLE_MOVE = 0.2
 """What a move that changes nothing counts against a search's patience: it is that much quicker."""
 BOOST = 1000
 """Turns for the preferred actions each time the goal comes nearer, as in Fast Downward."""
 
-Parents = dict[StateBits, tuple[StateBits, int] | None]
+Parents = dict[State, tuple[State, int] | None]
 
 
-def _path(parents: Parents, state: StateBits) -> list[int]:
+def _path(parents: Parents, state: State) -> list[int]:
     actions = []
     while step := parents[state]:
         state, action = step
@@ -39,14 +40,14 @@ def _check(held: int, allowed: float, deadline: Deadline) -> None:
 
 def astar(
     space: StateSpace,
-    start: StateBits,
-    costs: Sequence[int],
-    estimate: Callable[[StateBits], float],
+    start: State,
+    costs: Sequence[Number],
+    estimate: Callable[[State], float],
     deadline: Deadline,
     patience: Callable[[float], float] = lambda cost: math.inf,
     *,
     below: float = math.inf,
-    settled: Container[StateBits] = (),
+    settled: Container[State] = (),
 ) -> list[int] | None:
     """A cheapest plan, if one costs less than `below`.
 
@@ -79,8 +80,8 @@ def greedy(space: StateSpace, graph: Relaxation, deadline: Deadline) -> list[int
     """Any plan. Lazy greedy search, which prefers the relaxed plan's actions."""
     parents: Parents = {}
     order = count()
-    every: list[tuple[int, int, StateBits, int]] = []
-    helpful: list[tuple[int, int, StateBits, int]] = []
+    every: list[tuple[int, int, State, int]] = []
+    helpful: list[tuple[int, int, State, int]] = []
     state, step, nearest, credit = space.initial, None, math.inf, 0
     while True:
         if state not in parents:
@@ -88,7 +89,7 @@ def greedy(space: StateSpace, graph: Relaxation, deadline: Deadline) -> list[int
             if space.is_goal(state):
                 return _path(parents, state)
             _check(len(every) + len(parents), limits.STATES, deadline)
-            guide = relaxed_plan(graph, graph.holding(space.atoms(state)))
+            guide = relaxed_plan(graph, graph.holding(space.atoms(state), space.values(state)))
             if guide is not None:
                 if len(guide) < nearest:
                     nearest, credit = len(guide), credit + BOOST

@@ -3,46 +3,57 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
-from planshape.atoms import Atom
-from planshape.pddl.literals import Literal, atom_of
+from planshape.pddl.literals import atom_of
+from planshape.pddl.numeric import fluents_in
 from planshape.planning.grounding.ground_task import Action, GroundEffect, GroundTask
 from planshape.traversal import breadth_first
 
 
 def relevant_part(task: GroundTask) -> GroundTask:
-    """The task less the atoms and actions that cannot matter. It keeps the cheapest plans."""
-    atoms = _relevant_atoms(task)
-    actions = (_narrowed(action, atoms) for action in task.actions)
+    """The task less what cannot matter to the goal. It keeps the cheapest plans."""
+    kept = _relevant(task)
+    actions = (_narrowed(action, kept) for action in task.actions)
     return replace(
         task,
-        init=task.init & atoms,
-        actions=tuple(action for action in actions if action.effects),
-        strata=tuple(tuple(rule for rule in each if rule.head in atoms) for each in task.strata),
+        init=task.init & kept,
+        actions=tuple(action for action in actions if action.effects or action.updates),
+        strata=tuple(tuple(rule for rule in each if rule.head in kept) for each in task.strata),
+        values={fluent: value for fluent, value in task.values.items() if fluent in kept},
     )
 
 
-def _relevant_atoms(task: GroundTask) -> set[Atom]:
-    reads: defaultdict[Atom, list[Iterator[Literal]]] = defaultdict(list)
+def _relevant(task: GroundTask) -> set[str]:
+    """The atoms, comparisons and fluents that the goal depends on."""
+    reads: defaultdict[str, list[Iterator[str]]] = defaultdict(list)
     for atom, bodies in task.definitions.items():
         reads[atom] += [body.mentioned() for body in bodies]
+    for atom, comparison in task.comparisons.items():
+        reads[atom].append(iter(comparison.fluents))
     for action in task.actions:
         needs = action.precondition.mentioned()  # Shared: the first atom to ask uses it up.
+        for condition, amount in action.extra_costs:
+            needs = chain(needs, condition.mentioned(), fluents_in(amount))
         for condition, adds, deletes in action.effects:
             both = needs, condition.mentioned()
             for atom in adds + deletes:
                 reads[atom] += both
+        for condition, _, fluent, amount in action.updates:
+            reads[fluent] += needs, condition.mentioned(), fluents_in(amount)
 
-    def read_for(atom: Atom) -> list[Atom]:
-        return [atom_of(literal) for literals in reads[atom] for literal in literals]
+    def read_for(name: str) -> list[str]:
+        return [atom_of(literal) for literals in reads[name] for literal in literals]
 
-    return {atom for atom, _ in breadth_first(map(atom_of, task.goal.mentioned()), read_for)}
+    return {name for name, _ in breadth_first(map(atom_of, task.goal.mentioned()), read_for)}
 
 
-def _narrowed(action: Action, atoms: set[Atom]) -> Action:
-    if all(atoms.issuperset(change.adds + change.deletes) for change in action.effects):
+def _narrowed(action: Action, kept: set[str]) -> Action:
+    if action.updates:
+        action = action._replace(updates=tuple(u for u in action.updates if u.fluent in kept))
+    if all(kept.issuperset(change.adds + change.deletes) for change in action.effects):
         return action
-    keep = atoms.__contains__
+    keep = kept.__contains__
     changes = (
         GroundEffect(condition, tuple(filter(keep, adds)), tuple(filter(keep, deletes)))
         for condition, adds, deletes in action.effects

@@ -1,19 +1,24 @@
 """A ground task's states and moves, fast enough to fill a world of a million states."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from planshape.atoms import Atom
 from planshape.bitsets import mask_of, members
+from planshape.errors import InputError
 from planshape.limits import Deadline
 from planshape.pddl.literals import Literal, atom_of, is_negative
-from planshape.planning.grounding.ground_task import Condition, GroundTask, Rule
+from planshape.pddl.numeric import Number, Values, evaluate, value_atom, values_in
+from planshape.planning.grounding.ground_task import ALWAYS, Condition, GroundTask, Rule
+from planshape.planning.grounding.instances import negative_cost
+from planshape.planning.search.valuations import Valuation, Valuations
 from planshape.traversal import breadth_first
 
-StateBits = int
-"""Bit i is set if `facts[i]` holds. Derived atoms are not part of it."""
+State = int | tuple[int, Valuation]
+"""Bit i is set if `facts[i]` holds. In a numeric task, the fluents' values come with the bits."""
+StateBits = State
 
 
 class _Test(NamedTuple):
@@ -76,39 +81,62 @@ class StateSpace:
         self.task = task
         changes = (change for action in task.actions for change in action.effects)
         basic = sorted(task.init.union(*(change.adds for change in changes)))
-        self.facts: tuple[Atom, ...] = (*basic, *task.definitions)
-        """Every atom that can hold: the changeable ones, then the derived."""
+        self.facts: tuple[Atom, ...] = (*basic, *task.definitions, *task.comparisons)
+        """Every atom that can hold. Derived atoms and comparisons are not stored in a state."""
         self.places = {atom: place for place, atom in enumerate(self.facts)}
         self._basic = (1 << len(basic)) - 1
-        self.initial = self.state(task.init)
+        self._numbers = Valuations(task, len(self.facts) - len(task.comparisons))
+        bits = self._mask(task.init)
+        self.initial: State = (bits, self._numbers.of(task.values)) if task.is_numeric else bits
         self._goal = self.test(task.goal)
         self._moves: list[_Move | None] = [None] * len(task.actions)
-        self._last_closed = (-1, 0)
+        self._last_closed: tuple[State, int] = (-1, 0)
 
     @cached_property
     def index(self) -> dict[str, int]:
         """Each action's number, by its name."""
         return {action.name: number for number, action in enumerate(self.task.actions)}
 
-    def state(self, atoms: Iterable[Atom]) -> StateBits:
-        """The state in which these atoms hold. Static, derived and unknown atoms are ignored."""
-        return self._mask(atoms) & self._basic
+    def state(self, atoms: Collection[Atom]) -> State:
+        """The state with this label. Static, derived and unknown atoms are ignored.
 
-    def atoms(self, state: StateBits) -> list[Atom]:
-        return [self.facts[place] for place in members(state)]
+        A number that the label leaves out is 0.
+        """
+        bits = self._mask(atoms) & self._basic
+        return (bits, self._numbers.of(values_in(atoms), 0)) if self.task.is_numeric else bits
 
-    def derived(self, state: StateBits) -> list[Atom]:
+    def atoms(self, state: State) -> list[Atom]:
+        return [self.facts[place] for place in members(_bits(state))]
+
+    def changed(self, before: State, after: State) -> list[Atom]:
+        """The atoms that hold in just one of the two states."""
+        return self.atoms(_bits(before) ^ _bits(after))
+
+    def values(self, state: State) -> Values:
+        return {} if isinstance(state, int) else self._numbers.values(state[1])
+
+    def value_atoms(self, state: State) -> list[Atom]:
+        return [value_atom(*pair) for pair in self.values(state).items()]
+
+    def label(self, state: State) -> list[Atom]:
+        """The atoms, the derived atoms and the numbers, as a labeller would report them."""
+        atoms = self.atoms(state)
+        if self.task.strata:
+            atoms += self.derived(state)
+        return atoms if isinstance(state, int) else atoms + self.value_atoms(state)
+
+    def derived(self, state: State) -> list[Atom]:
         """The derived atoms that hold, each after those that it rests on."""
         return [self.facts[place] for place in self._derive(state)[1]]
 
-    def is_goal(self, state: StateBits) -> bool:
+    def is_goal(self, state: State) -> bool:
         return self.passes(self._goal, self.closed(state))
 
-    def applicable(self, state: StateBits) -> list[int]:
+    def applicable(self, state: State) -> list[int]:
         """The numbers of the actions that apply, in rising order."""
         return self._preconditions.matches(self.closed(state))
 
-    def apply(self, state: StateBits, action: int) -> StateBits:
+    def apply(self, state: State, action: int) -> State:
         """The state after the action's effects. Its precondition is not checked."""
         adds, deletes, conditional = self._moves[action] or self._compile(action)
         if conditional:
@@ -117,21 +145,37 @@ class StateSpace:
                 if bits & test.named == test.wanted and self.passes(test, bits):
                     adds |= more
                     deletes |= fewer
-        return state & ~deletes | adds
+        if isinstance(state, int):
+            return state & ~deletes | adds
+        bits, valuation = state
+        if updates := self.task.actions[action].updates:
+            firing = [u for u in updates if u[0] is ALWAYS or u[0].holds(self.truth(state))]
+            valuation = self._numbers.updated(valuation, firing)
+        return bits & ~deletes | adds, valuation
+
+    def cost(self, state: State, action: int) -> Number:
+        """What the action costs in this state. A part that is undefined counts as 0."""
+        name, _, _, cost, _, extra_costs = self.task.actions[action]
+        for condition, amount in extra_costs:
+            if condition.holds(self.truth(state)):
+                cost += evaluate(amount, self.values(state)) or 0
+        if cost < 0 and action in self.applicable(state):
+            raise InputError(negative_cost(name, cost))
+        return cost
 
     def explore(
-        self, start: StateBits, moves: int, deadline: Deadline, settled: Container[StateBits] = ()
-    ) -> dict[StateBits, list[StateBits]] | None:
+        self, start: State, moves: int, deadline: Deadline, settled: Container[State] = ()
+    ) -> dict[State, list[State]] | None:
         """Each state reachable from `start`, with its predecessors; None past `moves` moves.
 
         Nothing is explored beyond a `settled` state.
         """
 
-        def onward(state: StateBits) -> list[StateBits]:
+        def onward(state: State) -> list[State]:
             actions = () if state in settled else self.applicable(state)
             return [self.apply(state, action) for action in actions]
 
-        sources: dict[StateBits, list[StateBits]] = {start: []}
+        sources: dict[State, list[State]] = {start: []}
         for state, successors in breadth_first([start], onward):
             deadline.check("searching")
             for after in successors:
@@ -140,21 +184,21 @@ class StateSpace:
                 return None
         return sources
 
-    def closed(self, state: StateBits) -> int:
-        """The state with its derived atoms, which conditions may read."""
-        if not self.task.strata:
+    def closed(self, state: State) -> int:
+        """The bits that conditions read: the state's, its derived atoms' and its comparisons'."""
+        if isinstance(state, int) and not self.task.strata:
             return state
         last = self._last_closed
         if last[0] != state:
             last = self._last_closed = state, self._derive(state)[0]
         return last[1]
 
-    def truth(self, state: StateBits) -> Callable[[Literal], bool]:
+    def truth(self, state: State) -> Callable[[Literal], bool]:
         """A function that tells whether a literal holds in the state, for `Condition.holds`."""
         return self.reader(self.closed(state))
 
     def reader(self, bits: int) -> Callable[[Literal], bool]:
-        """As `truth`, for bits that include the derived atoms."""
+        """As `truth`, for the bits of a `closed` state."""
         places = self.places
 
         def is_true(literal: Literal) -> bool:
@@ -200,11 +244,16 @@ class StateSpace:
     def _strata(self) -> list["_Stratum"]:
         return [_Stratum(self, rules) for rules in self.task.strata]
 
-    def _derive(self, state: StateBits) -> tuple[int, list[int]]:
+    def _derive(self, state: State) -> tuple[int, list[int]]:
         order: list[int] = []
+        bits = state if isinstance(state, int) else state[0] | self._numbers.comparisons(state[1])
         for stratum in self._strata:
-            state = stratum.close(state, order)
-        return state, order
+            bits = stratum.close(bits, order)
+        return bits, order
+
+
+def _bits(state: State) -> int:
+    return state if isinstance(state, int) else state[0]
 
 
 class _Stratum:
