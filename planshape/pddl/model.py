@@ -193,6 +193,13 @@ class Model:
         return tuple(leaf for leaf in leaves if isinstance(leaf, LiftedComparison))
 
     @cached_property
+    def has_arithmetic(self) -> bool:
+        """Whether it uses numbers for more than a fixed cost for each action."""
+        costs = (each for schema in self.schemas.values() for each in self.cost_updates(schema))
+        is_fixed = all(not each.parameters and each.condition == And() for each in costs)
+        return bool(self.comparisons or self.fluents) or not is_fixed
+
+    @cached_property
     def fluents(self) -> frozenset[str]:
         """The functions that are part of the state: they change, and something depends on them.
 

@@ -16,6 +16,7 @@ from planshape.pddl.numeric import (
     Expression,
     Fluent,
     Number,
+    Values,
     exact,
 )
 from planshape.planning.grounding.ground_task import ALWAYS, Action, GroundTask, Update
@@ -28,6 +29,11 @@ Needs = dict[Quantity, Number]
 
 def negated(quantity: Quantity) -> Quantity:
     return tuple((fluent, -weight) for fluent, weight in quantity)
+
+
+def level(quantity: Quantity, values: Values) -> Number:
+    """The quantity's value. A fluent that has none counts as 0."""
+    return sum(weight * values.get(fluent, 0) for fluent, weight in quantity)
 
 
 class Quantities:
@@ -85,7 +91,7 @@ class Quantities:
         if not self.unit(quantity):
             return None
         weights = dict(quantity)
-        lowest = [sum(weight * self.task.values[fluent] for fluent, weight in quantity)]
+        lowest = [level(quantity, self.task.values)]
         actions = {action.name: action for name in weights for action, _ in self._updates[name]}
         for action in actions.values():
             drop: Number = 0

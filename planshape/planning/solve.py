@@ -1,34 +1,23 @@
-"""Find a plan: in this process if the task is small, otherwise with Fast Downward."""
+"""Choose a planner for a task: the built-in one if the task is small, otherwise an outside one."""
 
-import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache
-from itertools import accumulate
 from typing import NamedTuple
 
 from planshape import limits
 from planshape.errors import LimitError
 from planshape.limits import Allowance, Deadline
 from planshape.pddl.model import Model
-from planshape.pddl.numeric import Number
-from planshape.planning.grounding.ground_task import Action, GroundTask
+from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.search.best_first import astar, greedy
-from planshape.planning.search.heuristics import LandmarkCut, relaxed_plan
-from planshape.planning.search.relevance import relevant_part
-from planshape.planning.search.space import State, StateSpace
+from planshape.planning.search.builtin import NO_PLAN, BuiltinPlanner, PlannerResult, plan_cost
+from planshape.planning.search.heuristics import relaxed_plan
 
-# Work is counted, and not timed, so that a task gets the same plan on every machine. Together
-# these two take about as long as starting Fast Downward.
+__all__ = ["Solution", "plan_cost", "solve"]
+
 SMALL_TASK = 40_000
-"""Literals that are grounded before an outside planner is started."""
-SMALL_SEARCH = 40_000
-"""Moves that the blind search tries."""
-BLIND_SHARE = 0.3
-"""The most of the time limit that the blind search may take."""
+"""Literals that are grounded before Fast Downward is started, which takes about as long."""
 
 
 class Solution(NamedTuple):
@@ -41,29 +30,50 @@ class Solution(NamedTuple):
 
 
 def solve(model: Model, planner: str, deadline: Deadline) -> Solution:
-    small = None
-    with suppress(LimitError):
-        small = _ground(model, deadline, SMALL_TASK) if planner == "auto" else None
-    if small and (solution := _try_blind(small, deadline)):
-        return solution
-    # Imported late: it takes longer than solving a small task.
+    graph, (names, optimal, planner) = _solve(model, planner, deadline)
+    plan = None if names is None else [graph.task.by_name[name] for name in names]
+    return Solution(graph, plan, optimal, planner)
+
+
+def _solve(model: Model, planner: str, deadline: Deadline) -> tuple[Relaxation, PlannerResult]:
+    is_ours = planner in ("auto", "builtin")
+    graph = None
+    if planner == "builtin" or model.has_arithmetic:
+        graph = _ground(model, deadline)
+    elif planner == "auto":
+        with suppress(LimitError):
+            graph = _ground(model, deadline, SMALL_TASK)
+    # These two are imported late, as that takes longer than solving a small classical task.
+    if is_ours and graph and (graph.task.is_numeric or graph.task.has_extra_costs):
+        from planshape.planning.solve_numeric import solve_numeric
+
+        return graph, NO_PLAN if _is_hopeless(graph) else solve_numeric(
+            graph.task, planner, deadline
+        )
+    if is_ours and graph and (result := _try_blind(graph, deadline)):
+        return graph, result
     from planshape.planning.outside import process
 
     if planner == "builtin" or (planner == "auto" and not process.fast_downward_binary()):
-        graph = small or _ground(model, deadline)
-        return (None if small else _try_blind(graph, deadline)) or _search(graph, deadline)
+        if not graph:
+            graph = _ground(model, deadline)
+            if result := _try_blind(graph, deadline):
+                return graph, result
+        return graph, BuiltinPlanner(graph.task).search(deadline)
     name = "fast-downward" if planner == "auto" else planner
-    with process.started(name, model, deadline) as job:
-        graph = small or _ground(model, deadline)
-        if planner == "auto" and not small and (solution := _try_blind(graph, deadline)):
-            return solution
-        if name == "fast-downward" and _is_hopeless(graph):
-            return Solution(graph, None, True, name)
+    source = graph.task if graph and model.has_arithmetic else model
+    with process.started(name, source, deadline) as job:
+        if not graph:  # A large task is grounded while the planner works.
+            graph = _ground(model, deadline)
+            if is_ours and (result := _try_blind(graph, deadline)):
+                return graph, result
+        if name in process.PLANNERS and _is_hopeless(graph):
+            return graph, PlannerResult(None, True, name)
         try:
-            return Solution(graph, *job.result(graph.task), name)
+            return graph, job.result(graph.task)
         except process.GaveUpError:
-            if (proof := _try_blind(graph, deadline)) and proof.plan is None:
-                return proof
+            if _try_blind(graph, deadline) == NO_PLAN:
+                return graph, NO_PLAN
             raise
 
 
@@ -71,74 +81,9 @@ def _ground(model: Model, deadline: Deadline, size: int = limits.GROUND_SIZE) ->
     return Relaxation(ground(model, Allowance(deadline, size)))
 
 
-def plan_cost(task: GroundTask, plan: Sequence[Action]) -> Number:
-    """What the actions cost when they are taken in turn, whether or not they apply."""
-    if not any(action.extra_costs for action in plan):
-        return sum(action.cost for action in plan)
-    space = StateSpace(replace(task, actions=tuple(plan)))
-    states = accumulate(range(len(plan) - 1), space.apply, initial=space.initial)
-    return sum(space.cost(state, action) for action, state in enumerate(states))
-
-
-def _whole_costs(task: GroundTask) -> list[int]:
-    scale = math.lcm(*{action.cost.denominator for action in task.actions})
-    return [int(action.cost * scale) for action in task.actions]
-
-
-def _found(
-    graph: Relaxation, part: GroundTask, numbers: list[int] | None, optimal: bool = True
-) -> Solution:
-    """A plan for the task's relevant part, in the whole task's actions."""
-    whole = graph.task.by_name
-    plan = None if numbers is None else [whole[part.actions[number].name] for number in numbers]
-    return Solution(graph, plan, optimal, "builtin")
-
-
 def _is_hopeless(graph: Relaxation) -> bool:
     return relaxed_plan(graph, graph.holding(graph.task.init)) is None
 
 
-def _try_blind(graph: Relaxation, deadline: Deadline) -> Solution | None:
-    """Solve the task by a short search with no heuristic, or return None."""
-    task = relevant_part(graph.task)
-    if _is_hopeless(graph):
-        return _found(graph, task, None)
-    space, costs = StateSpace(task), _whole_costs(task)
-    # A move takes longer where there are effects to test and rules to apply.
-    effects = sum(len(action.effects) for action in task.actions) // max(1, len(task.actions))
-    effort = 1 + effects // 8 + sum(map(len, task.strata)) // 16
-    dearest = max([1, *costs])
-
-    def patience(cost: float) -> float:
-        """Allow more moves at depth: a search that gets deep has few states to choose from."""
-        return SMALL_SEARCH * (1 + cost / dearest / 100) / effort
-
-    with suppress(LimitError):
-        plan = astar(
-            space, space.initial, costs, lambda _: 0, deadline.share(BLIND_SHARE), patience
-        )
-        return _found(graph, task, plan)
-    deadline.check("searching")
-    return None
-
-
-def _search(graph: Relaxation, deadline: Deadline) -> Solution:
-    """Find any plan, then spend the remaining time on a cheaper one."""
-    task = relevant_part(graph.task)
-    space, relaxed, costs = StateSpace(task), Relaxation(task), _whole_costs(task)
-    rough = greedy(space, relaxed, deadline)
-    if rough is None:
-        return _found(graph, task, None)
-    deadline = deadline.share(limits.SEARCH_SHARE)
-    bound = LandmarkCut(relaxed, costs)
-
-    @cache
-    def estimate(state: State) -> float:
-        return bound(relaxed.holding(space.atoms(state), space.values(state)), deadline)
-
-    below = sum(costs[number] for number in rough)
-    try:
-        cheaper = astar(space, space.initial, costs, estimate, deadline, below=below)
-    except LimitError:
-        return _found(graph, task, rough, optimal=False)
-    return _found(graph, task, rough if cheaper is None else cheaper)
+def _try_blind(graph: Relaxation, deadline: Deadline) -> PlannerResult | None:
+    return NO_PLAN if _is_hopeless(graph) else BuiltinPlanner(graph.task).blind(deadline)

@@ -6,8 +6,7 @@ import pytest
 from planning.reference import RandomTask, linearisation
 
 import planshape
-from planshape.planning import solve
-from planshape.planning.search import distances
+from planshape.planning.search import builtin, distances
 
 
 def steps_along(plan, states):
@@ -60,7 +59,7 @@ def test_a_wandering_plan_still_gives_a_sound_graph(seed):
 
 @pytest.mark.parametrize("seed", range(100, 130))
 def test_the_heuristic_search_is_optimal_too(seed, monkeypatch):
-    monkeypatch.setattr(solve, "SMALL_SEARCH", -1)
+    monkeypatch.setattr(builtin, "SMALL_SEARCH", -1)
     task = RandomTask(seed)
     plan = compile_or_none(task, planner="builtin")
     assert (plan and plan.cost) == task.cheapest()

@@ -12,7 +12,6 @@ from planshape.pddl.model import (
     Formula,
     LiftedComparison,
     LiftedLiteral,
-    Model,
     Or,
     Parameter,
     Schema,
@@ -26,14 +25,25 @@ _RESERVED = (
     "and or not imply exists forall when either object number define domain problem total-cost "
     "increase decrease assign always sometime"
 )
-_LARGEST_COST = 10**7
-"""Planners add costs up in 32 bits."""
 
 CostTable = tuple[list[Parameter], dict[tuple[str, ...], Number]]
 
 
-def _form(*parts: str) -> str:
+def form(*parts: str) -> str:
     return f"({' '.join(filter(None, parts))})"
+
+
+class CostScale:
+    """Turns costs into whole numbers, which are rounded if they would pass `largest`."""
+
+    def __init__(self, costs: Sequence[Number], largest: int) -> None:
+        self.factor: Number = math.lcm(*{cost.denominator for cost in costs})
+        self.is_exact = max(costs, default=0) * self.factor <= largest
+        if not self.is_exact:
+            self.factor = Fraction(largest, max(costs))
+
+    def whole(self, cost: Number) -> int:
+        return round(cost * self.factor)
 
 
 class PlainPddl:
@@ -42,8 +52,11 @@ class PlainPddl:
     A type that the tree cannot express, such as `either`, becomes a static predicate.
     """
 
-    def __init__(self, model: Model, instances: Instances) -> None:
-        self._model = model
+    is_exact = True
+    """It has no arithmetic for a planner to round."""
+
+    def __init__(self, instances: Instances, largest_cost: int) -> None:
+        self._model = model = instances.model
         self._names: dict[tuple[str, object], str] = {}
         self._owners: dict[str, object] = dict.fromkeys(_RESERVED.split())
         self._never = self._name("never", ())
@@ -53,16 +66,12 @@ class PlainPddl:
         schemas = model.schemas.values() if model.has_costs else ()
         self._costs = {schema.name: self._tabulate(schema, instances) for schema in schemas}
         values = [value for _, table in self._costs.values() for value in table.values()]
-        self._scale: Number = math.lcm(*{value.denominator for value in values})
-        self.exact = max(values, default=0) * self._scale <= _LARGEST_COST
-        """Whether the costs survive without rounding."""
-        if not self.exact:
-            self._scale = Fraction(_LARGEST_COST, max(values))
+        self.costs = CostScale(values, largest_cost)
         self.domain, self.problem = self._write()
 
-    def original(self, step: Sequence[str]) -> list[str]:
+    def original(self, action: Sequence[str]) -> str:
         """An action of the planner's plan, in the user's names."""
-        return [str(self._owners.get(word.lower())) for word in step]
+        return form(*(str(self._owners.get(word.lower())) for word in action))
 
     def _name(self, kind: str, name: object) -> str:
         if (kind, name) not in self._names:
@@ -101,29 +110,29 @@ class PlainPddl:
             )
             if not in_tree:
                 guard = self._guards.setdefault(types, self._name("is-a", types))
-                guards.append(_form(guard, self._term(variable)))
+                guards.append(form(guard, self._term(variable)))
         return " ".join(typed), guards
 
     def _formula(self, formula: Formula) -> str:
         if isinstance(formula, LiftedLiteral):
             name = "=" if formula.predicate == "=" else self._name("predicate", formula.predicate)
-            atom = _form(name, *map(self._term, formula.arguments))
-            return atom if formula.positive else _form("not", atom)
+            atom = form(name, *map(self._term, formula.arguments))
+            return atom if formula.positive else form("not", atom)
         if isinstance(formula, And | Or):
             parts = map(self._formula, formula.parts)
             if isinstance(formula, And):
-                return _form("and", *parts)
-            return _form("or", *parts) if formula.parts else _form(self._never)
-        assert not isinstance(formula, LiftedComparison), "see `can_write`"
+                return form("and", *parts)
+            return form("or", *parts) if formula.parts else form(self._never)
+        assert not isinstance(formula, LiftedComparison), "such models are written by GroundPddl"
         some = isinstance(formula, Exists)
         if not all(self._model.objects_of(each.types) for each in formula.parameters):
             return self._formula(Or() if some else And())
         typed, guards = self._declare(formula.parameters)
         body = self._formula(formula.body)
         if guards:
-            narrowing = _form("and", *guards)
-            body = _form("and" if some else "imply", narrowing, body)
-        return _form("exists" if some else "forall", _form(typed), body) if typed else body
+            narrowing = form("and", *guards)
+            body = form("and" if some else "imply", narrowing, body)
+        return form("exists" if some else "forall", form(typed), body) if typed else body
 
     def _action(self, schema: Schema) -> str:
         typed, guards = self._declare(schema.parameters)
@@ -132,16 +141,16 @@ class PlainPddl:
             over, narrowing = self._declare(parameters)
             parts = list(map(self._formula, literals))
             if narrowing or condition != And():
-                premise = _form("and", *narrowing, self._formula(condition))
-                parts = [_form("when", premise, _form("and", *parts))]
-            effects += [_form("forall", _form(over), _form("and", *parts))] if over else parts
+                premise = form("and", *narrowing, self._formula(condition))
+                parts = [form("when", premise, form("and", *parts))]
+            effects += [form("forall", form(over), form("and", *parts))] if over else parts
         if schema.name in self._costs:
-            effects.append(_form("increase (total-cost)", self._cost(schema.name)))
+            effects.append(form("increase (total-cost)", self._cost(schema.name)))
         precondition = self._formula(schema.precondition)
-        return _form(
+        return form(
             f":action {self._name('action', schema.name)} :parameters ({typed})",
-            f":precondition {_form('and', *guards, precondition) if guards else precondition}",
-            f":effect {_form('and', *effects)}",
+            f":precondition {form('and', *guards, precondition) if guards else precondition}",
+            f":effect {form('and', *effects)}",
         )
 
     def _tabulate(self, schema: Schema, instances: Instances) -> CostTable:
@@ -160,30 +169,30 @@ class PlainPddl:
     def _cost(self, action: str) -> str:
         used, table = self._costs[action]
         if () in table:
-            return str(round(table[()] * self._scale))
-        return _form(self._name("cost", (action,)), *(self._term(each.name) for each in used))
+            return str(self.costs.whole(table[()]))
+        return form(self._name("cost", (action,)), *(self._term(each.name) for each in used))
 
     def _operators(self) -> Iterator[str]:
         for head, parameters, body in (each for stratum in self._model.strata for each in stratum):
             typed, guards = self._declare(parameters)
-            declared = _form(self._name("predicate", head.predicate), typed)
-            yield _form(":derived", declared, _form("and", *guards, self._formula(body)))
+            declared = form(self._name("predicate", head.predicate), typed)
+            yield form(":derived", declared, form("and", *guards, self._formula(body)))
         yield from map(self._action, self._model.schemas.values())
 
     def _init(self) -> Iterator[str]:
         for predicate, *objects in map(words, self._model.init):
-            yield _form(self._name("predicate", predicate), *map(self._term, objects))
+            yield form(self._name("predicate", predicate), *map(self._term, objects))
         for types, guard in self._guards.items():
-            yield from (_form(guard, self._term(name)) for name in self._model.objects_of(types))
+            yield from (form(guard, self._term(name)) for name in self._model.objects_of(types))
         for action, (_, table) in self._costs.items():
             for row, value in table.items() if () not in table else ():
-                term = _form(self._name("cost", (action,)), *map(self._term, row))
-                yield _form("=", term, str(round(value * self._scale)))
+                term = form(self._name("cost", (action,)), *map(self._term, row))
+                yield form("=", term, str(self.costs.whole(value)))
         yield "(= (total-cost) 0)" if self._costs else ""
 
     def _declarations(self) -> Iterator[str]:
         def signature(name: str, arity: int) -> str:
-            return _form(name, *(f"?x{place} - object" for place in range(arity)))
+            return form(name, *(f"?x{place} - object" for place in range(arity)))
 
         model = self._model
         parents = {name: self._line(name)[1] for name in model.types if name != "object"}
@@ -199,12 +208,12 @@ class PlainPddl:
             for action, (used, table) in self._costs.items()
             if () not in table
         }
-        yield _form(":requirements :adl :typing", ":action-costs" if self._costs else "")
-        yield _form(":types", *types) if types else ""
-        yield _form(":constants", *objects) if objects else ""
-        yield _form(":predicates", *map(signature, arities, arities.values()))
+        yield form(":requirements :adl :typing", ":action-costs" if self._costs else "")
+        yield form(":types", *types) if types else ""
+        yield form(":constants", *objects) if objects else ""
+        yield form(":predicates", *map(signature, arities, arities.values()))
         if self._costs:
-            yield _form(":functions (total-cost)", *map(signature, costs, costs.values()))
+            yield form(":functions (total-cost)", *map(signature, costs, costs.values()))
 
     def _write(self) -> tuple[str, str]:
         # The user's objects and actions get first pick of the names.
@@ -212,8 +221,8 @@ class PlainPddl:
             for name in names:
                 self._name(kind, name)
         operators = list(self._operators())
-        goal = _form(":goal", self._formula(self._model.goal))
+        goal = form(":goal", self._formula(self._model.goal))
         metric = "(:metric minimize (total-cost))" if self._costs else ""
-        domain = _form("define (domain plain)", *self._declarations(), *operators)
-        init = _form(":init", *self._init())
-        return domain, _form("define (problem plain) (:domain plain)", init, goal, metric)
+        domain = form("define (domain plain)", *self._declarations(), *operators)
+        init = form(":init", *self._init())
+        return domain, form("define (problem plain) (:domain plain)", init, goal, metric)

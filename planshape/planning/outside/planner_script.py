@@ -8,6 +8,7 @@ input closes, the caller has finished or died, and this process ends along with 
 import json
 import os
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +38,8 @@ _LAMA_FIRST = (
 _HARMLESS = {"REAL_NUMBERS_IN_ACTIONS_COST", "UNDEFINED_INITIAL_NUMERIC"}
 _UNSOLVABLE, _EXHAUSTED = 11, 12
 _OUT_OF_MEMORY = (22, -9)
+_LONGEST_TIMEOUT = 1e7
+"""Seconds that stand for no time limit."""
 
 
 def kill_tree(leader: int) -> None:
@@ -58,8 +62,22 @@ class _Child(subprocess.Popen[Any]):
         self.started.append(self)
 
 
+def _wait_for_end_of_input() -> None:
+    """Wait without reading: on Windows, loading NumPy deadlocks while a read is pending."""
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        with suppress(OSError):
+            while True:
+                _winapi.PeekNamedPipe(msvcrt.get_osfhandle(sys.stdin.fileno()))
+                time.sleep(POLL)
+    else:
+        select.select([sys.stdin], [], [])
+
+
 def _end_with_caller() -> None:
-    os.read(sys.stdin.fileno(), 1)
+    _wait_for_end_of_input()
     # On Windows, the tree can be found only while its middle is alive.
     for child in _Child.started if sys.platform != "win32" else ():
         child.kill()
@@ -137,6 +155,26 @@ def _fast_downward(job: Answer) -> Answer:
     return {"outcome": "failed", "detail": quick.log.read_text(errors="replace")[-300:]}
 
 
+def _kairos(job: Answer) -> Answer:
+    """Find a plan, and improve it until it is proven optimal or the job's patience ends."""
+    kairos = import_module("kairos")
+    problem = kairos.load_problem("problem.pddl", kairos.load_domain("domain.pddl"))
+    seconds = min(max(job["end"] - time.time(), POLL), _LONGEST_TIMEOUT)
+    megabytes = job["memory"] >> 20
+    search = kairos.Planner().start(problem, timeout=seconds, threads=1, memory_limit_mb=megabytes)
+    while search.running() and not (search.best() and time.time() > job["patience"]):
+        time.sleep(POLL)
+    search.stop()
+    result = search.wait()
+    if result.plan is None:
+        outcomes = {"UNSOLVABLE": "unsolvable", "TIMEOUT": "time", "OUT_OF_MEMORY": "memory"}
+        outcomes["NO_PLAN_FOUND"] = "gave up"
+        return {"outcome": outcomes.get(result.status.name, "failed"), "detail": result.status.name}
+    is_proven = result.stop_reason == kairos.StopReason.PROVEN_OPTIMAL
+    plan = [[step.name, *step.args] for step in result.plan.steps]
+    return {"outcome": "optimal" if is_proven else "satisficing", "plan": plan}
+
+
 def _engine(job: Answer) -> Answer:
     from unified_planning.engines import OptimalityGuarantee
     from unified_planning.environment import get_environment
@@ -184,7 +222,9 @@ def _work() -> None:
     try:
         if "binary" in job:
             _limit_memory(job["memory"])
-        answer = _fast_downward(job) if "binary" in job else _engine(job)
+        answer = (_fast_downward if "binary" in job else _kairos if "kairos" in job else _engine)(
+            job
+        )
     except MemoryError:
         answer = {"outcome": "memory"}
     except (Exception, SystemExit) as error:

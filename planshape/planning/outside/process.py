@@ -1,4 +1,4 @@
-"""Run Fast Downward, or a unified-planning engine, in a worker that cannot outlive the call."""
+"""Run Fast Downward, Kairos or a unified-planning engine, in a worker that ends with the call."""
 
 import json
 import os
@@ -13,18 +13,25 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from planshape import limits
-from planshape.errors import InputError, LimitError, PlanshapeError
+from planshape.errors import InputError, LimitError, PlanshapeError, require
 from planshape.files import reporting
 from planshape.limits import Allowance, Deadline
 from planshape.options import check_choice
 from planshape.pddl.model import Model
-from planshape.planning.grounding.ground_task import Action, GroundTask
+from planshape.planning.grounding.ground_task import GroundTask
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.outside import planner_script
+from planshape.planning.outside.ground_pddl import GroundPddl
 from planshape.planning.outside.plain_pddl import PlainPddl
 from planshape.planning.outside.planner_script import Answer
+from planshape.planning.search.builtin import PlannerResult
 
-PLANNERS = ["auto", "builtin", "fast-downward"]
+PLANNERS = ["auto", "builtin", "fast-downward", "kairos"]
+LARGEST_TOTAL = 2**29 - 1
+"""Fast Downward keeps a path's cost in 30 bits, with a sign."""
+LARGEST_COST = 10**7
+SAFE_COST = LARGEST_TOTAL // (limits.PLAN_STEPS + 1)
+"""With costs up to this, no plan within the limit on length overflows."""
 
 
 def fast_downward_binary() -> Path | None:
@@ -37,7 +44,7 @@ def fast_downward_binary() -> Path | None:
     return binary if binary.is_file() else None
 
 
-def _job(planner: str, deadline: Deadline) -> Answer:
+def _job(planner: str) -> Answer:
     """What the worker needs to know to run this planner."""
     if planner == "fast-downward":
         if not (binary := fast_downward_binary()):
@@ -45,8 +52,11 @@ def _job(planner: str, deadline: Deadline) -> Answer:
                 "Fast Downward is not installed: 'pip install up-fast-downward' has it for x86-64 "
                 "Linux, macOS and Windows; elsewhere use --planner builtin"
             )
-        end = time.time() + deadline.remaining
-        return {"binary": str(binary), "end": end, "memory": limits.PLANNER_BYTES}
+        return {"binary": str(binary)}
+    if planner == "kairos":
+        if not find_spec("kairos"):
+            require("kairos", "--planner kairos", "kairos-planner")
+        return {"kairos": True}
     if not find_spec("unified_planning"):
         check_choice("planner", planner, PLANNERS)
     if "unified_planning" not in sys.modules:
@@ -64,23 +74,32 @@ class GaveUpError(LimitError):
 @dataclass
 class PlannerProcess:
     planner: str
-    pddl: PlainPddl
+    source: Model | GroundTask
+    pddl: PlainPddl | GroundPddl
     process: "subprocess.Popen[bytes]"
     answer: Path
     deadline: Deadline
 
-    def result(self, task: GroundTask) -> tuple[list[Action] | None, bool]:
-        """Wait for the plan, and whether it is optimal. No plan means that none exists."""
-        answer = self._wait()
-        if answer["outcome"] == "unsolvable":
-            return None, True
+    def result(self, task: GroundTask) -> PlannerResult:
+        """Wait for the planner's answer. It counts as a proof only if no number was rounded."""
+        answer, pddl = self._wait(), self.pddl
+        if answer["outcome"] == "unsolvable" and pddl.is_exact:
+            return PlannerResult(None, True, self.planner)
         if "plan" not in answer:
             raise self._failure(answer)
-        actions = task.by_name
-        names = [f"({' '.join(self.pddl.original(step))})" for step in answer["plan"]]
-        if stray := next((name for name in names if name not in actions), None):
+        names = [pddl.original(action) for action in answer["plan"]]
+        if stray := next((name for name in names if name not in task.by_name), None):
             raise self._failure({"outcome": "failed", "detail": f"{stray} can never apply"})
-        return [actions[name] for name in names], answer["outcome"] == "optimal" and self.pddl.exact
+        costs = [pddl.costs.whole(task.by_name[name].cost) for name in names]
+        may_have_overflowed = sum(costs) + LARGEST_COST > LARGEST_TOTAL
+        if may_have_overflowed and max(costs) > SAFE_COST and self.planner != "kairos":
+            with (
+                suppress(LimitError),
+                started(self.planner, self.source, self.deadline, largest_cost=SAFE_COST) as again,
+            ):
+                return again.result(task)
+        is_exact = pddl.is_exact and pddl.costs.is_exact and not may_have_overflowed
+        return PlannerResult(names, is_exact and answer["outcome"] == "optimal", self.planner)
 
     def _wait(self) -> Answer:
         while not self.answer.exists():
@@ -101,17 +120,37 @@ class PlannerProcess:
             case "memory":
                 limit = f"{limits.PLANNER_BYTES >> 30} GB"
                 return LimitError(f"{planner} ran out of memory ({limit}); simplify the task")
-            case "gave up":
+            case "gave up" | "unsolvable":
                 return GaveUpError(f"{planner} gave up without a proof; try --planner auto")
         return InputError(f"{planner} failed: {answer['detail']}; try --planner builtin")
 
 
 @contextmanager
-def started(planner: str, model: Model, deadline: Deadline) -> Iterator[PlannerProcess]:
-    """Context in which the planner works on the model. Leaving it ends the worker."""
-    pddl = PlainPddl(model, Instances(model, Allowance(deadline)))
-    path = [str(Path(entry).resolve()) for entry in sys.path]
-    job = _job(planner, deadline.share(limits.SEARCH_SHARE)) | {"path": path}
+def started(
+    planner: str,
+    source: Model | GroundTask,
+    deadline: Deadline,
+    patience: Deadline | None = None,
+    largest_cost: int = LARGEST_COST,
+) -> Iterator[PlannerProcess]:
+    """Context in which the planner works on a task. Leaving it ends the worker.
+
+    Kairos stops improving a plan once its `patience` has run out.
+    """
+    pddl: PlainPddl | GroundPddl
+    if isinstance(source, Model):
+        pddl = PlainPddl(Instances(source, Allowance(deadline)), largest_cost)
+    elif planner == "fast-downward" and (source.is_numeric or source.has_extra_costs):
+        raise InputError("Fast Downward cannot plan with numbers that change; use --planner auto")
+    else:
+        pddl = GroundPddl(source, largest_cost)
+    end = deadline.share(limits.SEARCH_SHARE)
+    job = _job(planner) | {
+        "path": [str(Path(entry).resolve()) for entry in sys.path],
+        "end": time.time() + end.remaining,
+        "patience": time.time() + min(end.remaining, (patience or end).remaining),
+        "memory": limits.PLANNER_BYTES,
+    }
     with reporting("make", "a temporary folder"):
         scratch = TemporaryDirectory(prefix="planshape-", ignore_cleanup_errors=True)
     with scratch as name:
@@ -131,7 +170,7 @@ def started(planner: str, model: Model, deadline: Deadline) -> Iterator[PlannerP
             start_new_session=True,
         )
         try:
-            yield PlannerProcess(planner, pddl, process, folder / "answer.json", deadline)
+            yield PlannerProcess(planner, source, pddl, process, folder / "answer.json", deadline)
         finally:
             _stop(process)
 

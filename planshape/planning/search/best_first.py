@@ -1,9 +1,10 @@
 """The built-in searches. Each gives the numbers of a plan's actions, or None if there is none."""
 
 import math
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import count
+from typing import TypeVar
 
 from planshape import limits
 from planshape.errors import LimitError
@@ -18,10 +19,12 @@ IDLE_MOVE = 0.2
 BOOST = 1000
 """Turns for the preferred actions each time the goal comes nearer, as in Fast Downward."""
 
+S = TypeVar("S")
 Parents = dict[State, tuple[State, int] | None]
 
 
-def _path(parents: Parents, state: State) -> list[int]:
+def path_to(parents: Mapping[S, tuple[S, int] | None], state: S) -> list[int]:
+    """The actions that led to `state`, given each state's parent and the action from there."""
     actions = []
     while step := parents[state]:
         state, action = step
@@ -29,12 +32,16 @@ def _path(parents: Parents, state: State) -> list[int]:
     return actions[::-1]
 
 
-def _check(held: int, allowed: float, deadline: Deadline) -> None:
+def _check(held: int, space: StateSpace, deadline: Deadline) -> None:
     deadline.check("searching")
+    allowed = limits.STATES
+    if space.task.is_numeric:  # Such a state takes three times the memory, and more if it is long.
+        allowed //= 3 + len(space.task.fluents) // 20
     if held > allowed:
+        other = "kairos" if space.task.is_numeric else "fast-downward"
         raise LimitError(
             f"the built-in search passed its limit of {allowed:,} states; simplify the task, or "
-            "use --planner fast-downward"
+            f"use --planner {other}"
         )
 
 
@@ -44,31 +51,35 @@ def astar(
     costs: Sequence[Number],
     estimate: Callable[[State], float],
     deadline: Deadline,
-    patience: Callable[[float], float] = lambda cost: math.inf,
+    patience: Callable[[Number], float] = lambda cost: math.inf,
     *,
-    below: float = math.inf,
+    below: float | Number = math.inf,
+    scale: int = 1,
     settled: Container[State] = (),
 ) -> list[int] | None:
     """A cheapest plan, if one costs less than `below`.
 
     It raises `LimitError` after `patience(cost)` moves, where `cost` is how deep it has come.
-    A path may also end at a `settled` state, one whose estimate is exact.
+    A path may also end at a `settled` state, one whose estimate is exact. Where costs vary
+    with the state, the space's are used, times `scale`.
     """
     parents: Parents = {start: None}
-    spent, moves = {start: 0}, 0.0
+    spent: dict[State, Number] = {start: 0}
+    moves, varying = 0.0, space.task.has_extra_costs
     order = count()
-    queue = [(estimate(start), 0, next(order), start)]
+    queue: list[tuple[float, Number, int, State]] = [(estimate(start), 0, next(order), start)]
     while queue and queue[0][0] < below:
         _, progress, _, state = heappop(queue)
         if -progress > spent[state]:
             continue
         if state in settled or space.is_goal(state):
-            return _path(parents, state)
-        _check(len(spent), limits.STATES, deadline)
+            return path_to(parents, state)
+        _check(len(spent), space, deadline)
         if moves > patience(-progress):
             raise LimitError("the search ran out of moves")
         for action in space.applicable(state):
-            after, total = space.apply(state, action), costs[action] - progress
+            cost = scale * space.cost(state, action) if varying else costs[action]
+            after, total = space.apply(state, action), cost - progress
             moves += IDLE_MOVE if after == state else 1
             if total < spent.get(after, math.inf):
                 spent[after], parents[after] = total, (state, action)
@@ -76,26 +87,35 @@ def astar(
     return None
 
 
-def greedy(space: StateSpace, graph: Relaxation, deadline: Deadline) -> list[int] | None:
-    """Any plan. Lazy greedy search, which prefers the relaxed plan's actions."""
+def greedy(
+    space: StateSpace,
+    graph: Relaxation,
+    deadline: Deadline,
+    distance: Callable[[State, set[int]], float] = lambda state, guide: 0,
+) -> list[int] | None:
+    """Any plan, by lazy greedy search that prefers the relaxed plan's actions.
+
+    A state's estimate is its relaxed plan's length, plus the `distance` that this overlooks.
+    """
     parents: Parents = {}
     order = count()
-    every: list[tuple[int, int, State, int]] = []
-    helpful: list[tuple[int, int, State, int]] = []
+    every: list[tuple[float, int, State, int]] = []
+    helpful: list[tuple[float, int, State, int]] = []
     state, step, nearest, credit = space.initial, None, math.inf, 0
     while True:
         if state not in parents:
             parents[state] = step
             if space.is_goal(state):
-                return _path(parents, state)
-            _check(len(every) + len(parents), limits.STATES, deadline)
+                return path_to(parents, state)
+            _check(len(every) + len(parents), space, deadline)
             guide = relaxed_plan(graph, graph.holding(space.atoms(state), space.values(state)))
             if guide is not None:
-                if len(guide) < nearest:
-                    nearest, credit = len(guide), credit + BOOST
+                estimate = len(guide) + distance(state, guide)
+                if estimate < nearest:
+                    nearest, credit = estimate, credit + BOOST
                 for action in space.applicable(state):
                     for queue in (every, helpful) if action in guide else (every,):
-                        heappush(queue, (len(guide), next(order), state, action))
+                        heappush(queue, (estimate, next(order), state, action))
         if not every:
             return None
         queue = helpful if helpful and credit > 0 else every

@@ -1,0 +1,96 @@
+"""Put counted recipes into an order in which each applies."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from heapq import heappop, heappush
+from itertools import count
+from typing import NamedTuple
+
+from planshape.limits import Deadline
+from planshape.pddl.numeric import Number
+from planshape.planning.counting.recipes import Cookbook, Counts, Recipe
+from planshape.planning.search.best_first import path_to
+from planshape.planning.search.space import State
+
+TRIES = 3
+"""States tried for each counted action. An order that exists is mostly the first one tried."""
+SPARE_TRIES = 500
+DETOUR_TRIES = 30
+"""How many times more states are tried when actions that were not counted may be added."""
+
+
+_Node = tuple[State, tuple[int, ...]]
+"""A state, and the uses that each counted recipe has left."""
+
+
+class Ordering(NamedTuple):
+    """The furthest that the search came."""
+
+    actions: list[int]
+    state: State
+    unused: list[int]
+    """The recipes that still had uses left."""
+
+
+def _rank(recipe: Recipe) -> tuple[bool, int]:
+    """Make tools first, gather only when nothing can be made, and move on only after that."""
+    set_to = [each.amount for each in recipe.changes if each.operator == "assign"]
+    uses_up = any(isinstance(each.amount, Number) and each.amount < 0 for each in recipe.changes)
+    return 0 in set_to, -(1 in set_to) - uses_up
+
+
+def follow(
+    book: Cookbook, start: State, counts: Counts, deadline: Deadline, detours: bool = False
+) -> Ordering:
+    """Search depth first for an order of the counted recipes that uses them all or meets the goal.
+
+    With `detours`, any action may be added where no counted one applies, until the goal is met.
+    Those that make something newly true are then tried first.
+    """
+    space = book.space
+    counted = sorted(+counts, key=lambda number: _rank(book.recipes[number]))
+    tries = (TRIES * counts.total() + SPARE_TRIES) * (DETOUR_TRIES if detours else 1)
+    parents: dict[_Node, tuple[_Node, int] | None] = {}
+    known: defaultdict[int, int] = defaultdict(int)
+    order = count()
+    queue: list[tuple[tuple[int, int], int, _Node, int, int]] = []
+    best = node = (start, tuple(counts[number] for number in counted))
+    step, idle = None, 0
+    while True:
+        if node not in parents:
+            deadline.check("searching")
+            parents[node] = step
+            state, uses = node
+            left = sum(uses)
+            if space.is_goal(state) or not (left or detours):
+                best = node
+                break
+            best = node if left < sum(best[1]) else best
+            applicable, is_true = space.applicable(state), space.truth(state)
+            for place, number in enumerate(counted):
+                action, literals, _, _ = book.recipes[number]
+                if uses[place] and action in applicable and all(map(is_true, literals)):
+                    heappush(queue, ((left - 1, 0), next(order), node, action, place))
+            idle += not space.closed(state) & ~known[left]
+            known[left] |= space.closed(state)
+            for action in applicable if detours else ():
+                heappush(queue, ((left, idle), next(order), node, action, -1))
+        if not queue or len(parents) > tries:
+            break
+        (_, idle), _, (state, uses), action, place = entry = heappop(queue)
+        step = entry[2], action
+        uses = uses if place < 0 else (*uses[:place], uses[place] - 1, *uses[place + 1 :])
+        node = space.apply(state, action), uses
+    unused = [number for number, left in zip(counted, best[1], strict=True) if left]
+    return Ordering(path_to(parents, best), best[0], unused)
+
+
+def follow_stages(book: Cookbook, stages: Sequence[Counts], deadline: Deadline) -> Ordering:
+    """Follow ever larger counts, each from where the one before it ended."""
+    reached, used = Ordering([], book.space.initial, []), Counts()
+    for counts in stages:
+        actions, state, unused = follow(book, reached.state, counts - used, deadline)
+        reached, used = Ordering(reached.actions + actions, state, unused), counts
+        if unused or book.space.is_goal(state):
+            break
+    return reached

@@ -1,0 +1,212 @@
+"""Actions as recipes, which need and change quantities, and the inequalities that plans obey."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice, product
+from typing import NamedTuple
+
+from planshape import limits
+from planshape.pddl.literals import Literal, atom_of, is_negative, negate
+from planshape.pddl.numeric import Number, is_comparison
+from planshape.planning.grounding.ground_task import (
+    ALWAYS,
+    Action,
+    Condition,
+    Update,
+    all_of,
+    any_of,
+)
+from planshape.planning.quantities import Needs, Quantities, Quantity, level
+from planshape.planning.search.space import State, StateSpace
+
+MOST_CASES = 16
+"""Recipes for one action. Past this, its conditional effects are assumed to do what helps."""
+
+Counts = Counter[int]
+"""How often each recipe is used."""
+
+
+class Recipe(NamedTuple):
+    """An action, with one option taken for each disjunction and each conditional effect."""
+
+    action: int
+    literals: tuple[Literal, ...]
+    needs: Needs
+    changes: list[Update]
+    """An atom is a fluent here, and is assigned 1 or 0. A change that may fail has a condition."""
+
+
+class Inequality(NamedTuple):
+    """The quantity's level, plus each recipe's gain times its count, is at least `least`."""
+
+    quantity: Quantity
+    least: Number
+    gains: Mapping[int, Number]
+
+
+class Shortage(NamedTuple):
+    """Proof that there is no plan: the goal calls for `counts`, and nothing makes up for them."""
+
+    inequality: Inequality
+    counts: Counts
+
+
+def _conjunctions(condition: Condition) -> Iterator[tuple[Literal, ...]]:
+    """The condition's disjunctive normal form, or the first terms of a long one."""
+    options = (
+        islice((term for option in choice for term in _conjunctions(option)), MOST_CASES + 1)
+        for choice in condition.choices
+    )
+    return (sum(picks, condition.literals) for picks in product(*options))
+
+
+def _changes(action: Action) -> list[Update]:
+    atoms = [
+        Update(condition, "assign", atom, int(atom in adds))
+        for condition, adds, deletes in action.effects
+        for atom in adds + deletes
+    ]
+    return [*atoms, *action.updates]
+
+
+def _cases(action: Action) -> Iterator[tuple[tuple[Literal, ...], list[Update]]]:
+    """The ways in which the action can go, each with what holds before and what it changes."""
+    changes = _changes(action)
+    conditions = dict.fromkeys(each.condition for each in changes if each.condition is not ALWAYS)
+    either_way = [any_of([condition, condition.negated()]) for condition in conditions]
+    cases = list(islice(_conjunctions(all_of([action.precondition, *either_way])), MOST_CASES + 1))
+    if len(cases) > MOST_CASES:
+        yield action.precondition.literals, changes
+        return
+    for literals in cases:
+        if not any(negate(literal) in literals for literal in literals):
+            fired = (each for each in changes if each.condition.holds(literals.__contains__))
+            yield literals, [each._replace(condition=ALWAYS) for each in fired]
+
+
+class Cookbook:
+    """A task's recipes, and the most that each adds to each quantity that something needs."""
+
+    def __init__(self, space: StateSpace, quantities: Quantities) -> None:
+        self.space = space
+        self._quantities = quantities
+        self._fluents = set(space.task.fluents)
+        self.goal = self._needs(space.task.goal.literals)
+        self.recipes = [
+            Recipe(number, literals, self._needs(literals), changes)
+            for number, action in enumerate(space.task.actions)
+            for literals, changes in _cases(action)
+        ]
+        self.gains = self._gains()
+        """Quantities that change by unknown amounts are left out, as if always plentiful."""
+        self.balances = {
+            quantity: Inequality(quantity, floor, gains)
+            for quantity, gains in self.gains.items()
+            if (floor := self._floor(quantity)) is not None
+        }
+        """Plans use no more of a quantity than they have or make."""
+        self._lowered = defaultdict(list)
+        for balance in self.balances.values():
+            for number in (number for number, gain in balance.gains.items() if gain < 0):
+                self._lowered[number].append(balance)
+        self.before_use = cache(self._before_use)
+
+    def _needs(self, literals: Sequence[Literal]) -> Needs:
+        needs = self._quantities.needs_of(literals)
+        for literal in literals:
+            atom = atom_of(literal)
+            if not is_comparison(atom) and not self.space.task.is_derived(atom):
+                needs |= {((atom, -1),): 0} if is_negative(literal) else {((atom, 1),): 1}
+        return needs
+
+    def _is_atom(self, quantity: Quantity) -> bool:
+        return quantity[0][0] not in self._fluents
+
+    def _floor(self, quantity: Quantity) -> Number | None:
+        if self._is_atom(quantity):
+            return min(0, quantity[0][1])
+        return self._quantities.floor(quantity)
+
+    def _gains(self) -> dict[Quantity, dict[int, Number]]:
+        needed = dict.fromkeys([*self.goal, *(q for each in self.recipes for q in each.needs)])
+        gains: dict[Quantity, dict[int, Number]] = {
+            each: {} for each in needed if self._is_atom(each) or self._quantities.unit(each)
+        }
+        mentioning = defaultdict(list)
+        for quantity in gains:
+            for name, _ in quantity:
+                mentioning[name].append(quantity)
+        for number, recipe in enumerate(self.recipes):
+            for quantity in {q: None for each in recipe.changes for q in mentioning[each.fluent]}:
+                if quantity in gains and (gain := self._gain(recipe, quantity)) != 0:
+                    if gain is None:
+                        del gains[quantity]
+                    else:
+                        gains[quantity][number] = gain
+        return gains
+
+    def _gain(self, recipe: Recipe, quantity: Quantity) -> Number | None:
+        """The most that the recipe can add. Setting a battery to 10 adds at most 10."""
+        weights = dict(quantity)
+        added: Number = 0
+        outcomes, surely_set = [], False
+        for condition, operator, fluent, amount in recipe.changes:
+            if fluent not in weights or not isinstance(amount, Number):
+                continue
+            change = weights[fluent] * amount
+            if operator == "increase":
+                added += change if condition is ALWAYS else max(0, change)
+                continue
+            before = recipe.needs.get(quantity, self._floor(quantity))
+            if before is None or len(weights) > 1:
+                return None
+            outcomes.append(change - before)
+            surely_set |= condition is ALWAYS
+        return max(outcomes if surely_set else [*outcomes, added])
+
+    def levels(self, state: State) -> dict[str, Number]:
+        return {**dict.fromkeys(self.space.atoms(state), 1), **self.space.values(state)}
+
+    def at_end(self, needs: Needs) -> list[Inequality]:
+        """What the counts of a sequence of actions obey if `needs` are met after it."""
+        return [
+            Inequality(q, least, self.gains[q]) for q, least in needs.items() if q in self.gains
+        ]
+
+    def _before_use(self, number: int) -> list[Inequality]:
+        """What the counts obey if the recipe is used: others make enough for its last use."""
+        found = []
+        for quantity, least, gains in self.at_end(self.recipes[number].needs):
+            own = min(0, gains.get(number, 0))
+            makers = {other: gain for other, gain in gains.items() if gain > 0}
+            found.append(Inequality(quantity, least + own, makers | {number: own}))
+        return found
+
+    def demand(self, state: State) -> Counts | Shortage:
+        """Counts that every plan from this state reaches, found by working back from the goal.
+
+        Where one recipe alone makes up a shortfall, its count is raised. Where each item has just
+        one recipe, as in a tech tree, this gives the counts of the best plan.
+        """
+        levels, counts = self.levels(state), Counts()
+        waiting = deque(self.at_end(self.goal))
+        queued = set(map(id, waiting))
+        while waiting:
+            queued.remove(id(inequality := waiting.popleft()))
+            gains = inequality.gains
+            missing = inequality.least - level(inequality.quantity, levels)
+            missing -= sum(gain * counts[each] for each, gain in gains.items() if each in counts)
+            makers = [number for number, gain in gains.items() if gain > 0] if missing > 0 else ()
+            if missing > 0 and not makers:
+                return Shortage(inequality, counts)
+            if len(makers) == 1:
+                (maker,) = makers
+                counts[maker] -= -missing // gains[maker]
+                if counts[maker] > limits.PLAN_STEPS:  # A cycle that loses would never end.
+                    break
+                for affected in self.before_use(maker) + self._lowered[maker]:
+                    if id(affected) not in queued:
+                        queued.add(id(affected))
+                        waiting.append(affected)
+        return counts
