@@ -1,6 +1,6 @@
 """`planshape compile`: plan a PDDL task, and show or save its subgoal graph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,6 +9,7 @@ from planshape import limits
 from planshape.cli.answers import json_option
 from planshape.options import checked
 from planshape.shaping import potential
+from planshape.shaping.outline import Item, outline
 from planshape.shaping.plan_file import MEASURES, dumps
 from planshape.text import count
 
@@ -77,18 +78,21 @@ def _describe(plan: "CompiledPlan") -> Iterator[str]:
         yield f"Left out, for supplying nothing: {count(idle, 'action')}."
     yield from _table(
         ["subgoal", "after", "action", "achieved when"],
-        [[str(s.id), _ids(s.after), s.action, " ".join(s.condition)] for s in plan.subgoals],
+        [
+            [each.ids, _after(each), each.action, " ".join(each.conditions)]
+            for each in outline(plan.subgoals)
+        ],
     )
     yield from _table(
         ["landmark", "after", "reached when"],
-        [[str(each.id), _ids(each.after), each.name] for each in plan.landmarks],
+        [[each.ids, _after(each), " ".join(each.conditions)] for each in outline(plan.landmarks)],
     )
     if plan.progress == "distance":
         yield f"\nProgress is distance: the goal is {count(plan.size, 'action')} from the start."
 
 
-def _ids(numbers: Sequence[int]) -> str:
-    return " ".join(map(str, numbers)) or "-"
+def _after(item: Item) -> str:
+    return (" " if all(map(str.isdigit, item.after)) else ", ").join(item.after) or "-"
 
 
 def _table(header: list[str], rows: list[list[str]]) -> Iterator[str]:

@@ -1,12 +1,15 @@
 """Turn a plan into a partial order: keep its causal links, and the order that protects them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Container, Sequence
 
 from planshape.atoms import Label
 from planshape.bitsets import close_and_reduce, members
 from planshape.pddl.literals import Literal, holds, negate
+from planshape.pddl.numeric import Fluent
+from planshape.planning.bounds import Amounts, Signed
+from planshape.planning.gauges import courses, gauge_suppliers
+from planshape.planning.resources import Resources, gauges_in
 from planshape.planning.trace import Trace, TracedAction
 
 GOAL = None
@@ -14,82 +17,179 @@ Link = tuple[Literal, int | None]
 """A literal, and the action that it is supplied to, or `GOAL`."""
 
 
-class Deordered(NamedTuple):
-    """The actions that supply something, numbered from 0 in the plan's order."""
+class PartialOrder:
+    """The actions that supply something, numbered from 0 in the plan's order.
 
-    positions: list[int]
-    """Each one's index in the plan."""
-    conditions: list[tuple[Literal, ...]]
-    is_new: list[bool]
-    """Whether the condition's literals hold in no earlier state of the plan."""
-    links: list[tuple[Link, ...]]
-    ancestors: list[int]
-    parents: list[tuple[int, ...]]
+    A plan that fails in the model keeps its order, as it proves no independence.
 
+    An action is recognised by the best evidence that it leaves: literals that are new in the plan,
+    or else a resource's total, or else other literals, or else comparisons on gauges.
+    """
 
-def deorder(trace: Trace, init: Label) -> Deordered:
-    """Deorder a plan. One that fails in the model keeps its order: it proves no independence."""
-    valid = trace.failure is None
-    supplies = _supplies(trace, init, erase_idle=valid)
-    offers = {time: [literal for literal, _ in links] for time, links in supplies.items()}
-    if not valid:
-        offers = _changes(trace.actions, init) | offers
-    numbers = {time: number for number, time in enumerate(sorted(offers))}
-    actions = [trace.actions[time] for time in numbers]
-    links = [
-        tuple(
-            (literal, GOAL if to is GOAL else numbers[to])
-            for literal, to in supplies.get(time, ())
-            if to is GOAL or to in numbers
-        )
-        for time in numbers
-    ]
-    first_made: dict[Literal, int] = {}
-    for time, action in reversed(list(enumerate(trace.actions))):
-        first_made |= {literal: time for literal in action.makes if not holds(literal, init)}
-    new = [[each for each in offers[time] if first_made.get(each) == time] for time in numbers]
-    conditions = [
-        tuple(sorted({*new[number]} or {*offers[time]})) for time, number in numbers.items()
-    ]
-    if valid:
-        before = _Order(actions, [offers[time] for time in numbers], links).telling_apart(
-            conditions
-        )
-    else:
-        before = [1 << number >> 1 for number in range(len(actions))]
-    return Deordered([*numbers], conditions, [*map(bool, new)], links, *close_and_reduce(before))
+    def __init__(self, trace: Trace, init: Label) -> None:
+        roles = _Roles(trace, init)
+        self.positions = roles.kept
+        """Each one's index in the plan."""
+        actions = [trace.actions[time] for time in self.positions]
+        numbers = {time: number for number, time in enumerate(self.positions)}
+        self.links: list[list[Link]] = [
+            [
+                (literal, GOAL if to is GOAL else numbers[to])
+                for literal, to in roles.supplies.get(time, ())
+                if to is GOAL or to in numbers
+            ]
+            for time in numbers
+        ]
+        first_made: dict[Literal, int] = {}
+        for time, action in reversed(list(enumerate(trace.actions))):
+            first_made |= {literal: time for literal in action.makes if not holds(literal, init)}
+        offers = [roles.offers.get(time, []) for time in numbers]
+        new = [
+            {each for each in offers[n] if first_made.get(each) == t} for t, n in numbers.items()
+        ]
+        self.gathers = roles.resources.gathers({n for n in numbers.values() if new[n]})
+        """For those that are recognised by a resource: it, and its total."""
+        self.conditions = [
+            () if number in self.gathers else tuple(sorted(new[number] or {*offers[number]}))
+            for number in numbers.values()
+        ]
+        self.is_new = [bool(each) or number in self.gathers for number, each in enumerate(new)]
+        """Whether the condition, or the total, is met in no earlier state of the plan."""
+        if trace.failure:
+            self._awaited = [(1 << number) - 1 for number in numbers.values()]
+        else:
+            self._awaited = _Order(actions, offers, self.links).telling_apart(self.conditions)
+        self._gatherers: defaultdict[Fluent, int] = defaultdict(int)
+        for number, (fluent, _) in self.gathers.items():
+            self._gatherers[fluent] |= 1 << number
+        self._stocks = {each: roles.resources.stocks[Signed(each)] for each in self._gatherers}
+        orders = self._awaited.copy(), self._add_gauges(roles), roles.resources.order(self._stocks)
+        before = [a | b | c for a, b, c in zip(*orders, strict=False)]
+        self.ancestors, self.parents = close_and_reduce(before)
+
+    def _add_gauges(self, roles: "_Roles") -> list[int]:
+        """Give comparisons to the actions with no other evidence. Returns the gauges' order."""
+        goal = len(self.positions)
+        before = [0] * (goal + 1)
+        compared = 0
+        for course in courses(roles.actions, roles.values, roles.gauges):
+            course.order(before)
+            for number, condition, is_new in course.conditions():
+                if not self.conditions[number] and number not in self.gathers:
+                    self.conditions[number], self.is_new[number] = condition, is_new
+                    compared |= 1 << number
+            for supplier, literal, consumer in course.links():
+                if compared >> supplier & 1:
+                    self.links[supplier].append((literal, GOAL if consumer == goal else consumer))
+        for number in range(goal) if compared else ():
+            self._awaited[number] |= before[number] & (-1 if compared >> number & 1 else compared)
+        return before
+
+    def consumes(self, number: int) -> Amounts:
+        """What an action uses up of the resources that are counted."""
+        stocks = sorted(self._stocks.items())
+        return tuple((fluent, each.uses[number]) for fluent, each in stocks if number in each.uses)
+
+    def for_tracker(self, implied: Sequence[int]) -> tuple[list[tuple[int, ...]], list[int]]:
+        """The predecessors that a tracker waits for, and those implied, counting resources.
+
+        An action waits only for the amount that it and its own predecessors need, not for what
+        its rivals do. A total waits only for what it implies: it counts however it was reached.
+        """
+        ancestors: list[int] = []
+        spent: list[int] = []
+        for number, awaited in enumerate(self._awaited):
+            gone = 0
+            if gather := self.gathers.get(number):
+                awaited = gone = self._gatherers[gather[0]] & (1 << number) - 1
+            awaited |= implied[number]
+            stocks = [each for each in self._stocks.items() if number in each[1].needs]
+            earlier = 0
+            while True:
+                while rest := awaited & ~earlier:
+                    latest = rest.bit_length() - 1
+                    earlier |= ancestors[latest] | 1 << latest
+                    gone |= spent[latest]
+                for fluent, stock in stocks:
+                    serving = stock.serving(number, earlier) & self._gatherers[fluent]
+                    awaited |= serving
+                    gone |= serving if number in stock.uses else 0
+                if not awaited & ~earlier:
+                    break
+            ancestors.append(earlier)
+            spent.append(gone)
+        return close_and_reduce(ancestors)[1], list(map(int.__or__, implied, spent))
 
 
 def useful_actions(trace: Trace, init: Label) -> list[int]:
-    """The actions of a valid plan from which a chain of causal links leads to the goal."""
-    useful: set[int | None] = {GOAL}
-    for time, links in sorted(_supplies(trace, init, erase_idle=True).items(), reverse=True):
+    """The actions of a valid plan that supply a number, or start a chain of links to the goal."""
+    roles = _Roles(trace, init)
+    useful: set[int | None] = {GOAL, *roles.numeric_suppliers}
+    for time, links in sorted(roles.supplies.items(), reverse=True):
         if any(consumer in useful for _, consumer in links):
             useful.add(time)
     return sorted(time for time in useful if time is not GOAL)
 
 
-def _supplies(trace: Trace, init: Label, erase_idle: bool) -> dict[int, list[Link]]:
-    """What each action supplies. A need is supplied by the action since which it has held.
+class _Roles:
+    """Which of the plan's actions are `kept`, and what they supply.
 
-    An action that supplies nothing is left out of the graph, and then so is one that only
-    repaired what it broke. `erase_idle` repeats this until no such action is left.
+    An action that supplies nothing is left out, and then so is one that only repaired what it
+    broke, until no such action is left. A plan that fails keeps all that change anything.
     """
-    acting = set(range(len(trace.actions)))
-    while True:
-        supplies: defaultdict[int, list[Link]] = defaultdict(list)
-        since: dict[Literal, int] = {}
-        for time, (needs, makes) in enumerate([*trace.actions, TracedAction(trace.goal_needs, ())]):
-            for literal in needs:
-                if literal in since:
-                    consumer = time if time < len(trace.actions) else GOAL
-                    supplies[since[literal]].append((literal, consumer))
-            for literal in makes if time in acting else ():
-                if _turns_true(literal, since, init):
-                    since[literal] = time
-        if not erase_idle or len(supplies) == len(acting):
-            return supplies
-        acting = set(supplies)
+
+    def __init__(self, trace: Trace, init: Label) -> None:
+        self.values, self._keep_all = trace.values, trace.failure is not None
+        self.kept = list(range(len(trace.actions)))
+        while True:
+            self.supplies = _supplies(trace, init, set(self.kept))
+            self.offers = {time: [each for each, _ in own] for time, own in self.supplies.items()}
+            """The literals by which each action could be recognised."""
+            if self._keep_all:
+                self.offers = _changes(trace.actions, init) | self.offers
+                moves = (time for time in self.kept if any(trace.actions[time].changes.values()))
+                self.kept = sorted({*self.offers, *moves})
+            self.actions = [*(trace.actions[time] for time in self.kept), trace.goal]
+            self._sort_numbers({n for n, time in enumerate(self.kept) if time in self.offers})
+            needed = sorted({*self.offers, *self.numeric_suppliers})
+            if self._keep_all or needed == self.kept:
+                return
+            self.kept = needed
+
+    def _sort_numbers(self, recognised: Container[int]) -> None:
+        """Tell resources from gauges. Throwing wood away to make room leaves no total to know the
+        action by, so wood is then a gauge."""
+        unrecognised: Collection[Fluent] = ()
+        self.gauges: set[Fluent] = set()
+        while True:
+            self.gauges = gauges_in(self.actions, [*self.gauges, *unrecognised])
+            self.resources = Resources(self.actions, self.values, self.gauges, self._keep_all)
+            suppliers = gauge_suppliers(self.actions, self.values, self.gauges)
+            suppliers.update(self.resources.suppliers, range(len(self.kept) * self._keep_all))
+            unrecognised = [
+                fluent
+                for number in suppliers - self.resources.targets.keys()
+                if number not in recognised and self.gauges.isdisjoint(self.actions[number].changes)
+                for fluent in self.actions[number].changes
+            ]
+            if not unrecognised:
+                self.numeric_suppliers = [self.kept[number] for number in suppliers]
+                return
+
+
+def _supplies(trace: Trace, init: Label, acting: Container[int]) -> dict[int, list[Link]]:
+    """What each action supplies. A need is supplied by the action since which it has held."""
+    supplies: defaultdict[int, list[Link]] = defaultdict(list)
+    since: dict[Literal, int] = {}
+    for time, action in enumerate([*trace.actions, trace.goal]):
+        for literal in action.needs:
+            if literal in since:
+                consumer = time if time < len(trace.actions) else GOAL
+                supplies[since[literal]].append((literal, consumer))
+        for literal in action.makes if time in acting else ():
+            if _turns_true(literal, since, init):
+                since[literal] = time
+    return supplies
 
 
 def _turns_true(literal: Literal, since: dict[Literal, int], init: Label) -> bool:
@@ -151,7 +251,7 @@ class _Order:
                 undoer = (self._makers[negate(literal)] & (1 << number) - 1).bit_length() - 1
                 undone = ancestors[undoer] if undoer >= 0 else 0
                 options.append((self._makers[literal] & ~later[number] & ~undone, undoer))
-            rivals, undoer = min(options, key=lambda option: option[0].bit_count())
+            rivals, undoer = min(options, key=lambda each: each[0].bit_count(), default=(0, 0))
             for rival in members(rivals):
                 if rival > number:
                     self.before[rival] |= 1 << number

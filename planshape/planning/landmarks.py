@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from planshape.bitsets import mask_of, members
 from planshape.limits import Deadline
-from planshape.pddl.literals import Literal, is_negative, predicate_of
+from planshape.pddl.literals import Literal, atom_of, is_negative, predicate_of
+from planshape.pddl.numeric import is_comparison
+from planshape.planning.bounds import Amounts
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.heuristics import relaxed_plan
 
@@ -26,6 +28,9 @@ class FoundLandmark(NamedTuple):
     """One of them is true at some time in every plan, and none is at the start."""
     before: int
     """A bit for each landmark, earlier in the list, that is always reached sooner."""
+    gathers: Amounts = ()
+    """A total that stands in place of the `options`. amounts.py fills in this and `consumes`."""
+    consumes: Amounts = ()
 
 
 def find_landmarks(graph: Relaxation, deadline: Deadline) -> list[FoundLandmark] | None:
@@ -114,8 +119,8 @@ class _Finder:
     def _by_predicate(self, nodes: set[int]) -> dict[tuple[bool, str], set[int]]:
         groups = defaultdict(set)
         for node in filter(self._is_observable, nodes):
-            if not self.bits.get(node, 0) & self.single:
-                literal = self.graph.literals[node]
+            literal = self.graph.literals[node]
+            if not self.bits.get(node, 0) & self.single and not is_comparison(atom_of(literal)):
                 groups[is_negative(literal), predicate_of(literal)].add(node)
         return groups
 

@@ -1,18 +1,28 @@
 """Run a plan in the model, and record what each action needs and what it makes true.
 
-This turns every action into a plain STRIPS one. A disjunction is replaced by the option that
-held, a derived atom by the basic literals behind it, and a conditional effect by the literals
-that made it fire, or kept it from firing.
+This turns every action into a plain STRIPS one, with bounds on numbers and changes to them. A
+disjunction is replaced by the option that held, a derived atom by the basic literals behind it,
+and a conditional effect by the literals that made it fire, or kept it from firing.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from planshape.atoms import Atom
 from planshape.pddl.literals import Literal, atom_of, is_negative, negate
+from planshape.pddl.numeric import (
+    OPPOSITES,
+    Comparison,
+    Fluent,
+    Number,
+    Values,
+    comparison_of,
+    fluents_in,
+)
+from planshape.planning.bounds import Bound, bounds_of
 from planshape.planning.grounding.ground_task import (
     ALWAYS,
     Action,
@@ -20,18 +30,28 @@ from planshape.planning.grounding.ground_task import (
     GroundEffect,
     GroundTask,
 )
-from planshape.planning.search.space import StateBits, StateSpace
+from planshape.planning.search.space import State, StateSpace
 
 
 class TracedAction(NamedTuple):
     needs: tuple[Literal, ...]
     makes: tuple[Literal, ...]
     """The literals that it sets, whether or not they held before."""
+    bounds: tuple[Bound, ...] = ()
+    """The comparisons that it needs. They are not among its `needs`."""
+    reads: frozenset[Fluent] = frozenset()
+    """The numbers on whose exact value, or lack of one, its effects depend."""
+    changes: Mapping[Fluent, Number] = {}
+    """By how much it moved each number in the plan. An undefined number counts as 0."""
+    assigns: frozenset[Fluent] = frozenset()
+    """The numbers that it changes other than by adding a fixed amount."""
 
 
 class Trace(NamedTuple):
     actions: tuple[TracedAction, ...]
-    goal_needs: tuple[Literal, ...]
+    goal: TracedAction
+    values: Values
+    """The numbers at the start."""
     failure: "tuple[int, TracedState] | None"
     """The first action that does not apply, and the state there. The goal comes after the last."""
 
@@ -40,10 +60,11 @@ class TracedState:
     """A state of the plan, and the reasons why conditions hold in it."""
 
     def __init__(
-        self, space: StateSpace, state: StateBits, changed_at: dict[Atom, list[int]], now: int
+        self, space: StateSpace, state: State, changed_at: dict[Atom, list[int]], now: int
     ):
         self._space = space
-        self._state = state
+        self._truth = space.truth(state)
+        self.values = space.values(state)
         self._changed_at = changed_at
         self._now = now
         self._ranks = {atom: rank for rank, atom in enumerate(space.derived(state))}
@@ -53,11 +74,7 @@ class TracedState:
         return condition.holds(lambda literal: self.is_true(literal, below))
 
     def is_true(self, literal: Literal, below: float = math.inf) -> bool:
-        atom = atom_of(literal)
-        if atom in self._ranks:
-            return not is_negative(literal) and self._ranks[atom] < below
-        place = self._space.places.get(atom)
-        return (place is not None and bool(self._state >> place & 1)) != is_negative(literal)
+        return self._truth(literal) and self._ranks.get(literal, -1) < below
 
     def reasons(self, condition: Condition) -> list[Literal]:
         """Basic literals that hold now, and that are enough to make the condition hold."""
@@ -73,6 +90,10 @@ class TracedState:
                 if options := [option for option in choice if self.holds(option, below)]:
                     waiting.append((min(options, key=self._last_change), below))
         return [literal for literal in found if not task.is_derived(literal)]
+
+    def reasons_either_way(self, condition: Condition) -> list[Literal]:
+        """The reasons why the condition holds, or else why it does not."""
+        return self.reasons(condition if self.holds(condition) else condition.negated())
 
     def _unfold(self, derived: Literal) -> list[tuple[Condition, float]]:
         bodies = self._space.task.definitions.get(atom_of(derived), [])
@@ -92,12 +113,10 @@ def trace_plan(task: GroundTask, plan: Sequence[Action]) -> Trace:
     conditions = [*(action.precondition for action in plan), task.goal]
     needs = list(map(TracedState.reasons, states, conditions))
     _pin_conditional_effects(plan, states, needs)
-    actions = (
-        TracedAction(tuple(dict.fromkeys(needs[time])), _made(action, states[time]))
-        for time, action in enumerate(plan)
-    )
+    actions = map(_traced, plan, needs, states, states[1:])
+    goal = _traced(Action("goal", task.goal, (), 0), needs[-1], states[-1], states[-1])
     failures = ((time, now) for time, now in enumerate(states) if not now.holds(conditions[time]))
-    return Trace(tuple(actions), tuple(needs[-1]), next(failures, None))
+    return Trace(tuple(actions), goal, task.values, next(failures, None))
 
 
 def _states(space: StateSpace) -> list[TracedState]:
@@ -106,10 +125,44 @@ def _states(space: StateSpace) -> list[TracedState]:
     states = [TracedState(space, state, changed_at, 0)]
     for time in range(len(space.task.actions)):
         before, state = state, space.apply(state, time)
-        for atom in space.atoms(before ^ state):
+        for atom in space.changed(before, state):
             changed_at.setdefault(atom, []).append(time)
         states.append(TracedState(space, state, changed_at, time + 1))
     return states
+
+
+def _traced(
+    action: Action, needs: list[Literal], now: TracedState, after: TracedState
+) -> TracedAction:
+    updates = [update for update in action.updates if now.holds(update.condition)]
+    reads = {fluent for update in updates for fluent in fluents_in(update.amount)}
+    literals, bounds = [], list[Bound]()
+    for literal in dict.fromkeys(needs):
+        if not (comparison := comparison_of(atom_of(literal))):
+            literals.append(literal)
+        elif held := _holding(comparison, literal, now.values):
+            bounds += bounds_of(held)
+        else:
+            reads.update(comparison.fluents)
+    if not (updates or bounds or reads):
+        return TracedAction(tuple(literals), _made(action, now))
+    changes = {f: after.values.get(f, 0) - now.values.get(f, 0) for _, _, f, _ in updates}
+    assigns = frozenset(
+        fluent
+        for _, operator, fluent, amount in updates
+        if operator != "increase" or not isinstance(amount, Number)
+    )
+    made = _made(action, now)
+    return TracedAction(tuple(literals), made, tuple(bounds), frozenset(reads), changes, assigns)
+
+
+def _holding(comparison: Comparison, literal: Literal, values: Values) -> Comparison | None:
+    """The literal as a comparison that holds, without `not`; None if a side is undefined."""
+    if not is_negative(literal):
+        return comparison
+    relations = ("<", ">") if comparison.operator == "=" else (OPPOSITES[comparison.operator],)
+    options = (comparison._replace(operator=relation) for relation in relations)
+    return next((option for option in options if option.holds(values)), None)
 
 
 def _made(action: Action, now: TracedState) -> tuple[Literal, ...]:
@@ -122,9 +175,11 @@ def _made(action: Action, now: TracedState) -> tuple[Literal, ...]:
 def _pin_conditional_effects(
     plan: Sequence[Action], states: Sequence[TracedState], needs: list[list[Literal]]
 ) -> None:
-    """Add to `needs` what makes each effect on an atom that the plan reads fire as it did here."""
+    """Add the needs that make each effect on a number, or on an atom that is read, act as here."""
     touching: defaultdict[Atom, list[tuple[int, GroundEffect]]] = defaultdict(list)
     for time, action in enumerate(plan):
+        for update in action.updates:
+            needs[time] += states[time].reasons_either_way(update.condition)
         for change in action.effects:
             if change.condition is not ALWAYS:
                 for atom in change.adds + change.deletes:
@@ -132,7 +187,6 @@ def _pin_conditional_effects(
     read = [literal for each in needs for literal in each]
     for literal in read:
         for time, (condition, _, _) in touching.pop(atom_of(literal), ()):
-            now = states[time]
-            reasons = now.reasons(condition if now.holds(condition) else condition.negated())
+            reasons = states[time].reasons_either_way(condition)
             needs[time] += reasons
             read += reasons

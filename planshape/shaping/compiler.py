@@ -21,7 +21,7 @@ from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.solve import Solution, solve
+from planshape.planning.solve import Solution, plan_cost, solve
 from planshape.planning.supplied import flaw_of, read_plan
 from planshape.planning.trace import Trace, trace_plan
 from planshape.shaping.graph import subgoal_graph
@@ -82,7 +82,7 @@ def compile_model(
     check_choice("measure of progress", progress, MEASURES)
     solution = _solve(model, planner, plan, Deadline(time_limit))
     actions, trace, flaw = _validated(model, solution)
-    cost = sum(action.cost for action in actions)
+    cost = plan_cost(solution.graph.task, actions)
     compiled = CompiledPlan(
         plan=tuple(action.name for action in actions),
         cost=int(cost) if cost.denominator == 1 else float(cost),
@@ -94,6 +94,7 @@ def compile_model(
         objects=frozenset(model.objects),
         planner=solution.planner,
         flaw=flaw,
+        function_arities=tuple(sorted((name, len(each)) for name, each in model.functions.items())),
         _model=model,
     )
     return compiled._with_progress(progress, solution.graph, Deadline(time_limit))

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from planshape.errors import InputError
 from planshape.files import StrPath, write_atomically
+from planshape.shaping.outline import Item, outline
 from planshape.shaping.subgoals import Landmark, Subgoal
 
 if TYPE_CHECKING:
@@ -61,19 +62,13 @@ def format_of(path: StrPath) -> str:
 
 def draw(nodes: Sequence[Subgoal | Landmark], path: StrPath) -> None:
     kind = format_of(path)
-    cards = [_card(node) for node in nodes]
+    cards = list(map(_card, outline(nodes)))
     write_atomically(path, _dot(cards) if kind == "dot" else _picture(cards, kind))
 
 
-def _card(node: Subgoal | Landmark) -> _Card:
-    if isinstance(node, Subgoal):
-        title, details = node.action, list(node.condition)
-        for_goal = any(consumer is None for _, consumer in node.supplies)
-    else:
-        title, *details = node.options[0]
-        details += [f"or {' '.join(option)}" for option in node.options[1:]]
-        for_goal = node.in_goal or len(node.options[0]) > 1
-    indent = " " * (len(str(node.id)) + 2)
+def _card(item: Item) -> _Card:
+    title, *details = filter(None, [item.action, *item.conditions])
+    indent = " " * (len(item.ids) + 2)
 
     def lines(text: str) -> list[str]:
         return wrap(text, COLUMNS, subsequent_indent=indent + " ", break_on_hyphens=False)
@@ -81,7 +76,7 @@ def _card(node: Subgoal | Landmark) -> _Card:
     if len(details) > MOST_LINES:
         details[MOST_LINES - 1 :] = [f"and {len(details) - MOST_LINES + 1} more"]
     rest = [line for detail in details for line in lines(indent + detail)]
-    return _Card(lines(f"{node.id}  {title}"), rest, node.after, for_goal)
+    return _Card(lines(f"{item.ids}  {title}"), rest, item.parents, item.for_goal)
 
 
 def _dot(cards: Sequence[_Card]) -> str:
@@ -140,9 +135,9 @@ def _draw_card(axes: "Axes", card: _Card, box: "Box", legible: bool) -> None:
     from matplotlib.patches import FancyBboxPatch
 
     left, (face, edge) = box.x - box.width / 2, FILLS[card.for_goal]
-    outline = "round,pad=0,rounding_size=6"
+    corners = "round,pad=0,rounding_size=6"
     axes.add_artist(
-        FancyBboxPatch((left, box.top), box.width, box.height, outline, fc=face, ec=edge)
+        FancyBboxPatch((left, box.top), box.width, box.height, corners, fc=face, ec=edge)
     )
     for row, line in enumerate(card.title + card.details if legible else ()):
         bold = row < len(card.title)

@@ -1,59 +1,82 @@
 """Build the graphs that progress is counted on: a plan's subgoals, and a task's landmarks."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
-from operator import or_
+from operator import and_, or_
 
 from planshape.bitsets import close_and_reduce
 from planshape.limits import Allowance, Deadline
 from planshape.pddl.literals import negate
 from planshape.pddl.model import Model
-from planshape.planning.deorder import Deordered, deorder
+from planshape.pddl.numeric import is_comparison
+from planshape.planning.deorder import PartialOrder
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
-from planshape.planning.landmarks import find_landmarks
+from planshape.planning.landmarks import FoundLandmark, find_landmarks
 from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.trace import Trace
 from planshape.shaping.measures.rules import Options
-from planshape.shaping.subgoals import Landmark, Subgoal
+from planshape.shaping.subgoals import Ids, Landmark, Subgoal, shortened
 
 
 def subgoal_graph(
     graph: Relaxation, plan: Sequence[Action], trace: Trace, deadline: Deadline
 ) -> tuple[Subgoal, ...]:
-    order = deorder(trace, graph.task.init)
-    implies = _implied_predecessors(graph, order, deadline)
+    order = PartialOrder(trace, graph.task.init)
+    waits_for, implied = order.for_tracker(_implied_predecessors(graph, order, deadline))
+    shared: dict[Ids, Ids] = {}  # Equal lists of predecessors are held once.
     return tuple(
         Subgoal(
             id=number,
-            action=plan[position].name,
+            action=plan[order.positions[number]].name,
             condition=order.conditions[number],
-            after=order.parents[number],
-            supplies=order.links[number],
+            after=shared.setdefault(order.parents[number], order.parents[number]),
+            supplies=tuple(order.links[number]),
             skippable=order.is_new[number],
-            implies=implies[number],
+            implies=implies,
+            except_for=except_for,
+            gathers=(order.gathers[number],) if number in order.gathers else (),
+            consumes=order.consumes(number),
+            waits_for=shared.setdefault(waits_for[number], waits_for[number]),
         )
-        for number, position in enumerate(order.positions)
+        for number, (implies, except_for) in enumerate(shortened(implied))
     )
 
 
-def _implied_predecessors(graph: Relaxation, order: Deordered, deadline: Deadline) -> list[int]:
-    """For each subgoal, the predecessors whose new literals every way to its own must make."""
-    marks: defaultdict[int, int] = defaultdict(int)
+def _implied_predecessors(graph: Relaxation, order: PartialOrder, deadline: Deadline) -> list[int]:
+    """For each subgoal, the predecessors whose new literals every way to its own must make.
+
+    The relaxation knows no amounts, so a total stands for the resource's having risen at all.
+    """
     nodes = [
-        [graph.nodes.get(literal, graph.TRUE) for literal in condition] if is_new else []
+        [graph.nodes[each] for each in condition if each in graph.nodes and not is_comparison(each)]
+        if is_new
+        else []
         for condition, is_new in zip(order.conditions, order.is_new, strict=True)
     ]
+    marks: defaultdict[int, int] = defaultdict(int)
     for number, condition in enumerate(nodes):
         for operator in (each for node in condition for each in graph.achievers[node]):
             marks[operator] |= 1 << number
+    first_gatherers = {fluent: number for number, (fluent, _) in reversed(order.gathers.items())}
+    for fluent, number in first_gatherers.items():
+        for operator in graph.raisers.get(fluent, ()):
+            marks[operator] |= 1 << number
     passed = graph.unavoidable({}, marks, deadline)
-    return [
-        reduce(or_, (passed.get(node, 0) for node in condition), 0) & ancestors
-        for condition, ancestors in zip(nodes, order.ancestors, strict=True)
-    ]
+
+    def passed_by(condition: Iterable[int]) -> int:
+        return reduce(or_, (passed.get(node, 0) for node in condition), 0)
+
+    implied, rising = list(map(passed_by, nodes)), {}
+    for fluent in first_gatherers:
+        ways = [graph.operators[each].inputs for each in graph.raisers.get(fluent, ())]
+        usable = [passed_by(way) for way in ways if all(node in passed for node in way)]
+        rising[fluent] = reduce(and_, usable or [0])
+    for number, (fluent, _) in order.gathers.items():
+        implied[number] = rising[fluent]
+    return list(map(and_, implied, order.ancestors))
 
 
 def landmark_graph(
@@ -65,16 +88,30 @@ def landmark_graph(
     goal = tuple(sorted({each for each in task.goal.literals if not task.is_derived(each)}))
     if (found := find_landmarks(graph, deadline)) is None:
         raise why_no_plan(model, graph)
-    options: list[Options] = [tuple(zip(landmark.options)) for landmark in found]
-    before = [landmark.before for landmark in found]
-    undoable = (graph.nodes.get(negate(literal)) for literal in goal)
-    is_whole = len(goal) > 1 and set(goal) == set(task.goal.literals) and not task.goal.choices
-    if found and is_whole and any(node and graph.achievers[node] for node in undoable):
+    if task.is_numeric:
+        from planshape.planning.amounts import with_amounts
+
+        found = with_amounts(graph, found)
+    options: list[Options] = [tuple(zip(landmark.options)) or ((),) for landmark in found]
+    if found and _needs_whole_goal(graph, found):
         options.append((goal,))
-        before.append((1 << len(found)) - 1)
-    _, parents = close_and_reduce(before)
+        found.append(FoundLandmark(goal, (1 << len(found)) - 1))
+    _, parents = close_and_reduce([landmark.before for landmark in found])
     goals = {((literal,),) for literal in goal}
     return tuple(
-        Landmark(number, each, parents[number], each in goals)
+        Landmark(number, each, parents[number], each in goals, *found[number][2:])
         for number, each in enumerate(options)
+    )
+
+
+def _needs_whole_goal(graph: Relaxation, found: Sequence[FoundLandmark]) -> bool:
+    """Whether the goal is several plain literals, of which one could be lost before the rest."""
+    task = graph.task
+    goal = set(task.goal.literals)
+    if len(goal) < 2 or task.goal.choices or any(map(task.is_derived, goal)):
+        return False
+    negations = (graph.nodes.get(negate(literal)) for literal in goal)
+    compared = (each for landmark in found for each in landmark.options if each in task.comparisons)
+    return any(node and graph.achievers[node] for node in negations) or not goal.isdisjoint(
+        compared
     )

@@ -1,8 +1,10 @@
 """The compiled plan, which holds all that shaping needs: tracking it runs no planner."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from planshape.errors import InputError
@@ -51,7 +53,13 @@ class CompiledPlan:
     """Only when `progress` is `landmarks`."""
     shortest: tuple[str, ...] = field(default=(), repr=False)
     """A plan with the fewest actions; only when `progress` is `distance`."""
+    function_arities: tuple[tuple[str, int], ...] = field(default=(), repr=False)
     _model: Model | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def functions(self) -> Mapping[str, int]:
+        """Each numeric function's arity."""
+        return MappingProxyType(dict(self.function_arities))
 
     @cached_property
     def signature(self) -> Signature:

@@ -4,18 +4,28 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
 from typing import Any
 
 from planshape import limits
 from planshape.errors import InputError
-from planshape.shaping.subgoals import Landmark, Subgoal
+from planshape.pddl.literals import atom_of
+from planshape.pddl.numeric import Number, comparison_of, is_comparison
+from planshape.shaping.subgoals import Ids, Landmark, Subgoal, shortened
 
-FORMAT = 1
+FORMAT = 2
 MEASURES = ("plan", "landmarks", "distance")
+
+LONG_LIST = 32
+"""A longer list of predecessors is written once. Two layers of n subgoals can have n² edges."""
 
 _ATOM = r"\([^\s()]+( [^\s()]+)*\)"
 _LITERAL = re.compile(rf"{_ATOM}|\(not {_ATOM}\)")
 _HEX = re.compile("[0-9a-f]+")
+_FRACTION = re.compile("-?[0-9]+/[1-9][0-9]*")
+_ORDERS = ("after", "waits_for")
+_OPTIONAL = ("except_for", "gathers", "consumes", "waits_for", "functions")
+"""Fields that are left out when they have their default, as they always do in format 1."""
 
 _Test = Callable[[Any], object]
 _Rules = dict[str, tuple[str, _Test]]
@@ -24,20 +34,33 @@ _Rules = dict[str, tuple[str, _Test]]
 
 def encode(plan: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of a `CompiledPlan`, as JSON data."""
-    values = {**plan, "predicates": dict(plan["arities"]), "objects": sorted(plan["objects"])}
-    values["subgoals"] = [
-        _fields(each, _subgoal_rules(0, 0)) | {"implies": f"{each.implies:x}"}
-        for each in plan["subgoals"]
-    ]
-    values["landmarks"] = [_fields(each, _landmark_rules(0)) for each in plan["landmarks"]]
+    values = {**plan, "objects": sorted(plan["objects"])}
+    values |= {"predicates": dict(plan["arities"]), "functions": dict(plan["function_arities"])}
+    values["subgoals"] = _encode_nodes(plan["subgoals"], _subgoal_rules(0, 0, FORMAT))
+    values["landmarks"] = _encode_nodes(plan["landmarks"], _landmark_rules(0))
     return {"format": FORMAT} | {key: _lists(values[key]) for key in _rules(plan["progress"])}
 
 
-def _fields(node: Subgoal | Landmark, keys: Iterable[str]) -> dict[str, Any]:
-    return {key: _lists(getattr(node, key)) for key in keys}
+def _encode_nodes(nodes: Iterable[Subgoal | Landmark], keys: _Rules) -> list[dict[str, Any]]:
+    records = []
+    first_with: dict[tuple[str, Ids], int] = {}
+    for node in nodes:
+        record = {}
+        for key in keys:
+            value = getattr(node, key)
+            if key in _OPTIONAL and value == (node.after if key in _ORDERS else ()):
+                continue
+            if key in _ORDERS and len(value) > LONG_LIST:
+                first = first_with.setdefault((key, value), node.id)
+                value = value if first == node.id else first
+            record[key] = _lists(value)
+        records.append(record)
+    return records
 
 
 def _lists(value: Any) -> Any:
+    if isinstance(value, Fraction):
+        return int(value) if value.denominator == 1 else str(value)
     return [*map(_lists, value)] if isinstance(value, tuple) else value
 
 
@@ -60,37 +83,58 @@ def decode(data: object) -> dict[str, Any]:
     """JSON data, as the fields of a `CompiledPlan`."""
     if not isinstance(data, dict) or type(data.get("format")) is not int:
         raise InputError("not a compiled plan: it has no 'format' number")
-    if data["format"] != FORMAT:
+    if not 1 <= (version := data["format"]) <= FORMAT:
         raise InputError(
-            f"this plan is in format {data['format']}, and this release reads format {FORMAT}; "
+            f"this plan is in format {version}, and this release reads formats 1 to {FORMAT}; "
             "upgrade planshape, or compile it again"
         )
     plan = _read(data, "the file", _rules(data.get("progress")))
     plan["arities"] = tuple(sorted(plan.pop("predicates").items()))
     plan["objects"] = frozenset(plan["objects"])
-    subgoals = [
-        _read(each, f"subgoal {number}", _subgoal_rules(number, len(data["subgoals"])))
-        for number, each in enumerate(data["subgoals"])
-    ]
-    for each in subgoals:
-        each["implies"] = int(each["implies"], 16)
+    plan["function_arities"] = tuple(sorted(plan.pop("functions", {}).items()))
+    count = len(data["subgoals"])
+    subgoals = _read_nodes(data["subgoals"], "subgoal", lambda n: _subgoal_rules(n, count, version))
+    if version == 1:  # It held each `implies` in full, as a hexadecimal set of bits.
+        short = shortened([int(each["implies"], 16) for each in subgoals])
+        for each, (implies, except_for) in zip(subgoals, short, strict=True):
+            each.update(implies=implies, except_for=except_for)
     plan["subgoals"] = tuple(Subgoal(**each) for each in subgoals)
-    plan["landmarks"] = tuple(
-        Landmark(**_read(each, f"landmark {number}", _landmark_rules(number)))
-        for number, each in enumerate(plan.get("landmarks", ()))
-    )
+    stored = data["landmarks"] if "landmarks" in plan else []
+    landmarks = _read_nodes(stored, "landmark", _landmark_rules)
+    plan["landmarks"] = tuple(Landmark(**each) for each in landmarks)
     return plan
+
+
+def _read_nodes(
+    records: list[object], kind: str, rules: Callable[[int], _Rules]
+) -> list[dict[str, Any]]:
+    nodes: list[dict[str, Any]] = []
+    for number, record in enumerate(records):
+        node = _read(record, f"{kind} {number}", rules(number))
+        for key in node.keys() & _ORDERS:
+            if isinstance(node[key], int):
+                node[key] = nodes[node[key]].get(key, nodes[node[key]]["after"])
+        for key in node.keys() & ("gathers", "consumes"):
+            node[key] = tuple((fluent, _number(amount)) for fluent, amount in node[key])
+        if not node.get("gathers") and not all(node.get("options") or [node["condition"]]):
+            raise _damaged(f"{kind} {number} has no literals and gathers nothing")
+        nodes.append(node)
+    return nodes
+
+
+def _number(stored: int | str) -> Number:
+    return Fraction(stored) if isinstance(stored, str) else stored
 
 
 def _read(data: object, name: str, rules: _Rules) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise _damaged(f"{name} is not an object")
     for key, (expected, test) in rules.items():
-        if key not in data:
+        if key not in data and key not in _OPTIONAL:
             raise _damaged(f"{name} has no '{key}'")
-        if not test(data[key]):
+        if key in data and not test(data[key]):
             raise _damaged(f"'{key}' of {name} is not {expected}")
-    return {key: _tuples(data[key]) for key in rules}
+    return {key: _tuples(data[key]) for key in rules if key in data}
 
 
 def _damaged(detail: str) -> InputError:
@@ -98,8 +142,8 @@ def _damaged(detail: str) -> InputError:
 
 
 def _rules(progress: object) -> _Rules:
-    actions, text = ("a list of actions", _list_of(_is_literal)), ("text", _is(str))
-    is_arity = _within(0, limits.FILE_BYTES)
+    actions, text = ("a list of actions", _list_of(_is_atom)), ("text", _is(str))
+    arities = "a table of arities", _are_arities
     return {
         "plan": actions,
         "cost": ("a cost", lambda cost: type(cost) in (int, float) and 0 <= cost < math.inf),
@@ -110,17 +154,15 @@ def _rules(progress: object) -> _Rules:
         "subgoals": ("a list", _is(list)),
         **({"landmarks": ("a list", _is(list))} if progress == "landmarks" else {}),
         **({"shortest": actions} if progress == "distance" else {}),
-        "predicates": (
-            "a table of arities",
-            lambda table: isinstance(table, dict) and all(map(is_arity, table.values())),
-        ),
+        "predicates": arities,
+        "functions": arities,
         "objects": ("a list of names", _list_of(_is(str))),
         "domain": text,
         "problem": text,
     }
 
 
-def _subgoal_rules(number: int, count: int) -> _Rules:
+def _subgoal_rules(number: int, count: int, version: int) -> _Rules:
     def is_link(link: Any) -> object:
         is_pair = isinstance(link, list) and len(link) == 2 and _is_literal(link[0])
         return is_pair and (link[1] is None or _within(number + 1, count)(link[1]))
@@ -128,24 +170,35 @@ def _subgoal_rules(number: int, count: int) -> _Rules:
     def is_mask(text: object) -> object:
         return isinstance(text, str) and _HEX.fullmatch(text) and not int(text, 16) >> number
 
+    earlier = "a list of earlier ids", _list_of(_within(0, number))
     return {
         "id": (str(number), _within(number, number + 1)),
-        "action": ("an action", _is_literal),
-        "condition": ("a list of literals", _are_literals),
-        "after": ("a list of earlier ids", _list_of(_within(0, number))),
+        "action": ("an action", _is_atom),
+        "condition": ("a list of literals", _list_of(_is_literal)),
+        "after": _predecessors(number),
         "supplies": ("a list of links to later ids", _list_of(is_link)),
         "skippable": ("true or false", _is(bool)),
-        "implies": ("a set of earlier ids", is_mask),
+        "implies": ("a set of earlier ids", is_mask) if version == 1 else earlier,
+        "except_for": earlier,
+        **_AMOUNTS,
+        "waits_for": _predecessors(number),
     }
 
 
 def _landmark_rules(number: int) -> _Rules:
+    are_options = _list_of(_list_of(_is_literal))
     return {
         "id": (str(number), _within(number, number + 1)),
-        "options": ("lists of literals", lambda each: each and _list_of(_are_literals)(each)),
-        "after": ("a list of earlier ids", _list_of(_within(0, number))),
+        "options": ("lists of literals", lambda each: each and are_options(each)),
+        "after": _predecessors(number),
         "in_goal": ("true or false", _is(bool)),
+        **_AMOUNTS,
     }
+
+
+def _predecessors(number: int) -> tuple[str, _Test]:
+    is_earlier = _within(0, number)
+    return "a list of earlier ids", lambda ids: is_earlier(ids) or _list_of(is_earlier)(ids)
 
 
 def _is(kind: type) -> _Test:
@@ -160,9 +213,26 @@ def _within(low: int, high: int) -> _Test:
     return lambda value: type(value) is int and low <= value < high
 
 
-def _is_literal(value: object) -> bool:
+def _is_atom(value: object) -> bool:
     return isinstance(value, str) and value == value.lower() and bool(_LITERAL.fullmatch(value))
 
 
-def _are_literals(value: object) -> object:
-    return value and _list_of(_is_literal)(value)
+def _is_literal(value: Any) -> bool:
+    if not isinstance(value, str) or not is_comparison(atom_of(value)):
+        return _is_atom(value)
+    try:
+        return comparison_of(atom_of(value)) is not None
+    except InputError:
+        return False
+
+
+def _are_arities(table: object) -> bool:
+    return isinstance(table, dict) and all(map(_within(0, limits.FILE_BYTES), table.values()))
+
+
+def _is_amount(pair: Any) -> object:
+    is_pair = isinstance(pair, list) and len(pair) == 2 and _is_atom(pair[0])
+    return is_pair and (type(pair[1]) is int or _FRACTION.fullmatch(str(pair[1])))
+
+
+_AMOUNTS = dict.fromkeys(("gathers", "consumes"), ("a list of amounts", _list_of(_is_amount)))

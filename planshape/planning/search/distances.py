@@ -1,26 +1,33 @@
 """The fewest actions from any state to the goal. Every answer is exact, and is remembered."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from heapq import heapify, heappop, heappush
+from heapq import heappop, heappush
+from itertools import count, islice, starmap
 
-from planshape.atoms import Atom
+from planshape.atoms import Atom, Label
 from planshape.errors import LimitError
 from planshape.limits import Deadline
 from planshape.pddl.model import Model
+from planshape.pddl.numeric import value_atom
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.best_first import astar
 from planshape.planning.search.heuristics import LandmarkCut
 from planshape.planning.search.relevance import relevant_part
-from planshape.planning.search.space import StateBits, StateSpace
+from planshape.planning.search.space import State, StateSpace
 from planshape.planning.solve import Solution, solve
+from planshape.traversal import breadth_first
 
 SWEEP = 1_500_000
 """A space with at most this many moves is solved whole, which is far cheaper for each state."""
+NUMERIC_SWEEP = 300_000
+"""The same where every number is bounded, as moves are slower."""
+TRIAL_SWEEP = 10_000
+"""The same where a number may grow without end, so that the sweep will probably not finish."""
 SEARCH_WORK = 1_000_000
 """The built-in search hands a state to the planner after this many moves times operators."""
 
@@ -37,21 +44,39 @@ class Distances:
         whole = ground(replace(model, init=dict.fromkeys(known, place) | dict(model.init)))
         self.atoms = whole.init.union(*(c.adds for each in whole.actions for c in each.effects))
         self._space = StateSpace(relevant_part(whole))
-        self._exact: dict[StateBits, float] = {}
-        self._bounds: dict[StateBits, float] = {}
-        self._may_sweep = True
+        values = starmap(value_atom, model.values.items())
+        self._start = self._space.state([*model.init, *values])
+        self._exact: dict[State, float] = {}
+        self._bounds: dict[State, float] = {}
+        self._sweep_moves = self._moves_worth_sweeping()
         if all(name in self._space.index for name in shortest):
-            self._learn(self._space.state(model.init), [self._space.index[n] for n in shortest])
+            self._learn(self._start, [self._space.index[name] for name in shortest])
 
-    def __call__(self, atoms: Iterable[Atom]) -> float:
+    def __call__(self, atoms: Collection[Atom]) -> float:
         state = self._space.state(atoms)
-        if state not in self._exact and self._may_sweep:
+        if state not in self._exact and self._sweep_moves:
             self._sweep(state)
         if state not in self._exact:
             self._search(state)
         return self._exact[state]
 
-    def _learn(self, state: StateBits, path: Sequence[int] | None) -> None:
+    def reachable_labels(self, limit: int) -> list[Label] | None:
+        """The label of each state that the start leads to; None if there are more than `limit`."""
+        space = self._space
+        walk = breadth_first(
+            [self._start], lambda state: [space.apply(state, n) for n in space.applicable(state)]
+        )
+        states = [state for state, _ in islice(walk, limit + 1)]
+        return None if len(states) > limit else [frozenset(space.label(each)) for each in states]
+
+    def _moves_worth_sweeping(self) -> int:
+        if not (fluents := self._space.task.fluents):
+            return SWEEP
+        floor = self._graph.quantities.floor
+        ends = [floor(((fluent, sign),)) for fluent in fluents for sign in (1, -1)]
+        return TRIAL_SWEEP if None in ends else NUMERIC_SWEEP
+
+    def _learn(self, state: State, path: Sequence[int] | None) -> None:
         """Record the distance of each state on a shortest path."""
         if path is None:
             self._exact[state] = math.inf
@@ -62,23 +87,24 @@ class Distances:
         beyond = self._exact.get(states[-1], 0)
         self._exact |= {each: beyond + left for left, each in enumerate(reversed(states))}
 
-    def _sweep(self, start: StateBits) -> None:
+    def _sweep(self, start: State) -> None:
         """Solve all the states reachable from `start`, backwards from the goal."""
         exact = self._exact
-        sources = self._space.explore(start, SWEEP, Deadline(math.inf), exact)
+        sources = self._space.explore(start, self._sweep_moves, Deadline(math.inf), exact)
         if sources is None:
-            self._may_sweep = False
+            self._sweep_moves = 0
             return
         ends = (state for state in sources if state in exact or self._space.is_goal(state))
-        queue = [(exact.get(state, 0), state) for state in ends]
-        heapify(queue)
+        # The numbers break ties, as states with undefined values cannot be compared.
+        order = count()
+        queue = sorted((exact.get(state, 0), next(order), state) for state in ends)
         while queue:
-            distance, state = heappop(queue)
+            distance, _, state = heappop(queue)
             if state in sources:
                 exact[state] = distance
                 for source in sources.pop(state):
                     if source in sources:
-                        heappush(queue, (distance + 1, source))
+                        heappush(queue, (distance + 1, next(order), source))
         exact |= dict.fromkeys(sources, math.inf)
 
     @cached_property
@@ -89,10 +115,13 @@ class Distances:
     def _cut(self) -> LandmarkCut:
         return LandmarkCut(self._graph, [1] * len(self._space.task.actions))
 
-    def _search(self, start: StateBits) -> None:
+    def _search(self, start: State) -> None:
         space, deadline = self._space, Deadline()
+        if space.task.is_numeric:  # The planner's own heuristic knows amounts, and LM-cut does not.
+            self._learn(start, self._plan_from(start, deadline))
+            return
 
-        def estimate(state: StateBits) -> float:
+        def estimate(state: State) -> float:
             if state in self._exact:
                 return self._exact[state]
             if state not in self._bounds:
@@ -108,10 +137,11 @@ class Distances:
             path = self._plan_from(start, deadline)
         self._learn(start, path)
 
-    def _plan_from(self, state: StateBits, deadline: Deadline) -> list[int] | None:
+    def _plan_from(self, state: State, deadline: Deadline) -> list[int] | None:
         model, place = self._model, self._model.sections["define"]
         static = {atom: place for atom in model.init if atom not in self.atoms}
-        moved = replace(model, init=static | dict.fromkeys(self._space.atoms(state), place))
+        init = static | dict.fromkeys(self._space.atoms(state), place)
+        moved = replace(model, init=init, values={**model.values, **self._space.values(state)})
         plan = _solve_shortest(moved, deadline).plan
         return None if plan is None else [self._space.index[action.name] for action in plan]
 
