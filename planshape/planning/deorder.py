@@ -26,8 +26,8 @@ class PartialOrder:
     or else a resource's total, or else other literals, or else comparisons on gauges.
     """
 
-    def __init__(self, trace: Trace, init: Label) -> None:
-        roles = _Roles(trace, init)
+    def __init__(self, roles: "Roles") -> None:
+        trace, init = roles.trace, roles.init
         self.positions = roles.kept
         """Each one's index in the plan."""
         actions = [trace.actions[time] for time in self.positions]
@@ -64,15 +64,15 @@ class PartialOrder:
             self._gatherers[fluent] |= 1 << number
         self._stocks = {each: roles.resources.stocks[Signed(each)] for each in self._gatherers}
         orders = self._awaited.copy(), self._add_gauges(roles), roles.resources.order(self._stocks)
-        before = [a | b | c for a, b, c in zip(*orders, strict=False)]
-        self.ancestors, self.parents = close_and_reduce(before)
+        self._before = [a | b | c if b or c else a for a, b, c in zip(*orders, strict=False)]
+        self.ancestors, self.parents = close_and_reduce(self._before)
 
-    def _add_gauges(self, roles: "_Roles") -> list[int]:
+    def _add_gauges(self, roles: "Roles") -> list[int]:
         """Give comparisons to the actions with no other evidence. Returns the gauges' order."""
         goal = len(self.positions)
         before = [0] * (goal + 1)
         compared = 0
-        for course in courses(roles.actions, roles.values, roles.gauges):
+        for course in courses(roles.actions, roles.trace.values, roles.gauges):
             course.order(before)
             for number, condition, is_new in course.conditions():
                 if not self.conditions[number] and number not in self.gathers:
@@ -96,6 +96,8 @@ class PartialOrder:
         An action waits only for the amount that it and its own predecessors need, not for what
         its rivals do. A total waits only for what it implies: it counts however it was reached.
         """
+        if self._before == self._awaited and not self.gathers:
+            return self.parents, list(implied)
         ancestors: list[int] = []
         spent: list[int] = []
         for number, awaited in enumerate(self._awaited):
@@ -121,17 +123,7 @@ class PartialOrder:
         return close_and_reduce(ancestors)[1], list(map(int.__or__, implied, spent))
 
 
-def useful_actions(trace: Trace, init: Label) -> list[int]:
-    """The actions of a valid plan that supply a number, or start a chain of links to the goal."""
-    roles = _Roles(trace, init)
-    useful: set[int | None] = {GOAL, *roles.numeric_suppliers}
-    for time, links in sorted(roles.supplies.items(), reverse=True):
-        if any(consumer in useful for _, consumer in links):
-            useful.add(time)
-    return sorted(time for time in useful if time is not GOAL)
-
-
-class _Roles:
+class Roles:
     """Which of the plan's actions are `kept`, and what they supply.
 
     An action that supplies nothing is left out, and then so is one that only repaired what it
@@ -139,7 +131,8 @@ class _Roles:
     """
 
     def __init__(self, trace: Trace, init: Label) -> None:
-        self.values, self._keep_all = trace.values, trace.failure is not None
+        self.trace, self.init = trace, init
+        self._keep_all = trace.failure is not None
         self.kept = list(range(len(trace.actions)))
         while True:
             self.supplies = _supplies(trace, init, set(self.kept))
@@ -156,6 +149,14 @@ class _Roles:
                 return
             self.kept = needed
 
+    def useful(self) -> list[int]:
+        """The actions that supply a number, or from which a chain of links leads to the goal."""
+        useful: set[int | None] = {GOAL, *self.numeric_suppliers}
+        for time, links in sorted(self.supplies.items(), reverse=True):
+            if any(consumer in useful for _, consumer in links):
+                useful.add(time)
+        return sorted(time for time in useful if time is not GOAL)
+
     def _sort_numbers(self, recognised: Container[int]) -> None:
         """Tell resources from gauges. Throwing wood away to make room leaves no total to know the
         action by, so wood is then a gauge."""
@@ -163,8 +164,8 @@ class _Roles:
         self.gauges: set[Fluent] = set()
         while True:
             self.gauges = gauges_in(self.actions, [*self.gauges, *unrecognised])
-            self.resources = Resources(self.actions, self.values, self.gauges, self._keep_all)
-            suppliers = gauge_suppliers(self.actions, self.values, self.gauges)
+            self.resources = Resources(self.actions, self.trace.values, self.gauges, self._keep_all)
+            suppliers = gauge_suppliers(self.actions, self.trace.values, self.gauges)
             suppliers.update(self.resources.suppliers, range(len(self.kept) * self._keep_all))
             unrecognised = [
                 fluent

@@ -37,7 +37,7 @@ def gauge_suppliers(
 ) -> set[int]:
     """The actions that move a gauge, or first define it, before a later one reads it."""
     suppliers, read = set(), set[Fluent]()
-    for number, action in reversed(list(enumerate(actions))):
+    for number, action in reversed(list(enumerate(actions if gauges else ()))):
         changes = action.changes
         if any(changes[each] or each not in values for each in read & gauges & changes.keys()):
             suppliers.add(number)
@@ -47,6 +47,8 @@ def gauge_suppliers(
 
 def courses(actions: Sequence[TracedAction], values: Values, gauges: set[Fluent]) -> list["Course"]:
     """A course for each group of gauges that are compared together or changed together."""
+    if not gauges:
+        return []
     groups = {fluent: frozenset([fluent]) for fluent in gauges}
     for action in actions:
         compared = (bound.quantity.fluents for bound in action.bounds)

@@ -20,7 +20,7 @@ def gauges_in(actions: Sequence[TracedAction], known: Iterable[Fluent] = ()) -> 
     """The numbers that are no resource, given that the `known` ones are not."""
     gauges = set(known)
     capacities = set()
-    for action in actions:
+    for action in (each for each in actions if each.bounds or each.changes or each.reads):
         gauges.update(action.reads, action.assigns)
         for quantity, _, _ in action.bounds:
             if _is_capacity(quantity, action):
@@ -119,8 +119,9 @@ class Resources:
             for fluent in action.changes:
                 changers[fluent].append(number)
                 needs.setdefault(Signed(fluent), {})
-            for bound in sorted(action.bounds, key=lambda bound: bound[1:]):
-                needs[bound.quantity][number] = bound
+            for bound in action.bounds:
+                own = needs[bound.quantity]
+                own[number] = max(bound, own.get(number, bound))
         self.stocks: dict[Signed, Stock] = {}
         for quantity, own in needs.items():
             if gauges.isdisjoint(weights := quantity.weights) and weights:

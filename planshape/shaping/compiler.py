@@ -15,7 +15,7 @@ from planshape.options import check_choice, checked
 from planshape.pddl.interop import plan_steps, task_sources
 from planshape.pddl.model import Model
 from planshape.pddl.reader import read_model
-from planshape.planning.deorder import useful_actions
+from planshape.planning.deorder import Roles
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances
@@ -23,7 +23,7 @@ from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import Solution, plan_cost, solve
 from planshape.planning.supplied import flaw_of, read_plan
-from planshape.planning.trace import Trace, trace_plan
+from planshape.planning.trace import trace_plan
 from planshape.shaping.graph import subgoal_graph
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.plan_file import MEASURES
@@ -81,13 +81,13 @@ def compile_model(
     """`compile`, for a model that has been read. The model's text is what the plan stores."""
     check_choice("measure of progress", progress, MEASURES)
     solution = _solve(model, planner, plan, Deadline(time_limit))
-    actions, trace, flaw = _validated(model, solution)
+    actions, roles, flaw = _validated(model, solution)
     cost = plan_cost(solution.graph.task, actions)
     compiled = CompiledPlan(
         plan=tuple(action.name for action in actions),
         cost=int(cost) if cost.denominator == 1 else float(cost),
         optimal=solution.optimal,
-        subgoals=subgoal_graph(solution.graph, actions, trace, Deadline(time_limit)),
+        subgoals=subgoal_graph(solution.graph, actions, roles, Deadline(time_limit)),
         domain=model.domain.text,
         problem=model.problem.text,
         arities=tuple(sorted((name, len(each)) for name, each in model.predicates.items())),
@@ -123,19 +123,20 @@ def _solve(model: Model, planner: str | None, plan: object, deadline: Deadline) 
     return Solution(Relaxation(ground(model, Allowance(deadline))), actions, False, "user")
 
 
-def _validated(model: Model, solution: Solution) -> tuple[Sequence[Action], Trace, str | None]:
-    """The plan, its trace and why it fails, if it does. A planner's plan loses needless actions."""
+def _validated(model: Model, solution: Solution) -> tuple[Sequence[Action], Roles, str | None]:
+    """The plan, its actions' roles and any flaw. A planner's plan loses needless actions."""
     graph, actions, _, planner = solution
     if actions is None:
         raise why_no_plan(model, graph)
     if len(actions) > (most := limits.PLAN_STEPS):
         raise LimitError(f"the plan has {len(actions):,} actions; the limit is {most:,}")
     trace = trace_plan(graph.task, actions)
+    roles = Roles(trace, graph.task.init)
     if trace.failure:
         flaw = flaw_of(model, actions, *trace.failure)
         if planner != "user":
             raise InputError(f"planner '{planner}' gave an invalid plan: {flaw}; try another")
-        return actions, trace, flaw
-    if planner != "user" and len(useful := useful_actions(trace, graph.task.init)) < len(actions):
+        return actions, roles, flaw
+    if planner != "user" and len(useful := roles.useful()) < len(actions):
         return _validated(model, solution._replace(plan=[actions[time] for time in useful]))
-    return actions, trace, None
+    return actions, roles, None

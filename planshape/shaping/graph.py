@@ -10,21 +10,20 @@ from planshape.limits import Allowance, Deadline
 from planshape.pddl.literals import negate
 from planshape.pddl.model import Model
 from planshape.pddl.numeric import is_comparison
-from planshape.planning.deorder import PartialOrder
+from planshape.planning.deorder import PartialOrder, Roles
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.landmarks import FoundLandmark, find_landmarks
 from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.trace import Trace
 from planshape.shaping.measures.rules import Options
 from planshape.shaping.subgoals import Ids, Landmark, Subgoal, shortened
 
 
 def subgoal_graph(
-    graph: Relaxation, plan: Sequence[Action], trace: Trace, deadline: Deadline
+    graph: Relaxation, plan: Sequence[Action], roles: Roles, deadline: Deadline
 ) -> tuple[Subgoal, ...]:
-    order = PartialOrder(trace, graph.task.init)
+    order = PartialOrder(roles)
     waits_for, implied = order.for_tracker(_implied_predecessors(graph, order, deadline))
     shared: dict[Ids, Ids] = {}  # Equal lists of predecessors are held once.
     return tuple(

@@ -59,7 +59,7 @@ def _encode_nodes(nodes: Iterable[Subgoal | Landmark], keys: _Rules) -> list[dic
 
 
 def _lists(value: Any) -> Any:
-    if isinstance(value, Fraction):
+    if type(value) is Fraction:
         return int(value) if value.denominator == 1 else str(value)
     return [*map(_lists, value)] if isinstance(value, tuple) else value
 

@@ -10,6 +10,9 @@ from planshape.pddl.literals import Literal, holds
 from planshape.pddl.numeric import Fluent, is_comparison, spell
 from planshape.planning.bounds import Amounts
 
+FEW = 4
+"""A list of this many implied subgoals is not worth shortening."""
+
 Ids = tuple[int, ...]
 
 
@@ -140,14 +143,14 @@ def shortened(sets: Sequence[int]) -> list[tuple[Ids, Ids]]:
         return len(chosen) + (covered & ~wanted).bit_count(), chosen, covered & ~wanted
 
     short: list[tuple[Ids, Ids]] = []
-    first_with: dict[int, int] = {}
+    last_with: dict[int, int] = {}
     previous = 0
     for number, wanted in enumerate(sets):
-        # Siblings imply much the same, so it may be shorter to start from one of them.
-        borrowed = cover(wanted, [first_with.get(wanted, previous)], number)
-        plain = cover(wanted, [], borrowed[0])
-        _, chosen, extra = plain if plain[0] <= borrowed[0] else borrowed
+        size, chosen, extra = cover(wanted, [], FEW)
+        if size > FEW:  # Siblings imply much the same, so it may be shorter to start from one.
+            borrowed = cover(wanted, [last_with.get(wanted, previous)], number)
+            _, chosen, extra = min(borrowed, cover(wanted, [], borrowed[0]))
+            last_with[wanted] = number
         short.append((tuple(sorted(chosen)), tuple(sorted(members(extra)))))
-        if wanted:
-            first_with.setdefault(wanted, previous := number)
+        previous = number if wanted else previous
     return short

@@ -1,0 +1,251 @@
+"""The subgoal graph of a numeric plan, and what a tracker counts on it."""
+
+import random
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+from planning.reference import linearisation
+from shaping.numeric_tasks import CRAFTER, anything, crafting, label_of, value
+
+import planshape
+from planshape.atoms import to_label
+from planshape.shaping.potential import potentials, shaping_term
+
+MEASURES = ["plan", "landmarks", "distance"]
+
+
+def plan_steps(plan, labels):
+    tracker = plan.tracker()
+    return [tracker.reset(labels[0]), *map(tracker.update, labels[1:])]
+
+
+def compiled(actions, init, goal, **options):
+    """A task whose numbers are those that `init` gives, and whose atoms are (p), (q) and (r)."""
+    functions = " ".join(f"({name})" for name in init)
+    values = " ".join(f"(= ({name}) {each})" for name, each in init.items() if each is not None)
+    schemas = (f"(:action {name} {text})" for name, text in actions.items())
+    return planshape.compile(
+        f"(define (domain d) (:predicates (p) (q) (r)) (:functions {functions}) {' '.join(schemas)})",
+        f"(define (problem p) (:domain d) (:init {values}) (:goal {goal}))",
+        **options,
+    )
+
+
+@pytest.mark.parametrize("progress", MEASURES)
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ([{}, {"(wood)": 1}, {"(wood)": 2}, {"(table)": True}], [0, 1, 2, 3]),
+        ([{}, {"(wood)": 9}], [0, 5]),
+    ],
+    ids=["two wood, then a table", "nine wood"],
+)
+def test_every_measure_counts_wood_up_to_five(progress, labels, expected):
+    plan = planshape.compile(*CRAFTER, progress=progress)
+    assert (plan.size, plan_steps(plan, labels)) == (17, expected)
+
+
+@pytest.mark.parametrize("progress", ["plan", "landmarks"])
+def test_lost_wood_is_not_paid_twice_and_a_tool_implies_what_it_cost(progress):
+    plan = planshape.compile(*CRAFTER, progress=progress)
+    assert plan_steps(plan, [{}, {"(wood)": 2}, {}, {"(wood)": 2}]) == [0, 2, 2, 2]
+    assert plan_steps(plan, [{"(stone-pickaxe)": True}]) == [8]
+
+
+@pytest.mark.parametrize("first", ["(furnace)", "(stone-pickaxe)"])
+def test_rivals_for_stone_may_come_in_either_order(first):
+    tools = {"(table)": True, "(wood-pickaxe)": True}
+    cost = 4 if first == "(furnace)" else 1
+    labels = [tools | {"(wood)": 1, "(stone)": stone} for stone in range(cost + 1)]
+    labels.append(tools | {first: True, "(wood)": int(first == "(furnace)")})
+    assert plan_steps(planshape.compile(*CRAFTER), labels) == list(range(6, 8 + cost))
+
+
+BAKERY = {
+    "mill": ":effect (increase (flour) 3)",
+    "knead": ":precondition (>= (flour) 2) :effect (and (decrease (flour) 2) (increase (dough) 1))",
+    "bake": ":precondition (> (dough) 0) :effect (and (decrease (dough) 1) (increase (loaves) 1))",
+}
+
+
+@pytest.mark.parametrize("progress", ["plan", "landmarks"])
+def test_a_product_stands_for_all_that_went_into_it(progress):
+    init = {"flour": 0, "dough": 0, "loaves": 0}
+    plan = compiled(BAKERY, init, "(>= (loaves) 2)", progress=progress)
+    nodes = plan.landmarks or plan.subgoals
+    assert [each.name for each in nodes if "flour" in each.name] == [
+        "flour, 3 in all",
+        "flour, 4 in all",  # The second sack is needed only in part.
+    ]
+    assert plan_steps(plan, [{}, {"(loaves)": 1, "(flour)": 1}, {"(loaves)": 2}]) == [0, 3, 6]
+
+
+def test_a_capacity_orders_the_plan_and_leaves_the_resource_counted():
+    actions = {
+        "chop": ":precondition (< (wood) 2) :effect (increase (wood) 1)",
+        "build": ":precondition (>= (wood) 2) :effect (and (p) (decrease (wood) 2))",
+    }
+    plan = compiled(actions, {"wood": 0}, "(and (p) (>= (wood) 1))")
+    assert [(each.name, each.after) for each in plan.subgoals[2:]] == [
+        ("(build)", (1,)),
+        ("wood, 3 in all", (2,)),
+    ]
+    assert plan_steps(plan, [{}, {"(wood)": 3}]) == [0, 3]
+
+
+def test_refuelling_waits_only_for_the_fuel_that_is_needed():
+    actions = {
+        "refuel": ":effect (assign (fuel) 100)",
+        "out": ":precondition (>= (fuel) 20) :effect (and (p) (decrease (fuel) 20))",
+        "on": ":precondition (and (p) (>= (fuel) 10)) :effect (and (q) (decrease (fuel) 10))",
+    }
+    plan = compiled(actions, {"fuel": 0}, "(q)")
+    assert [each.condition for each in plan.subgoals] == [("(>= (fuel) 30)",), ("(p)",), ("(q)",)]
+    assert plan_steps(plan, [{}, {"(fuel)": 29.5}, {"(fuel)": 31.5}]) == [0, 0, 1]
+
+
+def test_a_position_is_followed_there_and_back():
+    actions = {
+        "east": ":effect (increase (x) 3)",
+        "west": ":effect (decrease (x) 3)",
+        "take": ":precondition (>= (x) 5) :effect (p)",
+    }
+    plan = compiled(actions, {"x": 0}, "(and (p) (<= (x) 1))")
+    assert [" ".join(each.condition) for each in plan.subgoals] == [
+        "(>= (x) 2)",
+        "(>= (x) 5)",
+        "(p)",
+        "(<= (x) 4)",
+        "(<= (x) 1)",
+    ]
+    labels = [{}, {"(x)": 5}, {"(x)": 0}, {"(x)": 5, "(p)": True}, {"(x)": 1, "(p)": True}]
+    assert plan_steps(plan, labels) == [0, 2, 2, 3, 5]
+
+
+def test_a_number_with_no_value_at_first_must_be_set():
+    actions = {"open": ":effect (assign (x) 1)", "double": ":effect (scale-up (x) 2)"}
+    plan = compiled(actions, {"x": None}, "(>= (x) 4)")
+    assert plan_steps(plan, [{}, {"(x)": 1}, {"(x)": 2}, {"(x)": 4}]) == [0, 1, 2, 3]
+
+
+def test_a_surplus_is_left_out_and_a_shortfall_still_counts():
+    bakery = BAKERY, {"flour": 0, "dough": 0, "loaves": 0}, "(>= (loaves) 1)"
+    assert compiled(*bakery, plan=["mill", "mill", "knead", "bake", "mill"]).size == 3
+    short = compiled(*bakery, plan=["mill", "knead", "knead", "bake"])
+    assert short.flaw
+    assert plan_steps(short, [{}, {"(flour)": 3}, {"(dough)": 1}, {"(dough)": 2}]) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_valid_order_of_a_crafting_plan_counts_up(seed):
+    task, generator = crafting(seed, capacity=6 if seed % 4 == 0 else None), random.Random(seed)
+    plan = planshape.compile(*task.pddl)
+    orders = [linearisation(plan.subgoals, generator) for _ in range(4)]
+    orders += filter(None, (task.valid_order(plan.plan, generator) for _ in range(8)))
+    for order in orders:
+        states = task.states_of(order)
+        assert value(task.goal, states[-1])
+        assert plan_steps(plan, [*map(label_of, states)]) == list(range(len(plan.plan) + 1))
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_any_numeric_plan_gives_a_sound_graph(seed):
+    (task, actions), generator = anything(seed), random.Random(seed)
+    plan = planshape.compile(*task.pddl, plan=actions)
+    assert planshape.CompiledPlan.from_dict(plan.to_dict()) == plan
+    for _ in range(4):
+        states = task.states_of(linearisation(plan.subgoals, generator))
+        assert value(task.goal, states[-1])
+        assert plan_steps(plan, [*map(label_of, states)]) == list(range(plan.size + 1))
+    landmarks = plan.with_progress("landmarks")
+    counts = plan_steps(landmarks, [*map(label_of, task.states_of(actions))])
+    assert (counts[0], counts[-1]) == (0, landmarks.size)
+
+
+@pytest.mark.parametrize("progress", ["plan", "landmarks"])
+@pytest.mark.parametrize("seed", range(15))
+def test_nothing_is_paid_twice_however_much_is_lost(seed, progress):
+    task, generator = crafting(seed), random.Random(seed)
+    plan = planshape.compile(*task.pddl, progress=progress)
+    needed = Counter(plan.plan)
+    tracker, state, done = plan.tracker(), task.start, Counter()
+    tracker.reset(label_of(state))
+    for _ in range(60):
+        before = tracker.step
+        name, state = generator.choice(task.moves(state))
+        done[name] += 1
+        assert before <= tracker.update(label_of(state)) <= (done & needed).total()
+        held, lost = tracker.step, state | {generator.choice([*state]): 0}
+        assert [tracker.update(label_of(each)) for each in (lost, state)] == [held, held]
+        state = lost if generator.random() < 0.2 else state
+
+
+@pytest.mark.parametrize("progress", MEASURES)
+@pytest.mark.parametrize("seed", range(5))
+def test_shaping_leaves_the_optimal_actions_of_a_crafting_world_alone(seed, progress):
+    task, gamma = crafting(seed, items=3, capacity=4), 0.9
+    plan = planshape.compile(*task.pddl, progress=progress)
+    measure, levels = plan.measure, potentials("linear", plan.size)
+    nodes = [((*task.start.items(),), measure.start(to_label(label_of(task.start))))]
+    moves = {nodes[0]: []}
+    for node in nodes:
+        for _, after in task.moves(dict(node[0])):
+            following = (*after.items(),), measure.advance(node[1], to_label(label_of(after)))
+            ends = value(task.goal, after)
+            here, there = (levels[measure.step(each[1])] for each in (node, following))
+            moves[node].append((following, ends, shaping_term(here, 0 if ends else there, gamma)))
+            if not ends and following not in moves:
+                nodes.append(following)
+                moves[following] = []
+
+    def best_actions(weight):
+        """A state with no action is one in which the agent can only wait."""
+        values = {node: -weight * levels[measure.step(node[1])] for node in nodes}
+        for _ in range(len(plan.plan) + 60):
+            worth = {
+                node: [weight * term + (ends or gamma * values[to]) for to, ends, term in own]
+                for node, own in moves.items()
+                if own
+            }
+            values |= {node: max(each) for node, each in worth.items()}
+        return [[each > values[node] - 1e-9 for each in own] for node, own in worth.items()]
+
+    assert best_actions(weight=1) == best_actions(weight=0)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_distance_is_the_length_of_a_shortest_plan_from_any_state(seed):
+    task, generator = crafting(seed, items=4, capacity=seed % 2 * 6), random.Random(seed)
+    plan, states = planshape.compile(*task.pddl, progress="distance"), [task.start]
+    while len(states) < 6 and (moves := task.moves(states[-1])):
+        states.append(generator.choice(moves)[1])
+
+    def distance(state):
+        layer, left = [state], 0
+        while not any(value(task.goal, each) for each in layer):
+            following = {(*new.items(),) for each in layer for _, new in task.moves(each)}
+            layer, left = [*map(dict, following)], left + 1
+        return left
+
+    expected = [max(0, plan.size - distance(state)) for state in states]
+    assert plan_steps(plan, [*map(label_of, states)]) == expected
+
+
+DOMAINS = "counters delivery expedition farmland fo-counters mprime rover sailing tpp zenotravel"
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("problem", ["pfile1.pddl", "pfile2.pddl"])
+@pytest.mark.parametrize("name", DOMAINS.split())
+def test_unified_planning_validates_the_competition_tasks_linearisations(name, problem, shared):
+    from unified_planning.engines import SequentialPlanValidator, ValidationResultStatus
+    from unified_planning.io import PDDLReader
+
+    paths = [str(shared / "ipc-numeric" / name / each) for each in ("domain.pddl", problem)]
+    plan, generator = planshape.compile(*paths, time_limit=10), random.Random(0)
+    task, validator = PDDLReader().parse_problem(*paths), SequentialPlanValidator()
+    validator.skip_checks = True  # It would refuse numbers that have no value at the start.
+    for order in {tuple(linearisation(plan.subgoals, generator)) for _ in range(3)}:
+        actions = PDDLReader().parse_plan_string(task, "\n".join(order))
+        assert validator.validate(task, actions).status == ValidationResultStatus.VALID
