@@ -1,10 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 from planning.long_tasks import corridor, hanoi
 from planning.samples import DOMAIN, PLAN, PROBLEM, edited, written
+from shaping.numeric_tasks import CRAFTER
 
 import planshape
 
@@ -19,10 +21,18 @@ def test_it_prints_the_subgoals_their_order_and_the_horizon(cli, tmp_path):
 def test_json_is_the_saved_file_and_has_the_contract_s_fields(cli, tmp_path):
     result = cli("compile", *written(tmp_path), "--json", "-o", tmp_path / "task.json")
     assert result.json == json.loads((tmp_path / "task.json").read_text())
-    fields = {"format": 1, "plan": list(PLAN), "cost": 5, "optimal": True, "domain": DOMAIN}
+    fields = {"format": 2, "plan": list(PLAN), "cost": 5, "optimal": True, "domain": DOMAIN}
     assert result.json.items() >= (fields | {"problem": PROBLEM}).items()
     second = {"id": 1, "action": PLAN[1], "condition": ["(holding brass)"], "after": [0]}
     assert result.json["subgoals"][1].items() >= second.items()
+
+
+def test_it_shows_a_resource_as_one_item(cli, tmp_path):
+    out = cli("compile", *written(tmp_path, CRAFTER), "--graph", tmp_path / "graph.dot").out
+    assert re.search(r"\(chop\) x 5 +wood, 5 in all\n", out)
+    assert re.search(r" 2 wood +\(place-table\)", out)
+    picture = (tmp_path / "graph.dot").read_text()
+    assert (picture.count("wood, 5 in all"), picture.count("label=")) == (1, 9)
 
 
 def test_it_says_when_a_potential_breaks_the_paper_s_conditions(cli, tmp_path):

@@ -2,7 +2,6 @@
 
 import random
 from collections import Counter
-from itertools import pairwise
 
 import pytest
 from planning.reference import linearisation
@@ -21,12 +20,12 @@ def plan_steps(plan, labels):
 
 
 def compiled(actions, init, goal, **options):
-    """A task whose numbers are those that `init` gives, and whose atoms are (p), (q) and (r)."""
+    """A task whose numbers are those that `init` gives, and whose atoms are (p) and (q)."""
     functions = " ".join(f"({name})" for name in init)
     values = " ".join(f"(= ({name}) {each})" for name, each in init.items() if each is not None)
     schemas = (f"(:action {name} {text})" for name, text in actions.items())
     return planshape.compile(
-        f"(define (domain d) (:predicates (p) (q) (r)) (:functions {functions}) {' '.join(schemas)})",
+        f"(define (domain d) (:predicates (p) (q)) (:functions {functions}) {' '.join(schemas)})",
         f"(define (problem p) (:domain d) (:init {values}) (:goal {goal}))",
         **options,
     )
