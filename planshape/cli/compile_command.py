@@ -22,13 +22,13 @@ WIDEST_COLUMN = 44
 
 @click.command("compile")
 @click.argument("domain")
-@click.argument("problem")
+@click.argument("problem", required=False)
 @click.option("-o", "--output", metavar="FILE", help="Save the compiled plan, as JSON.")
 @click.option("--graph", metavar="FILE", help="Draw the graph to a .svg, .png or .dot file.")
 @click.option(
     "--planner",
     metavar="NAME",
-    help="auto (the default), builtin, fast-downward or a unified-planning engine.",
+    help="auto (the default), builtin, fast-downward, kairos or a unified-planning engine.",
 )
 @click.option("--plan", metavar="FILE", help="Use this plan, valid or not, one action to a line.")
 @click.option(
@@ -50,9 +50,12 @@ WIDEST_COLUMN = 44
 )
 @json_option
 def command(
-    domain: str, problem: str, gamma: float, base: float | None, as_json: bool, **options: Any
+    domain: str, problem: str | None, gamma: float, base: float | None, as_json: bool, **options: Any
 ) -> str:
-    """Plan a PDDL task, and turn the plan into a graph of subgoals."""
+    """Plan a PDDL task, and turn the plan into a graph of subgoals.
+
+    Leave out PROBLEM if one file holds both definitions.
+    """
     from planshape.shaping.compiler import compile
 
     checked("gamma", gamma)

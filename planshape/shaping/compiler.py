@@ -45,8 +45,9 @@ def compile(
 ) -> CompiledPlan:
     """Plan a PDDL task, and turn the plan into a graph of subgoals.
 
-    `domain` and `problem` are paths, PDDL text or `pddl` objects. A unified-planning `Problem` is
-    passed alone. `plan` is your own plan: a path, text, a list of actions or a `SequentialPlan`.
+    `domain` and `problem` are paths, PDDL text or `pddl` objects. One that holds both, or a
+    unified-planning `Problem`, is passed alone. `plan` is your own plan: a path, text, a list of
+    actions or a `SequentialPlan`.
     With `gamma` or `base`, a potential that breaks the paper's conditions gives a warning.
     `output` and `graph` are files to write the result and its picture to.
 
