@@ -167,12 +167,12 @@ class Roles:
             self.resources = Resources(self.actions, self.trace.values, self.gauges, self._keep_all)
             suppliers = gauge_suppliers(self.actions, self.trace.values, self.gauges)
             suppliers.update(self.resources.suppliers, range(len(self.kept) * self._keep_all))
-            unrecognised = [
-                fluent
+            moves = (
+                {fluent for fluent, change in self.actions[number].changes.items() if change}
                 for number in suppliers - self.resources.targets.keys()
-                if number not in recognised and self.gauges.isdisjoint(self.actions[number].changes)
-                for fluent in self.actions[number].changes
-            ]
+                if number not in recognised
+            )
+            unrecognised = [fluent for own in moves if not own & self.gauges for fluent in own]
             if not unrecognised:
                 self.numeric_suppliers = [self.kept[number] for number in suppliers]
                 return

@@ -92,7 +92,9 @@ def landmark_graph(
 
         found = with_amounts(graph, found)
     options: list[Options] = [tuple(zip(landmark.options)) or ((),) for landmark in found]
-    if found and _needs_whole_goal(graph, found):
+    undoable = (graph.nodes.get(negate(literal)) for literal in goal)
+    is_whole = len(goal) > 1 and set(goal) == set(task.goal.literals) and not task.goal.choices
+    if found and is_whole and any(node and graph.achievers[node] for node in undoable):
         options.append((goal,))
         found.append(FoundLandmark(goal, (1 << len(found)) - 1))
     _, parents = close_and_reduce([landmark.before for landmark in found])
@@ -100,17 +102,4 @@ def landmark_graph(
     return tuple(
         Landmark(number, each, parents[number], each in goals, *found[number][2:])
         for number, each in enumerate(options)
-    )
-
-
-def _needs_whole_goal(graph: Relaxation, found: Sequence[FoundLandmark]) -> bool:
-    """Whether the goal is several plain literals, of which one could be lost before the rest."""
-    task = graph.task
-    goal = set(task.goal.literals)
-    if len(goal) < 2 or task.goal.choices or any(map(task.is_derived, goal)):
-        return False
-    negations = (graph.nodes.get(negate(literal)) for literal in goal)
-    compared = (each for landmark in found for each in landmark.options if each in task.comparisons)
-    return any(node and graph.achievers[node] for node in negations) or not goal.isdisjoint(
-        compared
     )

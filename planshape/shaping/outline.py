@@ -45,7 +45,7 @@ def outline(nodes: Sequence[Subgoal | Landmark]) -> list[Item]:
             for_goal |= last.id not in awaited and isinstance(last, Subgoal)
         # Items may need each other, as seeds and crops do. Only the first need is drawn.
         earlier = tuple(sorted(each for each in latest if each < place))
-        after = list(map(_reference, latest.values()))
+        after = sorted(map(_reference, latest.values()), key=str.isdigit)
         items.append(Item(_ids(group), action, conditions, after, earlier, for_goal))
     return items
 

@@ -168,13 +168,15 @@ def test_nothing_is_paid_twice_however_much_is_lost(seed, progress):
     task, generator = crafting(seed), random.Random(seed)
     plan = planshape.compile(*task.pddl, progress=progress)
     needed = Counter(plan.plan)
+    whole_goal = {each.id for each in plan.landmarks if len(each.options[0]) > 1}
     tracker, state, done = plan.tracker(), task.start, Counter()
     tracker.reset(label_of(state))
     for _ in range(60):
         before = tracker.step
         name, state = generator.choice(task.moves(state))
         done[name] += 1
-        assert before <= tracker.update(label_of(state)) <= (done & needed).total()
+        assert before <= tracker.update(label_of(state))
+        assert len(tracker.achieved - whole_goal) <= (done & needed).total()
         held, lost = tracker.step, state | {generator.choice([*state]): 0}
         assert [tracker.update(label_of(each)) for each in (lost, state)] == [held, held]
         state = lost if generator.random() < 0.2 else state
