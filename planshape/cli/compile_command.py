@@ -50,7 +50,12 @@ WIDEST_COLUMN = 44
 )
 @json_option
 def command(
-    domain: str, problem: str | None, gamma: float, base: float | None, as_json: bool, **options: Any
+    domain: str,
+    problem: str | None,
+    gamma: float,
+    base: float | None,
+    as_json: bool,
+    **options: Any,
 ) -> str:
     """Plan a PDDL task, and turn the plan into a graph of subgoals.
 

@@ -74,7 +74,7 @@ class PartialOrder:
         compared = 0
         for course in courses(roles.actions, roles.trace.values, roles.gauges):
             course.order(before)
-            for number, condition, is_new in course.conditions():
+            for number, condition, is_new in course.conditions(roles.movers):
                 if not self.conditions[number] and number not in self.gathers:
                     self.conditions[number], self.is_new[number] = condition, is_new
                     compared |= 1 << number
@@ -157,7 +157,7 @@ class Roles:
                 useful.add(time)
         return sorted(time for time in useful if time is not GOAL)
 
-    def _sort_numbers(self, recognised: Container[int]) -> None:
+    def _sort_numbers(self, recognised: set[int]) -> None:
         """Tell resources from gauges. Throwing wood away to make room leaves no total to know the
         action by, so wood is then a gauge."""
         unrecognised: Collection[Fluent] = ()
@@ -165,14 +165,20 @@ class Roles:
         while True:
             self.gauges = gauges_in(self.actions, [*self.gauges, *unrecognised])
             self.resources = Resources(self.actions, self.trace.values, self.gauges, self._keep_all)
-            suppliers = gauge_suppliers(self.actions, self.trace.values, self.gauges)
-            suppliers.update(self.resources.suppliers, range(len(self.kept) * self._keep_all))
-            moves = (
-                {fluent for fluent, change in self.actions[number].changes.items() if change}
-                for number in suppliers - self.resources.targets.keys()
-                if number not in recognised
+            self.movers = gauge_suppliers(
+                self.actions, self.trace.values, self.gauges, self._keep_all
             )
-            unrecognised = [fluent for own in moves if not own & self.gauges for fluent in own]
+            suppliers = {
+                *self.movers,
+                *self.resources.suppliers,
+                *range(len(self.kept) * self._keep_all),
+            }
+            unrecognised = [
+                fluent
+                for number in suppliers.difference(self.movers, self.resources.targets, recognised)
+                for fluent, change in self.actions[number].changes.items()
+                if change
+            ]
             if not unrecognised:
                 self.numeric_suppliers = [self.kept[number] for number in suppliers]
                 return

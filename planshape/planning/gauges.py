@@ -5,7 +5,7 @@ comparisons that later actions need. Actions are numbered in the plan's order, w
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -33,14 +33,15 @@ class _History(NamedTuple):
 
 
 def gauge_suppliers(
-    actions: Sequence[TracedAction], values: Values, gauges: set[Fluent]
-) -> set[int]:
-    """The actions that move a gauge, or first define it, before a later one reads it."""
-    suppliers, read = set(), set[Fluent]()
+    actions: Sequence[TracedAction], values: Values, gauges: set[Fluent], keep_all: bool
+) -> dict[int, Fluent]:
+    """The actions that move or define a gauge that a later one reads, each with that gauge."""
+    suppliers: dict[int, Fluent] = {}
+    read = set(gauges if keep_all else ())
     for number, action in reversed(list(enumerate(actions if gauges else ()))):
-        changes = action.changes
-        if any(changes[each] or each not in values for each in read & gauges & changes.keys()):
-            suppliers.add(number)
+        for fluent, change in action.changes.items():
+            if fluent in read and fluent in gauges and (change or fluent not in values):
+                suppliers.setdefault(number, fluent)
         read.update(action.reads, *(bound.quantity.fluents for bound in action.bounds))
     return suppliers
 
@@ -94,16 +95,18 @@ class Course:
             everyone |= 1 << number
             writers |= bool(changes) << number
 
-    def conditions(self) -> Iterator[tuple[int, tuple[Literal, ...], bool]]:
-        """Each action that changes a gauge, its condition, and whether that is new in the plan.
+    def conditions(
+        self, suppliers: Mapping[int, Fluent]
+    ) -> Iterator[tuple[int, tuple[Literal, ...], bool]]:
+        """Each of the `suppliers`, its condition, and whether that is new in the plan.
 
         Later needs are carried back. If x ≥ 10 is needed after two more moves of 3, then x ≥ 4 is
         needed now. A need that has held from the start is left out.
         """
         margins: dict[Signed, tuple[Number | float, bool]] = {}
         for place, (number, bounds, changes, assigns) in reversed(list(enumerate(self._uses))):
-            if changes:
-                condition = self._condition(place, margins)
+            if (moved := suppliers.get(number)) and moved in changes:
+                condition = self._condition(place, margins, moved)
                 is_new = any(
                     not each.is_met(self._history(each.quantity).highest[place])
                     for each in condition
@@ -116,7 +119,7 @@ class Course:
                 margins[quantity] = min(margin, margins.get(quantity, margin))
 
     def _condition(
-        self, place: int, margins: dict[Signed, tuple[Number | float, bool]]
+        self, place: int, margins: dict[Signed, tuple[Number | float, bool]], moved: Fluent
     ) -> list[Bound]:
         """`margins` says by how much the plan beats the tightest later bound on each quantity."""
         needed: dict[Signed, Bound] = {}
@@ -127,9 +130,8 @@ class Course:
                 needed |= {} if bound.is_met(lowest[place]) else {quantity: bound}
         if all(each.is_met(self._history(key).values[place]) for key, each in needed.items()):
             # Nothing that is needed turns true here, so the action is known by where it leads.
-            fluent, change = max(self._uses[place].changes.items(), key=lambda pair: pair[1] != 0)
-            own = Signed(fluent, -1 if change < 0 else 1)
-            needed[own] = Bound(own, own.sign * self._states[place + 1][fluent])
+            own = Signed(moved, -1 if self._uses[place].changes[moved] < 0 else 1)
+            needed[own] = Bound(own, own.sign * self._states[place + 1][moved])
         return list(needed.values())
 
     def links(self) -> Iterator[tuple[int, Literal, int]]:

@@ -243,10 +243,15 @@ def test_unified_planning_validates_the_competition_tasks_linearisations(name, p
     from unified_planning.engines import SequentialPlanValidator, ValidationResultStatus
     from unified_planning.io import PDDLReader
 
-    paths = [str(shared / "ipc-numeric" / name / each) for each in ("domain.pddl", problem)]
-    plan, generator = planshape.compile(*paths, time_limit=10), random.Random(0)
-    task, validator = PDDLReader().parse_problem(*paths), SequentialPlanValidator()
-    validator.skip_checks = True  # It would refuse numbers that have no value at the start.
+    texts = [
+        (shared / "ipc-numeric" / name / each).read_text() for each in ("domain.pddl", problem)
+    ]
+    plan, generator = planshape.compile(*texts, time_limit=10), random.Random(0)
+    # It reads no `total-time`, and wants a value for every number, even a cost that is never read.
+    task = PDDLReader().parse_problem_string(texts[0], texts[1].replace("(total-time)", "0"))
+    for fluent in task.fluents:
+        task.fluents_defaults.setdefault(fluent, task.environment.expression_manager.Int(0))
+    validator = SequentialPlanValidator()
     for order in {tuple(linearisation(plan.subgoals, generator)) for _ in range(3)}:
         actions = PDDLReader().parse_plan_string(task, "\n".join(order))
         assert validator.validate(task, actions).status == ValidationResultStatus.VALID
