@@ -1,10 +1,11 @@
 """A graph as people read it, in a table or a picture: five chops of wood are one item."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from planshape.pddl.numeric import spell
+from planshape.pddl.numeric import Fluent, spell
 from planshape.shaping.subgoals import Landmark, Subgoal, grouped, in_all, noun
 
 MOST_RUNS = 3
@@ -27,7 +28,10 @@ class Item(NamedTuple):
 def outline(nodes: Sequence[Subgoal | Landmark]) -> list[Item]:
     groups = grouped(nodes)
     places = {node.id: place for place, group in enumerate(groups) for node in group}
-    awaited = {parent for node in nodes for parent in node.after}
+    awaited = {parent for node in nodes for parent in _predecessors(node)}
+    consumed: Counter[Fluent] = Counter()
+    for node in nodes:
+        consumed.update(dict(node.consumes))
     items = []
     for place, group in enumerate(groups):
         parents = sorted({each for node in group for each in _predecessors(node)})
@@ -40,9 +44,9 @@ def outline(nodes: Sequence[Subgoal | Landmark]) -> list[Item]:
             action, conditions = "", list(last.options[0])
             conditions += [f"or {' '.join(option)}" for option in last.options[1:]]
             for_goal = last.in_goal or len(last.options[0]) > 1
-        if last.gathers:
+        for fluent, total in last.gathers:
             conditions.append(in_all(last.gathers))
-            for_goal |= last.id not in awaited and isinstance(last, Subgoal)
+            for_goal |= last.id not in awaited and total > consumed[fluent]
         # Items may need each other, as seeds and crops do. Only the first need is drawn.
         earlier = tuple(sorted(each for each in latest if each < place))
         after = sorted(map(_reference, latest.values()), key=str.isdigit)
