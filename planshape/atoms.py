@@ -1,7 +1,8 @@
 """Atoms, the facts that a world reports and a plan waits for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from planshape.errors import InputError
 
@@ -9,10 +10,13 @@ Atom = str
 """One spelling for each fact: lower case, single spaces, brackets, as in `(holding key)`."""
 
 Label = frozenset[Atom]
-"""The atoms that hold in one state."""
+"""The atoms that hold in one state. A number other than 0 is one too: `(= (wood) 3)`."""
 
 RawAtom = str | Sequence[object]
 """An atom as a user writes it: `"(Holding key)"` or `("holding", "key")`."""
+
+Report = Iterable[RawAtom] | Mapping[Any, Any]
+"""A label as a user writes it: the atoms that hold, or `{"(table)": True, "(wood)": 3}`."""
 
 
 def words(atom: Atom) -> list[str]:

@@ -1,131 +1,273 @@
 """Read what a labeller or a world reports, and check it against the model."""
 
 import warnings
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Self
 
-from planshape.atoms import Atom, Label, RawAtom, to_label, words
+from planshape.atoms import Atom, Label, RawAtom, Report, to_atom, words
 from planshape.errors import InputError, did_you_mean
+from planshape.pddl.literals import Numbers, atom_of, negate
 from planshape.pddl.model import Model
+from planshape.pddl.numeric import Fluent, Number, comparison_of, exact, is_comparison, value_atom
+from planshape.shaping.scale import Scale, decimal_of
 
 
 @dataclass(frozen=True)
 class Signature:
     """The names that a model declares. `atom in signature` asks if the model has the atom.
 
-    >>> signature = Signature({"holding": 1}, {"key"})
-    >>> "(holding key)" in signature, signature.unknown_objects("(holding cup)")
-    (True, ['cup'])
-    >>> signature.misuse("(holdng key)")
-    "unknown predicate 'holdng'; did you mean 'holding'?"
+    >>> signature = Signature({"holding": 1}, {"key"}, {"wood": 0})
+    >>> "(holding key)" in signature, "(= (wood) 3)" in signature
+    (True, True)
+    >>> signature.unknown_objects("(holding cup)"), signature.misuse("(holdng key)")
+    (['cup'], "unknown predicate 'holdng'; did you mean 'holding'?")
     """
 
     predicates: Mapping[str, int]
     """Each predicate's number of arguments."""
     objects: Collection[str]
+    functions: Mapping[str, int] = field(default_factory=dict)
+    scale: Scale = field(default_factory=Scale)
+    """What a plan asks about the functions' values."""
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        return cls({name: len(each) for name, each in model.predicates.items()}, model.objects)
+        predicates, functions = (
+            {name: len(parameters) for name, parameters in declared.items()}
+            for declared in (model.predicates, model.functions)
+        )
+        return cls(predicates, model.objects, functions)
 
     def __contains__(self, atom: Atom) -> bool:
         return self.declares(atom) and not self.unknown_objects(atom)
 
     def declares(self, atom: Atom) -> bool:
-        """Whether the model has the atom's predicate, with that number of arguments."""
-        name, *arguments = words(atom)
-        return self.predicates.get(name) == len(arguments)
+        """Whether the model has the atom's predicate or function, with as many arguments."""
+        known = self.functions if is_comparison(atom_of(atom)) else self.predicates
+        return all(known.get(name) == len(arguments) for name, *arguments in _terms(atom))
 
     def unknown_objects(self, atom: Atom) -> list[str]:
-        return [name for name in words(atom)[1:] if name not in self.objects]
+        return [name for term in _terms(atom) for name in term[1:] if name not in self.objects]
 
     def misuse(self, atom: Atom) -> str:
         """What is wrong with an atom that the model does not declare."""
-        (name, *arguments), known = words(atom), self.predicates
-        if name not in known:
-            hint = did_you_mean(name, known) or f"; the domain has {', '.join(sorted(known))}"
-            return f"unknown predicate '{name}'{hint}"
-        form = " ".join([name, *(f"?x{place + 1}" for place in range(known[name]))])
-        takes = f"{known[name]} argument{'s' * (known[name] != 1)}"
-        return f"'{name}' takes {takes}, not {len(arguments)}; write it as ({form})"
+        name, *arguments = _terms(atom)[0]
+        is_number = is_comparison(atom)
+        known, others = self.predicates, self.functions
+        if is_number:
+            known, others = others, known
+        if name in known:
+            form = " ".join([name, *(f"?x{place + 1}" for place in range(known[name]))])
+            takes = f"{known[name]} argument{'s' * (known[name] != 1)}"
+            return f"'{name}' takes {takes}, not {len(arguments)}; write it as ({form})"
+        if name in others:
+            advice = "is a predicate, so it has no number"
+            return f"'{name}' {advice if is_number else f'needs a number, as in (= {atom} 1)'}"
+        names = sorted({*known, *others})
+        hint = did_you_mean(name, names) or f"; the domain has {', '.join(names)}"
+        return f"unknown {'function' if is_number and known else 'predicate'} '{name}'{hint}"
+
+    def atom_for(self, key: Atom, is_number: bool) -> Atom:
+        """An atom that stands for the `key` of a mapping, by which to check it. The model says if
+        the key is a number; failing that, its value `is_number` or not."""
+        name = words(key)[0]
+        if (name in self.functions) != (name in self.predicates):
+            is_number = name in self.functions
+        return value_atom(key, 0) if is_number else key
+
+
+def _terms(atom: Atom) -> list[list[str]]:
+    """The words of the atom, or of each fluent that it compares."""
+    comparison = comparison_of(atom_of(atom))
+    return [words(term) for term in (comparison.fluents if comparison else [atom])]
 
 
 class LabelReader:
-    """Turns reported atoms into labels, and checks each atom the first time that it appears.
+    """Turns a list or a mapping into a label, and checks each name the first time that it appears.
 
-    A labeller is written for one model, so it is read `strict`ly: an unknown predicate is an
-    error, and an unknown object a warning. A world may know more than a rough model does, so
-    there an unknown predicate is only a warning. With no `signature`, nothing is checked.
+    >>> read = LabelReader(Signature({"table": 0}, (), {"wood": 0}), exact=True)
+    >>> sorted(read({"(Table)": True, "(wood)": 3})), sorted(read(["(= (wood) 0.50)"]))
+    (['(= (wood) 3)', '(table)'], ['(= (wood) 0.5)'])
+
+    Args:
+        source: Who gave the report, for messages.
+        strict: A labeller is written for one model, so an unknown predicate is an error, and an
+            unknown object a warning. A world may know more than a rough model does: if not
+            `strict`, an unknown predicate is only a warning. With None, nothing is checked.
+        exact: Keep numbers as they are, and do not reduce them by the signature's scale.
     """
 
     def __init__(
-        self, signature: Signature | None, source: str = "the labeller", *, strict: bool = True
+        self,
+        signature: Signature | None,
+        source: str = "the labeller",
+        *,
+        strict: bool | None = True,
+        exact: bool = False,
     ) -> None:
-        self._source, self._strict = source, strict
+        self._source, self._strict, self._exact = source, strict, exact
         self._warned_of: set[str] = set()
         self.use(signature)
 
     def use(self, signature: Signature | None) -> None:
-        """Check against another model from now on, without repeating warnings."""
+        """Read for another model from now on, without repeating warnings."""
         self._signature = signature
-        self._checked: set[Atom] = set()
-        self._report: object = ()
+        self._scale = None if self._exact or signature is None else signature.scale
+        relations = signature.scale.relations if signature else ()
+        self._answers = {*relations, *map(negate, relations)}
+        self._atoms = set(self._answers)
+        """Those known to be well spelt and checked."""
+        self._fluents: set[Fluent] = set()
+        self._keys: dict[object, tuple[Atom, bool]] = {}
+        """For each key of a mapping: its one spelling, and whether it is a fluent."""
+        self._numbers = Numbers()
+        self._said_of_numbers = self._scale.atoms(self._numbers) if self._scale else []
+        self._report: object = None
         self._label: Label = frozenset()
 
-    def __call__(self, report: Iterable[RawAtom]) -> Label:
+    def __call__(self, report: Report) -> Label:
         """The label. While it is unchanged, the very same object is returned."""
-        if type(report) is not type(self._report) or report != self._report:
+        if report is None or type(report) is not type(self._report) or report != self._report:
             if (label := self._read(report)) != self._label:
                 self._label = label
             self._report = _snapshot(report)
         return self._label
 
-    def _read(self, report: Iterable[RawAtom]) -> Label:
-        if isinstance(report, str | Mapping) or not isinstance(report, Iterable):
+    def _read(self, report: Any) -> Label:
+        numbers = Numbers()
+        if isinstance(report, dict | Mapping):
+            atoms = self._read_mapping(report, numbers)
+        elif isinstance(report, str) or not hasattr(report, "__iter__"):
             raise InputError(
-                f"{self._source} gave {report!r:.80}, "
-                "not a list of the atoms that hold, such as ['(holding key)']"
+                f"{self._source} gave {report!r:.80}, not a list of the atoms that hold, such as "
+                "['(holding key)'], or a mapping, such as {'(holding key)': True, '(wood)': 3}"
             )
-        atoms = list(report)
+        else:
+            atoms = self._read_list(list(report), numbers)
+        if numbers != self._numbers:
+            self._numbers = numbers
+            self._said_of_numbers = (
+                self._scale.atoms(numbers)
+                if self._scale
+                else [value_atom(fluent, value) for fluent, value in numbers.items() if value]
+            )
+        if self._answers and (answered := self._answers.intersection(atoms)):
+            # A label that is read again keeps its answers, as its numbers are no longer exact.
+            return frozenset(atoms + self._said_of_numbers) - set(map(negate, answered))
+        return frozenset(atoms + self._said_of_numbers)
+
+    def _read_list(self, given: list[Any], numbers: Numbers) -> list[Atom]:
         try:
-            if self._checked.issuperset(atoms):
-                return frozenset(atoms)  # type: ignore[arg-type]
+            if self._atoms.issuperset(given):
+                return given
         except TypeError:  # An atom written as a list cannot be looked up.
             pass
-        label = to_label(atoms)
-        for atom in sorted(label - self._checked):
-            if self._signature is not None:
-                self._check(atom, self._signature)
-            self._checked.add(atom)
-        return label
+        atoms = []
+        for raw in sorted(given, key=str):
+            if isinstance(raw, str) and raw in self._atoms:
+                atoms.append(raw)
+            elif pair := self._fluent_and_value(raw):
+                if numbers.setdefault(pair[0], pair[1]) != pair[1]:
+                    raise InputError(f"{self._source} gave two values for {pair[0]}")
+            else:
+                atoms.append(atom := to_atom(raw))
+                if atom not in self._atoms:
+                    self.check(atom)
+                    self._atoms.add(atom)
+        return atoms
 
-    def _check(self, atom: Atom, signature: Signature) -> None:
+    def _fluent_and_value(self, raw: RawAtom) -> tuple[Fluent, Number] | None:
+        """For an atom such as `(= (wood) 3)` or `("=", "(wood)", 3)`; None for any other."""
+        term: Any
+        if isinstance(raw, str):
+            head, bracket, rest = raw.strip().removeprefix("(").partition("(")
+            if not bracket or head.strip() != "=":
+                return None
+            term, _, text = rest.partition(")")
+            value: object = _number_in(text.strip().removesuffix(")").strip())
+        elif isinstance(raw, tuple | list) and len(raw) == 3 and raw[0] == "=":
+            term, value = raw[1:]
+        else:
+            return None
+        if (fluent := to_atom(term)) not in self._fluents:
+            self.check(value_atom(fluent, 0), fluent)
+            self._fluents.add(fluent)
+        return fluent, self._number(fluent, value)
+
+    def _read_mapping(self, report: Mapping[Any, Any], numbers: Numbers) -> list[Atom]:
+        atoms = []
+        for key, value in report.items():
+            name, is_fluent = self._keys.get(key) or self._meet(key, value)
+            if is_fluent:
+                numbers[name] = value if type(value) is int else self._number(name, value)
+            elif value is True or (value is not False and self._truth(name, value)):
+                atoms.append(name)
+        return atoms
+
+    def _meet(self, key: RawAtom, value: object) -> tuple[Atom, bool]:
+        name = to_atom(key)
+        is_number = not (value is None or "bool" in str(getattr(value, "dtype", type(value))))
+        atom = (self._signature or Signature({}, ())).atom_for(name, is_number)
+        self.check(atom, name)
+        self._keys[key] = name, atom != name
+        return self._keys[key]
+
+    def _truth(self, atom: Atom, value: object) -> bool:
+        try:
+            if not isinstance(value, str):
+                return bool(value)
+        except (ValueError, RuntimeError):  # An array with several entries.
+            pass
+        raise InputError(f"{self._source} gave {value!r:.80} for {atom}, not True or False")
+
+    def _number(self, fluent: Fluent, value: Any) -> Number:
+        try:
+            number = value.item() if hasattr(value, "item") else value
+            if isinstance(number, float):
+                return decimal_of(number)
+            if not isinstance(number, str):
+                return exact(Fraction(number))
+        except (TypeError, ValueError, OverflowError, RuntimeError):
+            pass
+        raise InputError(f"{self._source} gave {value!r:.80} for {fluent}, not a finite number")
+
+    def check(self, atom: Atom, shown: str | None = None) -> None:
+        """Raise or warn if the model lacks `atom`, which the message calls `shown`."""
+        signature, gave = self._signature, f"{self._source} gave {shown or atom}"
+        if signature is None or self._strict is None:
+            return
         if not signature.declares(atom):
             if self._strict:
-                raise InputError(f"{self._source} gave {atom}: {signature.misuse(atom)}")
-            if self._is_news(words(atom)[0]):
-                self._warn(atom, signature.misuse(atom))
+                raise InputError(f"{gave}: {signature.misuse(atom)}")
+            self._warn_once(_terms(atom)[0][0], gave, signature.misuse(atom))
         elif self._strict:
-            for name in filter(self._is_news, signature.unknown_objects(atom)):
-                hint = did_you_mean(name, signature.objects)
-                self._warn(atom, f"the problem has no object '{name}'{hint}")
+            for name in signature.unknown_objects(atom):
+                if name not in self._warned_of:  # The search for a hint is slow.
+                    hint = did_you_mean(name, signature.objects)
+                    self._warn_once(name, gave, f"the problem has no object '{name}'{hint}")
 
-    def _is_news(self, name: str) -> bool:
-        """True the first time that a name is asked about."""
-        is_news = name not in self._warned_of
-        self._warned_of.add(name)
-        return is_news
+    def _warn_once(self, name: str, gave: str, reason: str) -> None:
+        if name not in self._warned_of:
+            self._warned_of.add(name)
+            warnings.warn(f"{gave}, which the tracker ignores: {reason}", stacklevel=1)
 
-    def _warn(self, atom: Atom, reason: str) -> None:
-        message = f"{self._source} gave {atom}, which the tracker ignores: {reason}"
-        warnings.warn(message, stacklevel=1)
+
+def _number_in(text: str) -> object:
+    """The number that `text` spells, or else the text. A long decimal is a float, printed."""
+    try:
+        if text.startswith("(/"):
+            return Fraction(*map(int, text[2:].removesuffix(")").split()))
+        return int(text) if text.lstrip("+-").isdigit() else float(text)
+    except (ValueError, TypeError, ZeroDivisionError):
+        return text
 
 
 def _snapshot(report: object) -> object:
-    """A copy to compare the next report with. Where none is safe, a value equal to nothing."""
+    """A copy to compare the next report with; None if no copy is safe from later changes."""
     if isinstance(report, frozenset):
         return report
     if isinstance(report, set | list | tuple) and list not in map(type, report):
         return report if isinstance(report, tuple) else report.copy()
-    return object()
+    return None

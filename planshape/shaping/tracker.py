@@ -1,10 +1,10 @@
 """Follow one episode at a time, from the atoms that a labeller reports."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Any
 
-from planshape.atoms import Label, RawAtom
-from planshape.shaping.labels import LabelReader
+from planshape.atoms import Label, Report
+from planshape.shaping.labels import LabelReader, Signature
 from planshape.shaping.measures.progress import Progress
 
 
@@ -14,38 +14,58 @@ class Tracker:
     >>> tracker = planshape.load_task("household").plan.tracker()
     >>> tracker.reset([]), tracker.update(["(holding-key)"]), tracker.update([])
     (0, 1, 1)
+    >>> tracker.achieved, tracker.undone
+    (frozenset({0}), frozenset({0}))
+
+    Atoms come as a list of those that hold, or as a mapping: `{"(table)": True, "(wood)": 3}`.
     """
 
-    def __init__(self, measure: Progress[Any]) -> None:
+    def __init__(self, measure: Progress[Any], signature: Signature | None = None) -> None:
         self.measure = measure
         self.size = measure.size
         self.step = 0
         self.state: Hashable | None = None
         """The measure's state; None until the first atoms are seen."""
         self.label: Label = frozenset()
-        self._read = LabelReader(None)
+        self._achieved: frozenset[int] | None = frozenset()
+        self._undone: frozenset[int] | None = frozenset()
+        self._read = LabelReader(signature, strict=None, exact=True)
 
-    def reset(self, atoms: Iterable[RawAtom]) -> int:
+    def reset(self, atoms: Report) -> int:
         """Start an episode from the atoms that hold. Returns the plan step."""
-        self.state = None
-        return self.update(atoms)
-
-    def update(self, atoms: Iterable[RawAtom]) -> int:
-        """See the atoms that hold now. Returns the plan step."""
         label = self._read(atoms)
-        if self.state is None:
-            self.state = self.measure.start(label)
-        elif label is self.label:
+        self.state = None
+        return self.see(label)
+
+    def update(self, atoms: Report) -> int:
+        """See the atoms that hold now. Returns the plan step."""
+        return self.see(self._read(atoms))
+
+    def see(self, label: Label) -> int:
+        """As `update`, for a label that a `LabelReader` has read already."""
+        before = self.state
+        if before is not None and label is self.label:
             return self.step
-        else:
-            self.state = self.measure.advance(self.state, label)
-        self.label, self.step = label, self.measure.step(self.state)
+        measure, self.label = self.measure, label
+        self.state = measure.start(label) if before is None else measure.advance(before, label)
+        if self.state != before:
+            self.step, self._achieved = measure.step(self.state), None
+        self._undone = None
         return self.step
 
     @property
     def achieved(self) -> frozenset[int]:
         """The ids of the subgoals achieved."""
-        return frozenset() if self.state is None else self.measure.achieved(self.state)
+        if self._achieved is None:
+            self._achieved = self.measure.achieved(self.state)
+        return self._achieved
+
+    @property
+    def undone(self) -> frozenset[int]:
+        """The ids of the achieved subgoals that must be done again, such as taking a lost key."""
+        if self._undone is None:
+            self._undone = self.measure.undone(self.state, self.label)
+        return self._undone
 
     def explain(self) -> str:
         """What each subgoal still waits for, one to a line."""

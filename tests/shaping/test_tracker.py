@@ -124,11 +124,11 @@ def test_undone_counts_the_subgoals_that_must_be_done_again():
     measure = planshape.compile(DOMAIN, PROBLEM).measure
     labels = [["at shed", "holding brass"], ["at shed"], []]
     state = measure.start(to_label(labels[0]))
-    assert [measure.undone(state, to_label(label)) for label in labels] == [0, 1, 2]
+    assert [len(measure.undone(state, to_label(label))) for label in labels] == [0, 1, 2]
     measure = bundled("minecraft").measure
     state = measure.start(to_label(["has shears"]))
     lost = [to_label(["has ingot"]), to_label(["has ore", "has wood-1"]), to_label(["has ore"])]
-    assert [measure.undone(state, label) for label in lost] == [1, 2, 3]
+    assert [len(measure.undone(state, label)) for label in lost] == [1, 2, 3]
 
 
 @pytest.mark.parametrize("progress", ["plan", "landmarks", "distance"])
@@ -209,4 +209,4 @@ def test_a_landmark_is_undone_only_if_the_goal_needs_it():
     measure = bundled("flags", progress="landmarks").measure
     state = measure.start(to_label(["at room-d", "taken flag-a"]))
     labels = [["at room-d", "taken flag-a"], ["at hall-a", "taken flag-a"], ["at hall-a"]]
-    assert [measure.undone(state, to_label(label)) for label in labels] == [0, 1, 2]
+    assert [len(measure.undone(state, to_label(label))) for label in labels] == [0, 1, 2]

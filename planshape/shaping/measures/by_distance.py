@@ -7,10 +7,12 @@ from threading import Lock
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, to_atom
-from planshape.pddl.literals import predicate_of
+from planshape.pddl.literals import numbers_of, predicate_of
 from planshape.pddl.model import Model
+from planshape.pddl.numeric import is_comparison
 from planshape.planning.search.distances import Distances
 from planshape.shaping.labels import Signature
+from planshape.shaping.plan_numbers import search_scale
 
 FEW_ATOMS = 200
 """A predicate with at most this many atoms is added to the model whole, to ground it only once."""
@@ -31,9 +33,10 @@ class DistanceProgress:
         self.size = len(shortest)
         self.names = tuple(f"within {left} of the goal" for left in reversed(range(self.size)))
         self._signature = Signature.of(model)
+        self.scale = search_scale(model)
         self._seen: set[Atom] = set()
         self._unforeseen: list[Atom] = []
-        self._distances = Distances(model, (), shortest)
+        self.distances = Distances(model, (), shortest)
         self._lock = Lock()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -41,19 +44,23 @@ class DistanceProgress:
 
     def distance(self, label: Label) -> float:
         """The fewest actions from `label` to the goal; infinite where the model sees no way."""
+        numbers = []
+        if self.scale.rulers:
+            numbers = self.scale.atoms(numbers_of(label))
+            label = frozenset(atom for atom in label if not is_comparison(atom))
         with self._lock:
             if not label <= self._seen:
                 self._admit(label - self._seen)
-            return self._distances(label)
+            return self.distances([*label, *numbers])
 
     def _admit(self, atoms: Label) -> None:
         """A world may reach facts that the model cannot. Ground the actions that need them too."""
         known = len(self._unforeseen)
-        for atom in sorted(atoms - self._distances.atoms):
+        for atom in sorted(atoms - self.distances.atoms):
             if atom in self._signature and predicate_of(atom) in self._model.changeable:
                 self._unforeseen += atom, *self._few_atoms_of(predicate_of(atom))
         if len(self._unforeseen) > known:
-            self._distances = Distances(self._model, self._unforeseen, self._shortest)
+            self.distances = Distances(self._model, self._unforeseen, self._shortest)
         self._seen |= atoms
 
     def _few_atoms_of(self, predicate: str) -> list[Atom]:
@@ -78,9 +85,10 @@ class DistanceProgress:
     def achieved(self, state: Nearness) -> frozenset[int]:
         return frozenset(range(state.step))
 
-    def undone(self, state: Nearness, label: Label) -> int:
-        """One at a dead end, where the plan step is held. Elsewhere the plan step falls instead."""
-        return int(self.distance(label | state.assumed) == math.inf)
+    def undone(self, state: Nearness, label: Label) -> frozenset[int]:
+        """At a dead end the plan step is held, and its last action is undone. Else it falls."""
+        is_stuck = state.step and self.distance(label | state.assumed) == math.inf
+        return frozenset([state.step - 1] if is_stuck else [])
 
     def explain(self, state: Nearness, label: Label) -> list[str]:
         left = self.distance(label | state.assumed)

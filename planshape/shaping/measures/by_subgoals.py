@@ -1,14 +1,16 @@
 """Progress as the set of a plan's subgoals that are achieved."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label
 from planshape.bitsets import mask_of, members
-from planshape.pddl.literals import atom_of, holds, is_negative
-from planshape.shaping.measures.rules import Link, Options, Rules
-from planshape.shaping.subgoals import Subgoal
+from planshape.pddl.literals import Literal, atom_of, holds, is_negative, numbers_of
+from planshape.pddl.numeric import Fluent, Number, comparison_of, is_comparison, spell
+from planshape.shaping.measures.rules import Ladder, Link, Options, Rules
+from planshape.shaping.subgoals import Subgoal, grouped, noun
 
 
 class Achieved(NamedTuple):
@@ -27,24 +29,10 @@ class PlanProgress:
         self.rules = Rules(subgoals, options)
         self.size = len(subgoals)
         self.names = tuple(subgoal.action for subgoal in subgoals)
-        self._nothing = Achieved(0, mask_of(each.id for each in subgoals if not each.after))
-        # A label is matched from its atoms to the subgoals, so a long plan costs no more.
-        self._watching: defaultdict[Atom, int] = defaultdict(int)
-        self._barred_by: defaultdict[Atom, int] = defaultdict(int)
-        self._unwatched = 0
-        for subgoal, each in enumerate(self.rules.options):
-            self._index(1 << subgoal, each)
+        roots = (subgoal for subgoal, parents in enumerate(self.rules.parents) if not parents)
+        self._nothing = Achieved(0, mask_of(roots))
+        self._candidates = _Candidates(self.rules.options)
         self._latest_open: tuple[int, list[Link]] = 0, []
-
-    def _index(self, bit: int, options: Options) -> None:
-        """File a subgoal under the rarest atom of each option, and under atoms that rule it out."""
-        for option in options:
-            if atoms := [literal for literal in option if not is_negative(literal)]:
-                self._watching[min(atoms, key=lambda atom: self._watching[atom].bit_count())] |= bit
-            else:
-                self._unwatched |= bit
-            for literal in filter(is_negative, option if len(options) == 1 else ()):
-                self._barred_by[atom_of(literal)] |= bit
 
     def start(self, label: Label) -> Achieved:
         return self.advance(self._nothing, label)
@@ -53,8 +41,9 @@ class PlanProgress:
         candidates = self._candidates(label)
         while True:
             before = state
-            for subgoal in members(candidates & ~state.done & (state.ready | self.rules.skippable)):
-                if state.done >> subgoal & 1 or not self.holds(subgoal, state, label):
+            in_reach = candidates & ~state.done & (state.ready | self.rules.skippable)
+            for subgoal in members(in_reach and in_reach & ~self._short(state.done, label)):
+                if state.done >> subgoal & 1 or not self._option_holds(subgoal, label):
                     continue
                 if state.ready >> subgoal & 1 or self._may_skip_to(subgoal, state, label):
                     state = self._credit(state, subgoal)
@@ -63,17 +52,15 @@ class PlanProgress:
 
     def holds(self, subgoal: int, state: Achieved, label: Label) -> bool:
         """Whether the subgoal's own test passes, whether or not its turn has come."""
+        is_short = self._short(state.done, label) >> subgoal & 1
+        return not is_short and self._option_holds(subgoal, label)
+
+    def _option_holds(self, subgoal: int, label: Label) -> bool:
         options = self.rules.options[subgoal]
         return any(all(holds(literal, label) for literal in option) for option in options)
 
-    def _candidates(self, label: Label) -> int:
-        watched, barred = self._unwatched, 0
-        for atom in label:
-            if atom in self._watching:
-                watched |= self._watching[atom]
-            if atom in self._barred_by:
-                barred |= self._barred_by[atom]
-        return watched & ~barred
+    def _short(self, done: int, label: Label) -> int:
+        return self.rules.short(numbers_of(label), done) if self.rules.totals else 0
 
     def _may_skip_to(self, subgoal: int, state: Achieved, label: Label) -> bool:
         return all(holds(debt.literal, label) for debt in self.rules.debts(subgoal, state.done))
@@ -92,14 +79,15 @@ class PlanProgress:
     def achieved(self, state: Achieved) -> frozenset[int]:
         return frozenset(members(state.done))
 
-    def undone(self, state: Achieved, label: Label) -> int:
-        again: set[int] = set()
-        links = self._open_links(state.done).copy()
-        for supplier, literal, _ in links:
-            if supplier not in again and not holds(literal, label):
-                again.add(supplier)
-                links += self.rules.needs[supplier]
-        return len(again)
+    def undone(self, state: Achieved, label: Label) -> frozenset[int]:
+        again, links = 0, self._open_links(state.done)
+        while True:
+            lost = mask_of(each.supplier for each in links if not holds(each.literal, label))
+            lost |= self._short(state.done & ~again, label) & state.done
+            if not (lost := lost & ~again):
+                return frozenset(members(again))
+            again |= lost
+            links = [link for subgoal in members(lost) for link in self.rules.needs[subgoal]]
 
     def _open_links(self, done: int) -> list[Link]:
         """What is supplied and still needed. Within an episode, each answer extends the last."""
@@ -114,16 +102,82 @@ class PlanProgress:
 
     def explain(self, state: Achieved, label: Label) -> list[str]:
         lines = []
-        for subgoal in self.subgoals:
-            missing = [literal for literal in subgoal.condition if not holds(literal, label)]
-            earlier = [parent for parent in subgoal.after if not state.done >> parent & 1]
-            status = "achieved" if state.done >> subgoal.id & 1 else _waiting_for(missing, earlier)
-            lines.append(f"{subgoal.id} {subgoal.action}: {status}")
+        for group in grouped(self.subgoals):
+            status = "achieved"
+            if left := [each for each in group if not state.done >> each.id & 1]:
+                *some, last = self._awaited(left, state, label)
+                status = f"waits for {', '.join(some)}{' and ' * bool(some)}{last}"
+                if len(group) > 1:
+                    status += f" ({len(group) - len(left)} of {len(group)} subgoals achieved)"
+            lines.append(f"{group[-1].id} {group[-1].name}: {status}")
         return lines
 
+    def _awaited(self, left: Sequence[Subgoal], state: Achieved, label: Label) -> Iterator[str]:
+        """What a subgoal waits for, or the rest of a run of like ones."""
+        earlier = []
+        yield from self._still_to_gather(left[-1].id, state, label)
+        for parent in left[0].waits_for:
+            if not state.done >> parent & 1:
+                more = self._still_to_gather(parent, state, label)
+                earlier += [] if more else [str(parent)]
+                yield from more
+        # The end of a run of moves can hold while an earlier move still waits.
+        lacking = ([each for each in one.condition if not holds(each, label)] for one in left[::-1])
+        if missing := next(filter(None, lacking), None):
+            yield " ".join(missing)
+        if earlier:
+            yield f"subgoal{'s' * (len(earlier) > 1)} {', '.join(earlier)}"
 
-def _waiting_for(missing: Sequence[str], earlier: Sequence[int]) -> str:
-    parts = [" ".join(missing)] if missing else []
-    if earlier:
-        parts.append(f"subgoal{'s' * (len(earlier) > 1)} {', '.join(map(str, earlier))}")
-    return f"waits for {' and '.join(parts)}"
+    def _still_to_gather(self, subgoal: int, state: Achieved, label: Label) -> list[str]:
+        return [
+            f"{spell(lacking)} more {noun(resource)}"
+            for resource, total in self.subgoals[subgoal].gathers
+            if (lacking := total - self.rules.gathered(resource, numbers_of(label), state.done)) > 0
+        ]
+
+
+class _Candidates:
+    """An index from a label to the few subgoals that it could meet, so a long plan is not slow."""
+
+    def __init__(self, tests: Sequence[Options]) -> None:
+        self._watching: defaultdict[Atom, int] = defaultdict(int)
+        """Each option is filed under its rarest atom."""
+        self._unwatched = 0
+        self._barred_by: defaultdict[Atom, int] = defaultdict(int)
+        bounds: defaultdict[tuple[Fluent, int], list[tuple[Number, int]]] = defaultdict(list)
+        for subgoal, options in enumerate(tests):
+            for option in options:
+                self._watch(option, 1 << subgoal)
+            for literal in options[0] if len(options) == 1 else ():
+                if is_negative(literal):
+                    self._barred_by[atom_of(literal)] |= 1 << subgoal
+                for fluent, sign, least in _bounds_in(literal):
+                    bounds[fluent, sign].append((least, subgoal))
+        self._ladders = [(*key, Ladder(needs)) for key, needs in bounds.items()]
+
+    def _watch(self, option: Sequence[Literal], bit: int) -> None:
+        if atoms := [each for each in option if not is_negative(each) and not is_comparison(each)]:
+            self._watching[min(atoms, key=lambda atom: self._watching[atom].bit_count())] |= bit
+        else:
+            self._unwatched |= bit
+
+    def __call__(self, label: Label) -> int:
+        watched, barred = self._unwatched, 0
+        for atom in label:
+            if atom in self._watching:
+                watched |= self._watching[atom]
+            if atom in self._barred_by:
+                barred |= self._barred_by[atom]
+        for fluent, sign, ladder in self._ladders:
+            barred |= ladder.above(sign * numbers_of(label)[fluent])
+        return watched & ~barred
+
+
+def _bounds_in(literal: Literal) -> Iterator[tuple[Fluent, int, Number]]:
+    """Each (fluent, sign, least) such that the literal needs sign × fluent ≥ least."""
+    match comparison_of(literal):
+        case (relation, str(fluent), int() | Fraction() as bound):
+            if "<" not in relation:
+                yield fluent, 1, bound
+            if ">" not in relation:
+                yield fluent, -1, -bound

@@ -31,8 +31,8 @@ class Progress(Protocol[S]):
     def achieved(self, state: S) -> frozenset[int]:
         """The ids of the subgoals achieved."""
 
-    def undone(self, state: S, label: Label) -> int:
-        """How many achieved subgoals must be done again, like taking a key that was dropped.
+    def undone(self, state: S, label: Label) -> frozenset[int]:
+        """The achieved subgoals that must be done again, like taking a key that was dropped.
 
         Those are the ones that supplied something which is gone, and which is still needed: by
         the goal, by a subgoal not yet achieved, or by one that must itself be done again.

@@ -3,12 +3,17 @@
 Sets of subgoals are bit masks. docs/potentials.md explains the rules by example.
 """
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
+from operator import or_
 from typing import NamedTuple
 
 from planshape.bitsets import close_and_reduce, mask_of, members
-from planshape.pddl.literals import Literal
+from planshape.pddl.literals import Literal, Numbers
+from planshape.pddl.numeric import Comparison, Fluent, Number
 from planshape.shaping.subgoals import Subgoal, implied_sets
 
 Options = tuple[tuple[Literal, ...], ...]
@@ -23,31 +28,72 @@ class Link(NamedTuple):
     consumer: int | None
 
 
+class Ladder:
+    """Subgoals in the order of the least value that each needs, to look up those that fail."""
+
+    def __init__(self, needs: Iterable[tuple[Number, int]]) -> None:
+        rungs = sorted(needs)
+        self.values = [value for value, _ in rungs]
+        bits = (1 << subgoal for _, subgoal in reversed(rungs))
+        self.failing = [*accumulate(bits, or_, initial=0)][::-1]
+        """By how many of the `values` are reached: the subgoals that need more."""
+
+    def above(self, value: Number) -> int:
+        return self.failing[bisect_right(self.values, value)]
+
+
 class Rules:
-    """A subgoal is achieved when one of its `options` holds, and either its predecessors are
-    achieved, or it is `skippable` and has no unpaid `debts`. Its `ancestors` are achieved with it.
+    """When each subgoal is achieved.
+
+    One of its `options` must hold, and it must not be `short` of a resource. Then it is achieved
+    if its `parents` are, or if it is `skippable` and its `debts` are paid. Its `ancestors` are
+    achieved with it.
     """
 
     def __init__(self, subgoals: Sequence[Subgoal], options: Sequence[Options] = ()) -> None:
         self.subgoals = subgoals
         self.options = options or [(each.condition,) for each in subgoals]
-        self.parents = [each.after for each in subgoals]
+        self.parents = [each.waits_for for each in subgoals]
         self.ancestors, _ = close_and_reduce([mask_of(each) for each in self.parents])
         self.skippable = mask_of(each.id for each in subgoals if each.skippable)
         self.children: list[list[int]] = [[] for _ in subgoals]
         self.needs: list[list[Link]] = [[] for _ in subgoals]
         """For each subgoal, the links that end at it."""
+        self.consumers: dict[Fluent, dict[Number, int]] = {}
+        """For each resource and amount, the subgoals that consume so much of it."""
+        totals: defaultdict[Fluent, list[tuple[Number, int]]] = defaultdict(list)
         for subgoal in subgoals:
+            for resource, total in subgoal.gathers:
+                totals[resource].append((total, subgoal.id))
+            for resource, amount in subgoal.consumes:
+                by_amount = self.consumers.setdefault(resource, {})
+                by_amount[amount] = by_amount.get(amount, 0) | 1 << subgoal.id
             for parent in self.parents[subgoal.id]:
                 self.children[parent].append(subgoal.id)
             for literal, consumer in subgoal.supplies:
                 if consumer is not None:
                     self.needs[consumer].append(Link(subgoal.id, literal, consumer))
+        self.totals = {resource: Ladder(each) for resource, each in totals.items()}
 
     @cached_property
     def implied(self) -> list[int]:
         """For each subgoal, the predecessors that the model cannot reach it without."""
         return implied_sets(self.subgoals)
+
+    def consumed(self, resource: Fluent, subgoals: int) -> Number:
+        by_amount = self.consumers.get(resource, {})
+        return sum(amount * (each & subgoals).bit_count() for amount, each in by_amount.items())
+
+    def gathered(self, resource: Fluent, held: Numbers, done: int) -> Number:
+        """How much there has been in all: what is held, plus what the subgoals `done` consumed."""
+        return held[resource] + self.consumed(resource, done)
+
+    def short(self, held: Numbers, done: int) -> int:
+        """The subgoals whose totals have not been gathered."""
+        short = 0
+        for resource, ladder in self.totals.items():
+            short |= ladder.above(self.gathered(resource, held, done))
+        return short
 
     def links(self, suppliers: int, beyond: int = 0) -> Iterator[Link]:
         """What the `suppliers` supply to the goal, or to subgoals outside the set `beyond`."""
@@ -61,4 +107,10 @@ class Rules:
         and does not imply, would have left for later."""
         earlier = self.ancestors[subgoal]
         doubtful = earlier & ~self.implied[subgoal] & ~done
-        return self.links(doubtful, beyond=earlier | 1 << subgoal)
+        passed = earlier | 1 << subgoal
+        yield from self.links(doubtful, beyond=passed)
+        for resource, ladder in self.totals.items():
+            used = self.consumed(resource, passed)
+            for gatherer in members(doubtful & ladder.above(used)):
+                rest = dict(self.subgoals[gatherer].gathers)[resource] - used
+                yield Link(gatherer, str(Comparison(">=", resource, rest)), None)
