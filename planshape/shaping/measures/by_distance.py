@@ -57,11 +57,15 @@ class DistanceProgress:
         """A world may reach facts that the model cannot. Ground the actions that need them too."""
         known = len(self._unforeseen)
         for atom in sorted(atoms - self.distances.atoms):
-            if atom in self._signature and predicate_of(atom) in self._model.changeable:
+            if self.can_change(atom):
                 self._unforeseen += atom, *self._few_atoms_of(predicate_of(atom))
         if len(self._unforeseen) > known:
             self.distances = Distances(self._model, self._unforeseen, self._shortest)
         self._seen |= atoms
+
+    def can_change(self, atom: Atom) -> bool:
+        """Whether the atom is in the model, and of a predicate that actions change."""
+        return atom in self._signature and predicate_of(atom) in self._model.changeable
 
     def _few_atoms_of(self, predicate: str) -> list[Atom]:
         domains = [self._model.objects_of(each.types) for each in self._model.predicates[predicate]]

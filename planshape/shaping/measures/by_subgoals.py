@@ -83,8 +83,8 @@ class PlanProgress:
         again, links = 0, self._open_links(state.done)
         while True:
             lost = mask_of(each.supplier for each in links if not holds(each.literal, label))
-            lost |= self._short(state.done & ~again, label) & state.done
-            if not (lost := lost & ~again):
+            lost |= self._short(state.done & ~again, label)
+            if not (lost := lost & state.done & ~again):
                 return frozenset(members(again))
             again |= lost
             links = [link for subgoal in members(lost) for link in self.rules.needs[subgoal]]

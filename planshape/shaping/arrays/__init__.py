@@ -1,0 +1,1 @@
+"""The parts of the array tracker, written once for NumPy, PyTorch and JAX."""
