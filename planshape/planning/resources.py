@@ -6,7 +6,7 @@ numbered in the plan's order, with the goal as the last, and sets of them are bi
 """
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from operator import or_
@@ -140,17 +140,18 @@ class Resources:
                     self.targets[number][resource] = total
 
     def gathers(self, excluded: Container[int]) -> dict[int, tuple[Fluent, Number]]:
-        """The total that shows each producer to be done. Of several products, it is the one that
-        the fewest kinds of action give, since a by-product does not say which of them ran."""
-        kinds = {
-            quantity.expression: len(
-                {(*self._actions[n].changes.items(),) for n in stock.producers}
-            )
-            for quantity, stock in self.stocks.items()
-            if quantity.sign > 0
-        }
+        """The total that shows each producer to be done.
+
+        Of several products, take the one that the fewest kinds of action give, as a by-product
+        does not say which of them ran. Then take the one that is needed most often.
+        """
+        needed = Counter(fluent for totals in self.targets.values() for fluent in totals)
+        ranks = {}
+        for fluent, times in needed.items():
+            producers = (self._actions[each] for each in self.stocks[Signed(fluent)].producers)
+            ranks[fluent] = len({(*each.changes.items(),) for each in producers}), -times, fluent
         return {
-            number: min(totals.items(), key=lambda pair: (kinds[pair[0]], pair))
+            number: min(totals.items(), key=lambda pair: ranks[pair[0]])
             for number, totals in sorted(self.targets.items())
             if number not in excluded
         }
