@@ -1,10 +1,8 @@
 """The compiled plan, which holds all that shaping needs: tracking it runs no planner."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from planshape.errors import InputError
@@ -24,6 +22,7 @@ from planshape.shaping.tracker import Tracker
 
 if TYPE_CHECKING:
     from planshape.planning.relaxation import Relaxation
+    from planshape.shaping.array_tracker import ArrayTracker
 
 
 @dataclass(frozen=True)
@@ -57,14 +56,15 @@ class CompiledPlan:
     _model: Model | None = field(default=None, repr=False, compare=False)
 
     @cached_property
-    def functions(self) -> Mapping[str, int]:
-        """Each numeric function's arity."""
-        return MappingProxyType(dict(self.function_arities))
-
-    @cached_property
     def signature(self) -> Signature:
-        """The names that a label may use."""
-        return Signature(dict(self.arities), self.objects)
+        """The names that a label may use, and what the plan asks about numbers."""
+        signature = Signature(dict(self.arities), self.objects, dict(self.function_arities))
+        if not signature.functions:
+            return signature
+        from planshape.shaping.plan_numbers import plan_scale
+
+        scale = plan_scale(self.model, self.subgoals, self.landmarks, self.progress == "distance")
+        return replace(signature, scale=scale)
 
     @cached_property
     def model(self) -> Model:
@@ -90,7 +90,13 @@ class CompiledPlan:
         return PlanProgress(self.subgoals)
 
     def tracker(self) -> Tracker:
-        return Tracker(self.measure)
+        return Tracker(self.measure, self.signature)
+
+    def array_tracker(self) -> "ArrayTracker":
+        """A tracker of pure functions over arrays, for batches of envs in NumPy, JAX or PyTorch."""
+        from planshape.shaping.array_tracker import ArrayTracker
+
+        return ArrayTracker(self.measure, self.signature, self.model, self.subgoals)
 
     def with_progress(self, name: str) -> "CompiledPlan":
         """The same task and plan, under another measure of progress."""

@@ -40,7 +40,7 @@ def test_plans_stored_in_format_1_still_work(progress, request):
 @MEASURES
 def test_plans_stored_in_format_2_still_work(progress, request):
     plan = planshape.load(request.config.rootpath / "tests" / "stored" / f"plan-2-{progress}.json")
-    assert (plan.size, plan.progress, plan.functions["wood"]) == (17, progress, 0)
+    assert (plan.size, plan.progress, plan.signature.functions["wood"]) == (17, progress, 0)
     assert plan.tracker().reset({"(table)": True, "(wood)": 1}) == 4
 
 
