@@ -40,10 +40,10 @@ def failure_of(function: object, error: Exception) -> PlanshapeError:
 class Labelling:
     """A labeller whose reports are checked. While they repeat, the very same label is returned."""
 
-    def __init__(self, labeller: Labeller | None, plan: CompiledPlan) -> None:
+    def __init__(self, labeller: Labeller | None, plan: CompiledPlan, exact: bool = False) -> None:
         check_function("the labeller", labeller)
         self._labeller = atoms_in_info if labeller is None else labeller
-        self.reader = LabelReader(plan.signature)
+        self.reader = LabelReader(plan.signature, exact=exact)
 
     def __call__(self, env: object, observation: object, info: dict[str, Any]) -> Label:
         try:
