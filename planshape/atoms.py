@@ -28,7 +28,7 @@ def words(atom: Atom) -> list[str]:
 def _spell(text: str) -> Atom:
     inner = text.strip().removeprefix("(").removesuffix(")")
     if not inner.strip() or "(" in inner or ")" in inner:
-        raise InputError(f"{text!r} is not an atom; write it as '(holding key)'")
+        raise InputError(f"{text!r} is not an atom; write it as '(holding key)' or '(= (wood) 3)'")
     return f"({' '.join(inner.lower().split())})"
 
 

@@ -35,9 +35,12 @@ class Goal:
         for atom in sorted(self.atoms):
             comparison = comparison_of(atom)
             at_first = comparison.holds(model.values) if comparison else atom in model.init
-            truth, names = final.get(atom, at_first), [*_names_in([atom])]
-            if (truth or comparison) and (unasked := [n for n in names if n not in asked]):
-                self.unasked[atom] = truth, unasked
+            unasked = [name for name in _names_in([atom]) if name not in asked]
+            # Silence is no mistake about what is false or 0, unless the plan changes it.
+            at_odds = [name for name in unasked if name in model.init or model.values.get(name)]
+            truth = final.get(atom, at_first)
+            if names := at_odds or (unasked if truth != at_first else []):
+                self.unasked[atom] = truth, names
 
     def assumptions(self, first: Label) -> dict[Atom, bool]:
         """What to assume in an episode that starts with the label `first`."""

@@ -98,7 +98,7 @@ class Judge:
 
     def step(self, label: Label, reward: float, terminated: bool, flag: bool | None = None) -> bool:
         """See one step. Returns whether the episode has succeeded so far."""
-        if label is not self._label and not self._goal_held:
+        if not self._goal_held:
             self._goal_held = self._goal_holds(label)
         if terminated:
             self._paid = bool(paid(reward, True))

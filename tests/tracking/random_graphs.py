@@ -21,6 +21,7 @@ GOALS = {
     "untouched": "(and (out) (alive))",
     "negative": "(not (alive))",
     "number": "(and (out) (>= (coins) 2) (> (fuel) 1))",
+    "thrift": "(and (out) (<= (coins) 3))",
     "sum": "(and (out) (<= (coins) (/ (fuel) 2)))",
     "at the start": "(alive)",
     "all": "(and (warm c) (alive) (or (out) (not (lit b))) (>= (coins) 1) (<= (coins) (fuel)))",

@@ -128,9 +128,9 @@ class NumPyLibrary(Library):
         return (_WEIGHTS @ bits).astype(np.intp).reshape(count, *truths[0].shape)
 
     def count(self, words: Array, size: int) -> Array:
-        if size > WORD_BITS or not hasattr(np, "bitwise_count"):
+        if not hasattr(np, "bitwise_count"):  # Before NumPy 2.
             return super().count(words, size)
-        return np.bitwise_count(words[..., 0]).astype(np.int32)
+        return np.bitwise_count(words) @ np.ones(words.shape[-1], np.int32)
 
 
 class JaxLibrary(Library):
