@@ -1,20 +1,16 @@
 """Turn a plan into a partial order: keep its causal links, and the order that protects them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Sequence
+from operator import or_
 
-from planshape.atoms import Label
 from planshape.bitsets import close_and_reduce, members
 from planshape.pddl.literals import Literal, holds, negate
 from planshape.pddl.numeric import Fluent
 from planshape.planning.bounds import Amounts, Signed
-from planshape.planning.gauges import courses, gauge_suppliers
-from planshape.planning.resources import Resources, gauges_in
-from planshape.planning.trace import Trace, TracedAction
-
-GOAL = None
-Link = tuple[Literal, int | None]
-"""A literal, and the action that it is supplied to, or `GOAL`."""
+from planshape.planning.gauges import courses
+from planshape.planning.roles import GOAL, Link, Roles
+from planshape.planning.trace import TracedAction
 
 
 class PartialOrder:
@@ -26,7 +22,7 @@ class PartialOrder:
     or else a resource's total, or else other literals, or else comparisons on gauges.
     """
 
-    def __init__(self, roles: "Roles") -> None:
+    def __init__(self, roles: Roles) -> None:
         trace, init = roles.trace, roles.init
         self.positions = roles.kept
         """Each one's index in the plan."""
@@ -55,10 +51,13 @@ class PartialOrder:
         ]
         self.is_new = [bool(each) or number in self.gathers for number, each in enumerate(new)]
         """Whether the condition, or the total, is met in no earlier state of the plan."""
+        # What a tracker waits for, before resources are considered.
         if trace.failure:
             self._awaited = [(1 << number) - 1 for number in numbers.values()]
         else:
-            self._awaited = _Order(actions, offers, self.links).telling_apart(self.conditions)
+            self._awaited = _LiteralOrder(actions, offers, self.links).telling_apart(
+                self.conditions
+            )
         self._gatherers: defaultdict[Fluent, int] = defaultdict(int)
         for number, (fluent, _) in self.gathers.items():
             self._gatherers[fluent] |= 1 << number
@@ -67,7 +66,7 @@ class PartialOrder:
         self._before = [a | b | c if b or c else a for a, b, c in zip(*orders, strict=False)]
         self.ancestors, self.parents = close_and_reduce(self._before)
 
-    def _add_gauges(self, roles: "Roles") -> list[int]:
+    def _add_gauges(self, roles: Roles) -> list[int]:
         """Give comparisons to the actions with no other evidence. Returns the gauges' order."""
         goal = len(self.positions)
         before = [0] * (goal + 1)
@@ -81,6 +80,7 @@ class PartialOrder:
             for supplier, literal, consumer in course.links():
                 if compared >> supplier & 1:
                     self.links[supplier].append((literal, GOAL if consumer == goal else consumer))
+        # An action with evidence of its own need not wait for others that have theirs.
         for number in range(goal) if compared else ():
             self._awaited[number] |= before[number] & (-1 if compared >> number & 1 else compared)
         return before
@@ -99,7 +99,7 @@ class PartialOrder:
         if self._before == self._awaited and not self.gathers:
             return self.parents, list(implied)
         ancestors: list[int] = []
-        spent: list[int] = []
+        spent: list[int] = []  # For each action, the gathering that it has certainly used up.
         for number, awaited in enumerate(self._awaited):
             gone = 0
             if gather := self.gathers.get(number):
@@ -107,7 +107,7 @@ class PartialOrder:
             awaited |= implied[number]
             stocks = [each for each in self._stocks.items() if number in each[1].needs]
             earlier = 0
-            while True:
+            while True:  # More predecessors consume more, which may take more gathering.
                 while rest := awaited & ~earlier:
                     latest = rest.bit_length() - 1
                     earlier |= ancestors[latest] | 1 << latest
@@ -120,105 +120,11 @@ class PartialOrder:
                     break
             ancestors.append(earlier)
             spent.append(gone)
-        return close_and_reduce(ancestors)[1], list(map(int.__or__, implied, spent))
+        return close_and_reduce(ancestors)[1], list(map(or_, implied, spent))
 
 
-class Roles:
-    """Which of the plan's actions are `kept`, and what they supply.
-
-    An action that supplies nothing is left out, and then so is one that only repaired what it
-    broke, until no such action is left. A plan that fails keeps all that change anything.
-    """
-
-    def __init__(self, trace: Trace, init: Label) -> None:
-        self.trace, self.init = trace, init
-        self._keep_all = trace.failure is not None
-        self.kept = list(range(len(trace.actions)))
-        while True:
-            self.supplies = _supplies(trace, init, set(self.kept))
-            self.offers = {time: [each for each, _ in own] for time, own in self.supplies.items()}
-            """The literals by which each action could be recognised."""
-            if self._keep_all:
-                self.offers = _changes(trace.actions, init) | self.offers
-                moves = (time for time in self.kept if any(trace.actions[time].changes.values()))
-                self.kept = sorted({*self.offers, *moves})
-            self.actions = [*(trace.actions[time] for time in self.kept), trace.goal]
-            self._sort_numbers({n for n, time in enumerate(self.kept) if time in self.offers})
-            needed = sorted({*self.offers, *self.numeric_suppliers})
-            if self._keep_all or needed == self.kept:
-                return
-            self.kept = needed
-
-    def useful(self) -> list[int]:
-        """The actions that supply a number, or from which a chain of links leads to the goal."""
-        useful: set[int | None] = {GOAL, *self.numeric_suppliers}
-        for time, links in sorted(self.supplies.items(), reverse=True):
-            if any(consumer in useful for _, consumer in links):
-                useful.add(time)
-        return sorted(time for time in useful if time is not GOAL)
-
-    def _sort_numbers(self, recognised: set[int]) -> None:
-        """Tell resources from gauges. Throwing wood away to make room leaves no total to know the
-        action by, so wood is then a gauge."""
-        unrecognised: Collection[Fluent] = ()
-        self.gauges: set[Fluent] = set()
-        while True:
-            self.gauges = gauges_in(self.actions, [*self.gauges, *unrecognised])
-            self.resources = Resources(self.actions, self.trace.values, self.gauges, self._keep_all)
-            self.movers = gauge_suppliers(
-                self.actions, self.trace.values, self.gauges, self._keep_all
-            )
-            suppliers = {
-                *self.movers,
-                *self.resources.suppliers,
-                *range(len(self.kept) * self._keep_all),
-            }
-            unrecognised = [
-                fluent
-                for number in suppliers.difference(self.movers, self.resources.targets, recognised)
-                for fluent, change in self.actions[number].changes.items()
-                if change
-            ]
-            if not unrecognised:
-                self.numeric_suppliers = [self.kept[number] for number in suppliers]
-                return
-
-
-def _supplies(trace: Trace, init: Label, acting: Container[int]) -> dict[int, list[Link]]:
-    """What each action supplies. A need is supplied by the action since which it has held."""
-    supplies: defaultdict[int, list[Link]] = defaultdict(list)
-    since: dict[Literal, int] = {}
-    for time, action in enumerate([*trace.actions, trace.goal]):
-        for literal in action.needs:
-            if literal in since:
-                consumer = time if time < len(trace.actions) else GOAL
-                supplies[since[literal]].append((literal, consumer))
-        for literal in action.makes if time in acting else ():
-            if _turns_true(literal, since, init):
-                since[literal] = time
-    return supplies
-
-
-def _turns_true(literal: Literal, since: dict[Literal, int], init: Label) -> bool:
-    """Whether the literal was false. Also drops its negation from `since`, the literals set."""
-    if since.pop(negate(literal), None) is not None:
-        return True
-    return literal not in since and not holds(literal, init)
-
-
-def _changes(actions: Sequence[TracedAction], init: Label) -> dict[int, list[Literal]]:
-    """What each action turns true: its atoms, or its negative literals if it adds none."""
-    since: dict[Literal, int] = {}
-    changes = {}
-    for time, action in enumerate(actions):
-        if turned := [literal for literal in action.makes if _turns_true(literal, since, init)]:
-            since |= dict.fromkeys(turned, time)
-            changes[time] = [each for each in turned if not holds(each, ())] or turned
-    return changes
-
-
-class _Order:
-    """`before[i]` has a bit for each action that must come before action i."""
+class _LiteralOrder:
+    """The order that literals need. `before[i]` has a bit for each predecessor of action i."""
 
     def __init__(
         self,

@@ -15,12 +15,12 @@ from planshape.options import check_choice, checked
 from planshape.pddl.interop import plan_steps, task_sources
 from planshape.pddl.model import Model
 from planshape.pddl.reader import read_model
-from planshape.planning.deorder import Roles
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
+from planshape.planning.roles import Roles
 from planshape.planning.solve import Solution, plan_cost, solve
 from planshape.planning.supplied import flaw_of, read_plan
 from planshape.planning.trace import trace_plan

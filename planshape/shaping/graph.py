@@ -10,12 +10,13 @@ from planshape.limits import Allowance, Deadline
 from planshape.pddl.literals import negate
 from planshape.pddl.model import Model
 from planshape.pddl.numeric import is_comparison
-from planshape.planning.deorder import PartialOrder, Roles
+from planshape.planning.deorder import PartialOrder
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.landmarks import FoundLandmark, find_landmarks
 from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
+from planshape.planning.roles import Roles
 from planshape.shaping.measures.rules import Options
 from planshape.shaping.subgoals import Ids, Landmark, Subgoal, shortened
 

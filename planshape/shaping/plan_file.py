@@ -10,7 +10,7 @@ from typing import Any
 from planshape import limits
 from planshape.errors import InputError
 from planshape.pddl.literals import atom_of
-from planshape.pddl.numeric import Number, comparison_of, is_comparison
+from planshape.pddl.numeric import Number, comparison_of
 from planshape.shaping.subgoals import Ids, Landmark, Subgoal, shortened
 
 FORMAT = 2
@@ -218,10 +218,8 @@ def _is_atom(value: object) -> bool:
 
 
 def _is_literal(value: Any) -> bool:
-    if not isinstance(value, str) or not is_comparison(atom_of(value)):
-        return _is_atom(value)
     try:
-        return comparison_of(atom_of(value)) is not None
+        return _is_atom(value) or (type(value) is str and comparison_of(atom_of(value)) is not None)
     except InputError:
         return False
 

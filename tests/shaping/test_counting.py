@@ -136,6 +136,18 @@ def test_a_surplus_is_left_out_and_a_shortfall_still_counts():
     assert plan_steps(short, [{}, {"(flour)": 3}, {"(dough)": 1}, {"(dough)": 2}]) == [0, 1, 2, 3]
 
 
+def test_a_long_detour_through_conversions_still_counts_up():
+    actions = {
+        "pack": ":precondition (> (x) 0) :effect (and (decrease (x) 1) (increase (y) 1))",
+        "unpack": ":precondition (> (y) 0) :effect (and (decrease (y) 1) (increase (x) 1))",
+        "finish": ":effect (p)",
+    }
+    plan = compiled(actions, {"x": 1, "y": 0}, "(p)", plan=["pack", "unpack"] * 500 + ["finish"])
+    labels = [{"(y)" if time % 2 else "(x)": 1} for time in range(plan.size)]
+    assert plan.size > 900
+    assert plan_steps(plan, labels) == list(range(plan.size))
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_every_valid_order_of_a_crafting_plan_counts_up(seed):
     task, generator = crafting(seed, capacity=6 if seed % 4 == 0 else None), random.Random(seed)
