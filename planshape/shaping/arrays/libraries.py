@@ -116,6 +116,9 @@ class NumPyLibrary(Library):
     def constant(self, table: NDArray[Any]) -> Array:
         return table
 
+    def zeros(self, shape: tuple[int, ...], dtype: str) -> Array:
+        return np.zeros(shape, dtype)
+
     def _take(self, table: Array, index: Array) -> Array:
         return table.take(index, 0)
 
@@ -123,13 +126,15 @@ class NumPyLibrary(Library):
         return rising.searchsorted(values, "right")
 
     def pack(self, truths: Sequence[Array]) -> Any:
-        count = len(truths) // DIGIT_BITS
-        bits = np.array(truths, bool).reshape(count, DIGIT_BITS, -1).astype(np.float32)
-        return (_WEIGHTS @ bits).astype(np.intp).reshape(count, *truths[0].shape)
+        bits, count = np.array(truths, bool), len(truths) // DIGIT_BITS
+        digits = _WEIGHTS @ bits.reshape(count, DIGIT_BITS, -1).astype(np.float32)
+        return digits.astype(np.intp).reshape(count, *bits.shape[1:])
 
     def count(self, words: Array, size: int) -> Array:
         if not hasattr(np, "bitwise_count"):  # Before NumPy 2.
             return super().count(words, size)
+        if size <= WORD_BITS:
+            return np.bitwise_count(words[..., 0]).astype(np.int32)
         return np.bitwise_count(words) @ np.ones(words.shape[-1], np.int32)
 
 
