@@ -40,6 +40,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "MODULE:NAME",
         "help": "state(observation) gives a discrete state, where observations are continuous.",
     },
+    "success": {
+        "metavar": "RULE",
+        "help": "goal, reward, or MODULE:NAME of success(env, observation, info).  "
+        "[default: the env's own flag, or else goal]",
+    },
     "world": {
         "nargs": 2,
         "metavar": "DOMAIN PROBLEM",

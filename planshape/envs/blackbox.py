@@ -12,8 +12,8 @@ from planshape.atoms import Label
 from planshape.envs.labelling import Labeller, Labelling
 from planshape.errors import InputError
 from planshape.shaping.plan import CompiledPlan
-from planshape.shaping.success import is_success
-from planshape.worlds.checked import blame, checked_reward
+from planshape.shaping.success import Judge
+from planshape.worlds.checked import blame, checked_reward, flag_from
 from planshape.worlds.observation import observation_key
 
 Env = gym.Env[Any, Any]
@@ -34,25 +34,34 @@ def is_toy_text(function: object) -> bool:
     return getattr(function, "__module__", "").startswith("gymnasium.envs.toy_text.")
 
 
+class Reading(NamedTuple):
+    """How to read an env's observations."""
+
+    plan: CompiledPlan
+    labeller: Labeller | None = None
+    state: StateFunction | None = None
+    """Continuous observations need this, unless they are not for a `tabular` learner."""
+    success: Any = None
+    tabular: bool = True
+    """If false, continuous observations are rounded, which is enough to inspect an episode."""
+    exact: bool = False
+    """Whether labels keep numbers as they are, and not reduced to those that matter."""
+
+
 class BlackBox:
     """Steps an env, and turns each observation into a `Percept`.
 
-    Actions count from 0, and the env's own are `first_action` higher. Continuous observations need
-    `state`. With `exact` false they are rounded instead, which is enough to inspect an episode.
+    Actions count from 0, and the env's own are `first_action` higher.
     """
 
-    def __init__(
-        self,
-        make: Callable[[], Env],
-        plan: CompiledPlan,
-        labeller: Labeller | None = None,
-        state: StateFunction | None = None,
-        exact: bool = True,
-    ) -> None:
+    def __init__(self, make: Callable[[], Env], reading: Reading) -> None:
+        self._make, self._reading = make, reading
+        plan, labeller, state, success, self._tabular, exact = reading
         if state is not None and not callable(state):
             raise InputError(f"the state function must be a function, not {state!r:.80}")
-        self._recipe = make, plan, labeller, state, exact
-        self._exact = exact
+        # An object may keep a memory, so each env has its own. One that holds a lock is shared.
+        with suppress(Exception):
+            labeller, state, success = deepcopy((labeller, state, success))
         self.env = make()
         self.name = self.env.spec.id if self.env.spec else type(self.env.unwrapped).__name__
         space = self.env.action_space
@@ -62,18 +71,18 @@ class BlackBox:
                 "Discrete one; for other agents, wrap the env in planshape.PlanShaping"
             )
         self.action_count, self.first_action = int(space.n), int(space.start)
-        self.labelling = Labelling(labeller, plan)
+        self.labelling = Labelling(labeller, plan, exact=exact)
+        self.judge = Judge(success, plan)
+        self.flag: bool | None = None
+        """What the success function or the env said of the latest step, if either did."""
         self._state = state
         self._may_be_continuous = state is None and _has_floats(self.env.observation_space)
         # Taxi's mask is advice: every action is legal there, as it is in its table.
         self._obeys_mask = not is_toy_text(type(self.env.unwrapped).step)
 
     def copy(self) -> "BlackBox":
-        """A fresh env. A labeller that is an object is copied too, as it may keep a memory."""
-        make, plan, labeller, state, exact = self._recipe
-        with suppress(Exception):  # One that holds a lock or a connection is meant to be shared.
-            labeller = deepcopy(labeller)
-        return BlackBox(make, plan, labeller, state, exact)
+        """Another box, around a fresh env."""
+        return BlackBox(self._make, self._reading)
 
     def reset(self, seed: int | None = None) -> Percept:
         try:
@@ -83,10 +92,11 @@ class BlackBox:
         percept = self._perceive(observation, info)
         if not percept.actions:
             raise InputError(f"{self.name}'s info['action_mask'] allows no action at reset")
+        self.judge.reset(percept.label)
         return percept
 
     def step(self, action: int) -> tuple[Percept, float, bool, bool, bool]:
-        """(percept, reward, terminated, truncated, success)."""
+        """(percept, reward, terminated, truncated, whether the episode has succeeded so far)."""
         action = int(action) + self.first_action
         try:
             observation, reward, terminated, truncated, info = self.env.step(action)
@@ -95,7 +105,9 @@ class BlackBox:
         reward = checked_reward(reward, self.name)
         percept = self._perceive(observation, info)
         terminated = bool(terminated) or not percept.actions
-        return percept, reward, terminated, bool(truncated), is_success(reward, terminated, info)
+        self.flag = flag_from(self.judge, self.env, observation, info)
+        success = self.judge.step(percept.label, reward, terminated, self.flag)
+        return percept, reward, terminated, bool(truncated), success
 
     def close(self) -> None:
         self.env.close()
@@ -113,7 +125,7 @@ class BlackBox:
             except Exception as error:
                 raise blame("the state function", error) from error
         elif self._may_be_continuous and _has_fractions(observation):
-            if not self._exact:
+            if not self._tabular:
                 return _rounded(observation_key(observation))
             raise InputError(
                 f"{self.name} has continuous observations, and the tabular learners need discrete "

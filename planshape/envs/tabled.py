@@ -1,8 +1,7 @@
 """Read a Gymnasium env's table of transitions as a world, so that it runs at compiled speed."""
 
 from collections.abc import Hashable, Iterator
-from itertools import islice
-from random import Random
+from itertools import cycle, islice
 from typing import Any
 
 import gymnasium as gym
@@ -11,9 +10,10 @@ from planshape.atoms import Label
 from planshape.envs.blackbox import BlackBox, Env, is_toy_text
 from planshape.envs.labelling import Labelling
 from planshape.envs.world_env import WorldEnv
+from planshape.errors import InputError
+from planshape.shaping.success import Judge
 from planshape.traversal import breadth_first
 from planshape.worlds.checked import CheckedOutcome, CheckedWorld
-from planshape.worlds.walk import pick
 from planshape.worlds.world import World
 
 # Any other wrapper might change rewards, observations or actions without the table showing it.
@@ -23,7 +23,12 @@ _HARMLESS = (
     gym.wrappers.PassiveEnvChecker,
     gym.wrappers.RecordEpisodeStatistics,
 )
-_PROBE_STEPS, _PROBE_STATES = 300, 2000
+MOST_STATES_REPLAYED = 20_000
+"""Replaying this many takes a second or two. A larger table is not trusted."""
+MOST_TRIES = 50
+"""Of one action in one state, to see each of its outcomes."""
+LONGEST_REPLAY = 5_000
+"""Steps, at most, for which a replay is drawn out to match the episode limit."""
 _ACTION_NAMES = {
     "TaxiEnv": "down up right left pick-up drop-off",
     "FrozenLakeEnv": "left down right up",
@@ -41,10 +46,20 @@ def wrappers(env: Env) -> Iterator[Env]:
 class ToyText(World[int]):
     """A toy-text env, through its `P` table."""
 
-    def __init__(self, env: Env, labelling: Labelling) -> None:
-        self.env, self.labelling = env, labelling
-        core: Any = env.unwrapped
+    def __init__(self, core: Any) -> None:
         self.core, self.action_count = core, int(core.action_space.n)
+
+    @property
+    def state(self) -> int:
+        return int(self.core.s)
+
+    def place(self, state: int) -> tuple[int, dict[str, Any]]:
+        """Put the env in `state`, and return its observation and info."""
+        self.core.s = state
+        info = {"prob": 1.0}
+        if hasattr(self.core, "action_mask"):
+            info["action_mask"] = self.core.action_mask(state)
+        return state, info
 
     def starts(self) -> dict[int, float]:
         return dict(enumerate(self.core.initial_state_distrib.tolist()))
@@ -53,12 +68,8 @@ class ToyText(World[int]):
         row = self.core.P[state][action]
         return [(chance, int(after), reward, ends) for chance, after, reward, ends in row]
 
-    def atoms(self, state: int) -> Label:
-        self.core.s = state
-        info = {"prob": 1.0}
-        if hasattr(self.core, "action_mask"):
-            info["action_mask"] = self.core.action_mask(state)
-        return self.labelling(self.env, state, info)
+    def atoms(self, state: int) -> list[str]:
+        return []
 
     def cell(self, state: int) -> tuple[int, int]:
         if hasattr(self.core, "decode"):
@@ -88,62 +99,97 @@ class ToyText(World[int]):
         return "\n".join(map("".join, rows))
 
 
-class InnerWorld(CheckedWorld):
-    """The world inside a `WorldEnv`, with the labeller's atoms and the env's slip."""
+class LabelledWorld(CheckedWorld):
+    """A world whose atoms come from a labeller, which finds the world's own in `info["atoms"]`."""
 
-    def __init__(self, env: Env, core: WorldEnv, labelling: Labelling) -> None:
-        super().__init__(core.world.world)
-        self.env, self.core, self.labelling = env, core, labelling
+    def __init__(self, world: Any, labelling: Labelling, judge: Judge) -> None:
+        super().__init__(world, judge=judge)
+        self._labelling = labelling
+        self._audit = self._new_audit()
+
+    def label(self, state: Hashable) -> Label:
+        return self._labelling(*self.shown(state))
+
+
+class TabledEnv(LabelledWorld):
+    """The table of a toy-text env or a `WorldEnv`. The labeller sees the env, set to each state."""
+
+    def __init__(self, box: BlackBox) -> None:
+        self.env, core = box.env, box.env.unwrapped
+        self.table = core if isinstance(core, WorldEnv) else ToyText(core)
+        self.inner = core.world if isinstance(core, WorldEnv) else CheckedWorld(self.table)
+        self._slip = core.slip if isinstance(core, WorldEnv) else 0.0
+        super().__init__(self.inner.world, box.labelling, box.judge)
+        self._audit = None  # The inner world has its own, and `replays` checks the labeller.
 
     def outcomes(self, state: Hashable, action: int) -> list[CheckedOutcome]:
-        world, slip = self.core.world, self.core.slip
-        offered = world.actions(state) if slip else [action]
+        slip = self._slip
+        offered = self.actions(state) if slip else [action]
         return [
             (share * chance, after, reward, ends)
             for taken in offered
             if (share := slip / len(offered) + (1 - slip) * (taken == action))
-            for chance, after, reward, ends in world.outcomes(state, taken)
+            for chance, after, reward, ends in self.inner.outcomes(state, taken)
         ]
 
-    def label(self, state: Hashable) -> Label:
-        return self.labelling(self.env, *self.core.place(state))
+    def shown(self, state: Any) -> tuple[Any, Any, dict[str, Any]]:
+        return self.env, *self.table.place(state)
+
+    def key(self, state: Hashable) -> Hashable:
+        return self.inner.key(state)
+
+    def finish_audit(self) -> None:
+        self.inner.finish_audit()
 
 
-def as_world(box: BlackBox) -> World[Any] | None:
-    """The env's table, if that is all there is to the env and its labeller."""
-    core: Any = box.env.unwrapped
-    if any(type(wrapper) not in _HARMLESS for wrapper in wrappers(box.env)):
-        return None
-    if type(core) is WorldEnv:
-        world: World[Any] = InnerWorld(box.env, core, box.labelling)
-        return world if _labels_by_state(box, world, "state") else None
+def has_table(env: Env) -> bool:
+    """Whether the env is of a kind whose table can be read, with no `step` or `reset` replaced."""
+    core: Any = env.unwrapped
+    if any(type(wrapper) not in _HARMLESS for wrapper in wrappers(env)):
+        return False
+    if any({"step", "reset"} & vars(layer).keys() for layer in (*wrappers(env), core)):
+        return False
     plain = is_toy_text(type(core).step) and is_toy_text(type(core).reset) and hasattr(core, "P")
-    if not plain or getattr(core, "fickle_passenger", False):
-        return None
-    world = ToyText(box.env, box.labelling)
-    return world if _labels_by_state(box, world, "s") else None
+    return type(core) is WorldEnv or (plain and not getattr(core, "fickle_passenger", False))
 
 
-def _labels_by_state(box: BlackBox, world: World[Any], state_attribute: str) -> bool:
-    """Whether the labeller shows no memory, noise or use of the last action.
+def replays(box: BlackBox, episode_steps: int) -> bool:
+    """Whether the env and the user's functions do in every transition what the table says.
 
-    It labels a random walk and the states nearest the start, then the same states backward.
+    The env takes each action in each state, as one long episode. Then it is reset, and each state
+    is labelled again, in both orders. A function that reads the last action, the clock or a
+    memory of its own answers differently the second time.
     """
-    dice, seen = Random(0), list[tuple[Hashable, object]]()
-    percept = box.reset(0)
-    for _ in range(_PROBE_STEPS):
-        percept, _, terminated, truncated, _ = box.step(pick(percept.actions, dice))
-        seen.append((getattr(box.env.unwrapped, state_attribute), percept.label))
-        if terminated or truncated:
-            percept = box.reset()
-    box.reset()
-    seen += [(state, world.atoms(state)) for state in _nearest_states(CheckedWorld.of(world))]
-    return all(world.atoms(state) == label for state, label in reversed(seen))
+    world, seen = TabledEnv(box), []
 
-
-def _nearest_states(world: CheckedWorld) -> list[Hashable]:
     def onward(state: Hashable) -> list[Hashable]:
         outcomes = (each for a in world.actions(state) for each in world.outcomes(state, a))
         return [after for _, after, _, ends in outcomes if not ends]
 
-    return [state for state, _ in islice(breadth_first(world.starts(), onward), _PROBE_STATES)]
+    states = list(islice(breadth_first(world.starts(), onward), MOST_STATES_REPLAYED + 1))
+    if len(states) > MOST_STATES_REPLAYED:
+        return False
+    choices = [(state, action) for state, _ in states for action in world.actions(state)]
+    steps = max(len(choices), min(episode_steps, LONGEST_REPLAY))
+    try:
+        first = box.reset(0).label
+        seen.append((world.table.state, first, None))
+        for state, action in islice(cycle(choices), steps):
+            possible = {each[1:3] for each in world.outcomes(state, action)}
+            unseen = {each[1:3] for each in world.inner.outcomes(state, action)}
+            for _ in range(MOST_TRIES):
+                world.shown(state)
+                percept, reward, *_ = box.step(action)
+                if (outcome := (world.table.state, reward)) not in possible:
+                    return False
+                seen.append((world.table.state, percept.label, box.flag))
+                if not (unseen := unseen - {outcome}):
+                    break
+        box.reset(0)
+        answers = list(dict.fromkeys(seen))
+        return all(
+            world.label(state) == label and (flag is None or flag == world.flag(state))
+            for state, label, flag in [*reversed(answers), *answers]
+        )
+    except InputError:  # A function may expect a real episode. If it fails there too, it says so.
+        return False

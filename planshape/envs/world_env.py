@@ -19,7 +19,7 @@ Info = dict[str, Any]
 
 
 class WorldEnv(gym.Env[Observation, int]):
-    """An unshaped env that gives `info["atoms"]`.
+    """An unshaped env that gives `info["atoms"]`, and `info["is_success"]` if the world can.
 
     `world` is a world, or the "module:name" of its class, which is given `parameters`. It needs
     `observation_sizes`: how many values each whole number in its observations can take. If it
@@ -70,6 +70,8 @@ class WorldEnv(gym.Env[Observation, int]):
         """Put the world in `state`, and return its observation and info."""
         self.state = state
         info: Info = {"atoms": sorted(self.world.label(state))}
+        if (flag := self.world.flag(state)) is not None:
+            info["is_success"] = flag
         if self._actions_vary:
             info["action_mask"] = np.zeros(self.world.action_count, np.int8)
             info["action_mask"][list(self.world.actions(state))] = 1

@@ -12,7 +12,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum, EnumType
-from functools import _lru_cache_wrapper
 from importlib import import_module
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -26,6 +25,11 @@ _PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes})
 _STATELESS = {"_thread", "_io", "_abc", "weakref"}
 """The modules of locks, streams and caches, whose contents do not shape a world."""
 _UNCOUNTED = sys.stdlib_module_names | {"planshape", "__main__"}
+_GENERATORS = {
+    "random.Random",
+    "numpy.random.mtrand.RandomState",
+    "numpy.random._generator.Generator",
+}
 _GLOBAL_GENERATOR = random.getstate.__self__  # type: ignore[attr-defined]
 
 
@@ -42,6 +46,8 @@ class Fingerprint:
         """Every string that was met."""
         self.late: Modules = {}
         """The user's modules that their functions import when called."""
+        self.generators: list[Any] = []
+        """The random generators that were met, other than the global ones."""
         self._from_files = from_files
         self._files: set[str] = set()
         self._digests: dict[int, tuple[object, str]] = {}
@@ -110,16 +116,25 @@ class Fingerprint:
             return self._function(value)
         if isinstance(value, CodeType):
             return value.co_code, value.co_consts, value.co_names, value.co_varnames
-        if isinstance(value, _lru_cache_wrapper | staticmethod | classmethod):
-            return value.__wrapped__
         if isinstance(value, property):
             return value.fget, value.fset
         if isinstance(value, Enum):
             return type(value), value.name, value.value
         home = str(type(value).__module__)
-        is_generator = isinstance(value, random.Random) or home.startswith("numpy.random")
-        if home in _STATELESS or (is_generator and (self._from_files or _is_global(value))):
+        if home in _STATELESS:
             return None
+        if (
+            home in sys.modules
+            and is_library(vars(sys.modules[home]))
+            and hasattr(value, "__wrapped__")
+        ):
+            return type(value), value.__wrapped__  # A cached or compiled function, or a method.
+        if f"{home}.{type(value).__name__}" in _GENERATORS:
+            if _is_global(value):
+                return None
+            self.generators.append(value)
+            if self._from_files:
+                return None
         try:
             reducer = copyreg.dispatch_table.get(type(value))
             reduced = reducer(value) if reducer else value.__reduce_ex__(4)

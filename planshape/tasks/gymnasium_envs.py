@@ -1,6 +1,6 @@
 """The part of loading and opening a task that needs Gymnasium."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Collection
 from contextlib import suppress
 from copy import copy, deepcopy
 from typing import Any
@@ -9,16 +9,15 @@ import gymnasium as gym
 from gymnasium.envs import registration
 from gymnasium.envs.registration import EnvSpec
 
-from planshape.atoms import Label
-from planshape.envs.blackbox import BlackBox, Env, StateFunction
-from planshape.envs.labelling import Labeller, Labelling
-from planshape.envs.tabled import as_world, wrappers
+from planshape.envs.blackbox import Env
+from planshape.envs.tabled import wrappers
 from planshape.errors import InputError, did_you_mean, require
-from planshape.shaping.plan import CompiledPlan
-from planshape.worlds.checked import CheckedWorld, blame
+from planshape.tasks.fingerprint import Fingerprint
+from planshape.worlds.checked import blame
 
 # Packages that register their envs only when imported, by how their IDs begin.
 _REGISTRARS = {"MiniGrid-": "minigrid", "BabyAI-": "minigrid"}
+_COPY_HOOKS = ("__getstate__", "__reduce__", "__reduce_ex__", "__deepcopy__")
 
 
 class RegisteredEnv:
@@ -85,35 +84,27 @@ def _time_limits(env: Env) -> list[Any]:
 
 
 def copy_env(env: Env) -> Env:
+    """A copy of an env that the user has made already, as each run needs its own."""
+    advice = "each run needs its own, so give a function that makes a new one each time"
     try:
-        return deepcopy(env)
+        clone = deepcopy(env)
     except Exception as error:
-        raise InputError(
-            f"{env} cannot be copied ({error}), and each run needs its own; "
-            "give a function that makes it"
-        ) from error
+        raise InputError(f"{env} cannot be copied ({error}); {advice}") from error
+    for layer, copied in zip(_layers(env), _layers(clone), strict=False):
+        # MuJoCo's and Atari's envs, for example, copy themselves by calling their constructor.
+        if any(getattr(type(layer), h, None) is not getattr(object, h, None) for h in _COPY_HOOKS):
+            lost = [n for n, part in vars(layer).items() if _differ(part, vars(copied).get(n))]
+            if lost:
+                raise InputError(f"a copy of {env} does not keep its `{lost[0]}`; {advice}")
+    return clone
 
 
-def open_env(
-    make: Callable[[], Env],
-    plan: CompiledPlan,
-    labeller: Labeller | None,
-    state: StateFunction | None,
-    tabular: bool,
-) -> CheckedWorld | BlackBox:
-    """The env as a world if its table can be read, and otherwise as a black box."""
-    box = BlackBox(make, plan, labeller, state, exact=tabular)
-    world = as_world(box) if state is None else None
-    return box if world is None else CheckedWorld.of(world)
+def _layers(env: Env) -> list[Env]:
+    return [*wrappers(env), env.unwrapped]
 
 
-class Relabelled(CheckedWorld):
-    """A world with a labeller, which finds the world's own atoms in `info["atoms"]`."""
-
-    def __init__(self, world: Any, labeller: Labeller, plan: CompiledPlan) -> None:
-        super().__init__(world)
-        self._labelling = Labelling(labeller, plan)
-
-    def label(self, state: Hashable) -> Label:
-        info = {"atoms": sorted(super().label(state))}
-        return self._labelling(self.world, self.observe(state), info)
+def _differ(first: object, second: object) -> bool:
+    prints = Fingerprint(from_files=True), Fingerprint(from_files=True)
+    prints[0].add(first)
+    prints[1].add(second)
+    return prints[0].hexdigest() != prints[1].hexdigest()

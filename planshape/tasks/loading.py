@@ -3,27 +3,28 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from planshape.errors import InputError
 from planshape.files import StrPath, read_text
-from planshape.options import checked
+from planshape.options import check_choice, checked
 from planshape.pddl.source import Source, open_source
 from planshape.shaping.compiler import compile
 from planshape.shaping.plan import CompiledPlan
 from planshape.tasks.fingerprint import Fingerprint
 from planshape.tasks.origin import Origin, find_origin, within
-from planshape.tasks.recipe import PddlRecipe, WorldRecipe
-from planshape.tasks.task import Task
+from planshape.tasks.recipe import PddlMaker, Recipe
+from planshape.tasks.task import EPISODE_STEPS, Task
 from planshape.tasks.task_file import NUMBERS, TASK_SETTINGS, current_module
-from planshape.tasks.user_modules import UserModules, is_dotted_name, package_of
+from planshape.tasks.user_modules import UserModules, is_dotted_name
 
 # Settings that describe a task's own world, and are dropped when the caller gives another.
 _OF_THE_WORLD = {"env", "world", "files", "parameters", "varies_with_seed", "episode_steps"}
 # Settings that still apply when the caller gives PDDL as the world.
 _KEPT_FOR_PDDL = {"description", "progress", "steps"}
-_ROLES = ("world", "labeller", "state")
+_ROLES = ("world", "labeller", "state", "success")
 """The settings that name code."""
 
 
@@ -33,6 +34,7 @@ def load_task(
     labeller: Any = None,
     state: Any = None,
     world: Any = None,
+    success: Any = None,
     progress: str | None = None,
     slip: float | None = None,
     gamma: float | None = None,
@@ -46,8 +48,9 @@ def load_task(
 
     `env` is a Gymnasium ID, an env, a world, a function that makes one from `parameters`, or the
     "module:name" of any of those. `world` is the same, or a domain and a problem to act as the
-    world. `labeller` and `state` are functions or their "module:name". Paths and modules are
-    looked for from `directory`. A keyword that is not None overrides the task's own setting.
+    world. `labeller` and `state` are functions or their "module:name", and `success` is one too,
+    or "goal" or "reward". Paths and modules are looked for from `directory`. A keyword that is not
+    None overrides the task's own setting.
     Continuous observations need `state`, unless the task is not for a `tabular` learner.
 
     >>> load_task("minecraft-large", parameters={"size": 25}).gamma
@@ -56,7 +59,9 @@ def load_task(
     if env is not None and world is not None:
         raise InputError("give either an env or a world, not both")
     origin = find_origin(source, Path(directory))
-    given = {"world": env if world is None else world, "labeller": labeller, "state": state}
+    given = dict(
+        zip(_ROLES, (env if world is None else world, labeller, state, success), strict=True)
+    )
     settings = _own_settings(origin, given["world"])
     numbers = zip(NUMBERS, (gamma, goal_reward, slip, episode_steps), strict=False)
     settings |= {name: checked(name, value) for name, value in numbers if value is not None}
@@ -73,18 +78,24 @@ def load_task(
                 role, settings[role], [origin.folder, Path(directory)], modules
             )
     plan = _plan(origin, settings.get("progress") if progress is None else progress)
-    with _naming_the_file(origin, settings):
-        recipe = _recipe(settings, plan, modules, fingerprint, tabular)
-    homes = {
-        package_of(str(getattr(settings[r], "__module__", ""))) for r in settings.keys() & _ROLES
-    }
+    # The world is judged by the plan's goal, and its numbers are reduced to the plan's.
+    fingerprint.add([plan.domain, plan.problem, plan.plan, plan.progress])
+    recipe, rule = _recipe(settings, plan, modules, tabular), "flag"
+    if recipe.has_user_code or "world" in settings:
+        with _naming_the_file(origin, settings):
+            recipe, rule = recipe.tried_out(fingerprint)
+    else:  # The model is its own world. It has been checked, and grounding it can take long.
+        fingerprint.add(recipe.success)
+        rule = recipe.success or rule
+    settings["episode_steps"] = recipe.episode_steps or EPISODE_STEPS
     return Task(
         origin.name,
         plan,
         recipe,
         fingerprint.hexdigest(),
         parameters=settings["parameters"],
-        has_user_code=not homes <= {"planshape"} or hasattr(settings.get("world"), "spec"),
+        has_user_code=recipe.has_user_code,
+        success_rule=rule,
         **{name: settings[name] for name in (*NUMBERS, "varies_with_seed") if name in settings},
     )
 
@@ -127,8 +138,11 @@ def _resolve(role: str, value: Any, folders: list[Path], modules: UserModules) -
         if len(value) != 2:
             raise InputError(f"a PDDL world is a domain and a problem, not {value!r:.80}")
         domain, problem = (within(folders[0], part) for part in value)
-        return PddlRecipe(open_source(domain, "domain"), open_source(problem, "problem"))
+        return PddlMaker(open_source(domain, "domain"), open_source(problem, "problem"))
     if not isinstance(value, str | os.PathLike):
+        return value
+    if role == "success" and ":" not in str(value):
+        check_choice("success rule", value, ["goal", "reward"])
         return value
     module, _, name = str(value).strip().rpartition(":")
     if module and is_dotted_name(name):
@@ -144,24 +158,12 @@ def _resolve(role: str, value: Any, folders: list[Path], modules: UserModules) -
 
 
 def _recipe(
-    settings: dict[str, Any],
-    plan: CompiledPlan,
-    modules: UserModules,
-    fingerprint: Fingerprint,
-    tabular: bool,
-) -> WorldRecipe | PddlRecipe:
-    """A recipe that has been tried once. An env's time limit is noted in `settings`."""
-    own = PddlRecipe(Source("<domain>", plan.domain), Source("<problem>", plan.problem))
+    settings: dict[str, Any], plan: CompiledPlan, modules: UserModules, tabular: bool
+) -> Recipe:
+    own = PddlMaker(Source("<domain>", plan.domain), Source("<problem>", plan.problem))
     maker = settings.get("world", own)
-    extras = {name: settings.get(name) for name in ("parameters", "labeller", "state")}
-    if isinstance(maker, PddlRecipe):
-        if unused := [name for name, value in extras.items() if value]:
-            raise InputError(f"a PDDL world takes no {unused[0]}; name your env with --env")
-        if maker is not own:
-            maker(0)
-        fingerprint.add([maker.domain.text, maker.problem.text])
-        return maker
-    extras |= {name: settings.get(name) for name in ("varies_with_seed", "episode_steps")}
-    recipe = WorldRecipe(maker, plan, modules, tabular=tabular, **extras).tried_out(fingerprint)  # type: ignore[arg-type]
-    settings["episode_steps"] = recipe.episode_steps or Task.episode_steps
-    return recipe
+    unused = [name for name in ("parameters", "labeller", "state") if settings.get(name)]
+    if isinstance(maker, PddlMaker) and unused:
+        raise InputError(f"a PDDL world takes no {unused[0]}; name your env with --env")
+    chosen = {each.name: settings[each.name] for each in fields(Recipe) if each.name in settings}
+    return Recipe(maker, plan, modules, tabular=tabular, **chosen)

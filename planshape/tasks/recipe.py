@@ -3,20 +3,21 @@
 import inspect
 import pickle
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any, Self
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from planshape.errors import InputError
 from planshape.options import check_choice
 from planshape.pddl.source import Source
 from planshape.shaping.plan import CompiledPlan
+from planshape.shaping.success import Judge
 from planshape.tasks.fingerprint import Fingerprint
+from planshape.tasks.task import EPISODE_STEPS
 from planshape.tasks.user_modules import UserModules
 from planshape.worlds.checked import CheckedWorld, blame
-from planshape.worlds.observation import observation_key
 from planshape.worlds.pddl_world import PddlWorld
 
 if TYPE_CHECKING:
@@ -25,20 +26,19 @@ if TYPE_CHECKING:
 _ground_once = lru_cache(maxsize=1)(PddlWorld)
 
 
-@dataclass(frozen=True)
-class PddlRecipe:
+class PddlMaker(NamedTuple):
     """Makes a world of a domain and a problem."""
 
     domain: Source
     problem: Source
 
-    def __call__(self, seed: int) -> CheckedWorld:
-        return CheckedWorld(_ground_once(self.domain, self.problem))
+    def __call__(self) -> PddlWorld:
+        return _ground_once(self.domain, self.problem)
 
 
 @dataclass(frozen=True)
-class WorldRecipe:
-    """Makes a Python world or an env. `maker` is one already, or makes one from `parameters`.
+class Recipe:
+    """Opens a task's world. `maker` is a world or an env, or makes one from `parameters`.
 
     Gymnasium is imported only where it is used, so that a plain world starts without it.
     """
@@ -49,15 +49,24 @@ class WorldRecipe:
     parameters: dict[str, Any] = field(default_factory=dict)
     labeller: Any = None
     state: Any = None
+    success: Any = None
     varies_with_seed: bool = False
     episode_steps: int | None = None
     """Replaces the limit of an env's `TimeLimit`."""
     tabular: bool = True
+    exact: bool = False
+    """Whether labels keep numbers as they are."""
+    reads_table: bool = False
+    """Whether the env's table stands in for it."""
     registrations: Mapping[str, Any] = field(default_factory=dict)
     """The entries of Gymnasium's registry that `maker` uses, which a worker may lack."""
+    generators: Sequence[tuple[Any, object]] = ()
+    """Each generator that the user's code shares between runs, and the state to start it in."""
 
     def __call__(self, seed: int) -> "CheckedWorld | BlackBox":
         self.modules.publish()
+        for generator, state in self.generators:
+            generator.__setstate__(state)
         return self._open(self._make(seed), seed)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -67,22 +76,33 @@ class WorldRecipe:
         fields = vars(self) | {"modules": UserModules(self.modules.path, dict(late), late)}
         return _unship, (ship(fields),)
 
-    def tried_out(self, fingerprint: Fingerprint) -> Self:
+    @property
+    def has_user_code(self) -> bool:
+        """Whether any part comes from outside planshape and Gymnasium's toy-text envs."""
+        maker = getattr(getattr(self.maker, "spec", None), "entry_point", self.maker)
+        parts = (maker, self.labeller, self.state, self.success)
+        homes = [str(getattr(p, "__module__", "")) for p in parts if not isinstance(p, str | None)]
+        return not all(
+            home.startswith(("planshape.", "gymnasium.envs.toy_text.")) for home in homes
+        )
+
+    def tried_out(self, fingerprint: Fingerprint) -> tuple[Self, str]:
         """Start an episode, so that a mistake shows before any run does.
 
-        Returns the recipe with what that taught, and adds all that it uses to `fingerprint`.
+        Returns the recipe with what that taught, and the name of the success rule. All that the
+        recipe uses is added to `fingerprint`.
         """
         imported = set(self.modules.modules)
-        made, recipe = self._make(0), self
+        made = self._make(0)
         self.modules.late |= {n: m for n, m in self.modules.modules.items() if n not in imported}
         with self.modules.active():
-            if is_env(made):
-                from planshape.tasks.gymnasium_envs import time_limit
-
-                recipe = replace(self, episode_steps=self.episode_steps or time_limit(made))
-            _start_episode(recipe._open(made, 0))
-            fingerprint.add([self.maker, self.labeller, self.state, self.varies_with_seed])
-            fingerprint.add([list(self.parameters.items()), list(self.modules.late.values())])
+            recipe = self._for_env(made) if is_env(made) else self
+            rule = _start_episode(recipe._open(made, 0))
+            is_pddl = isinstance(self.maker, PddlMaker)
+            maker = [source.text for source in self.maker] if is_pddl else self.maker
+            fingerprint.add([maker, self.labeller, self.state, self.success])
+            fingerprint.add([self.varies_with_seed, list(self.parameters.items())])
+            fingerprint.add(list(self.modules.late.values()))
             if "gymnasium" in sys.modules:
                 from planshape.tasks.gymnasium_envs import registrations
 
@@ -91,25 +111,53 @@ class WorldRecipe:
                     fingerprint.add(recipe.registrations)
         fingerprint.add_files(self.modules.modules.values())
         self.modules.late |= fingerprint.late
-        return recipe
+        sources = [getattr(each, "bit_generator", each) for each in fingerprint.generators]
+        generators = [(each, each.__getstate__()) for each in sources]
+        return replace(recipe, generators=generators), rule
+
+    def _for_env(self, env: Any) -> Self:
+        """The recipe with the env's time limit, and with whether to read its table."""
+        from planshape.envs.tabled import has_table, replays
+        from planshape.tasks.gymnasium_envs import RegisteredEnv, time_limit
+
+        recipe = replace(self, episode_steps=self.episode_steps or time_limit(env))
+        is_function = env is not self.maker and not isinstance(self.maker, type | RegisteredEnv)
+        if is_function and self._make(0).unwrapped is env.unwrapped:
+            # The function keeps returning one env, which must be copied like any made already.
+            recipe = replace(recipe, maker=env, parameters={}, varies_with_seed=False)
+        if self.state is not None or not has_table(env):
+            return recipe
+        if not self.has_user_code:
+            return replace(recipe, reads_table=True)
+        with closing(recipe._box(0, [])) as box:
+            return replace(recipe, reads_table=replays(box, recipe.episode_steps or EPISODE_STEPS))
 
     def _open(self, made: Any, seed: int) -> "CheckedWorld | BlackBox":
-        if self.state is not None and not is_env(made):
+        if is_env(made):
+            from planshape.envs.tabled import TabledEnv
+
+            box = self._box(seed, [made])
+            return TabledEnv(box) if self.reads_table else box
+        if self.state is not None:
             raise InputError("a state function is for a Gymnasium env; a world has its own states")
-        if not is_env(made) and self.labeller is None:
-            return CheckedWorld(made, self.plan.signature)
-        from planshape.tasks.gymnasium_envs import Relabelled, open_env
+        judge = Judge(self.success, self.plan)
+        if self.labeller is None:
+            return CheckedWorld(made, self.plan.signature, judge, self.exact)
+        from planshape.envs.labelling import Labelling
+        from planshape.envs.tabled import LabelledWorld
 
-        if not is_env(made):
-            return Relabelled(made, self.labeller, self.plan)
-        make = partial(self._fresh_env, seed, [made])
-        return open_env(make, self.plan, self.labeller, self.state, self.tabular)
+        return LabelledWorld(made, Labelling(self.labeller, self.plan, exact=self.exact), judge)
 
-    def _fresh_env(self, seed: int, unused: list[Any]) -> Any:
+    def _box(self, seed: int, unused: list[Any]) -> "BlackBox":
+        """`unused` holds any env that has been made already."""
+        from planshape.envs.blackbox import BlackBox, Reading
         from planshape.tasks.gymnasium_envs import copy_env, set_time_limit
 
-        env = unused.pop() if unused else self._make(seed)
-        return set_time_limit(copy_env(env) if env is self.maker else env, self.episode_steps)
+        def fresh_env() -> Any:
+            env = unused.pop() if unused else self._make(seed)
+            return set_time_limit(copy_env(env) if env is self.maker else env, self.episode_steps)
+
+        return BlackBox(fresh_env, Reading(*(getattr(self, name) for name in Reading._fields)))
 
     def _make(self, seed: int) -> Any:
         maker = self.maker
@@ -138,9 +186,9 @@ def is_env(thing: object) -> bool:
     return gymnasium is not None and isinstance(thing, gymnasium.Env)
 
 
-def _unship(shipped: bytes) -> WorldRecipe:
-    """Only ever given what `WorldRecipe.__reduce__` wrote."""
-    return WorldRecipe(**pickle.loads(shipped))
+def _unship(shipped: bytes) -> Recipe:
+    """Only ever given what `Recipe.__reduce__` wrote."""
+    return Recipe(**pickle.loads(shipped))
 
 
 @contextmanager
@@ -155,14 +203,16 @@ def _registered(entries: Mapping[str, Any]) -> Iterator[None]:
         registry.update(replaced)
 
 
-def _start_episode(opened: "CheckedWorld | BlackBox") -> None:
+def _start_episode(opened: "CheckedWorld | BlackBox") -> str:
+    """Returns the success rule, as far as the start of an episode shows it."""
     if isinstance(opened, CheckedWorld):
         start = next(iter(opened.starts()))
-        opened.label(start)
-        observation_key(opened.observe(start))
+        opened.verdict(start, opened.label(start), 0.0, False)
+        opened.key(start)
     else:
         with closing(opened):
             opened.reset(0)
+    return opened.judge.rule
 
 
 def _check_parameters(maker: Any, name: str, parameters: dict[str, Any]) -> None:

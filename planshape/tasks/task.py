@@ -1,14 +1,17 @@
 """A task: a plan, the world that it is about, and settings."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 from planshape.shaping.plan import CompiledPlan
 from planshape.worlds.world import World
 
 if TYPE_CHECKING:
     from planshape.envs.blackbox import BlackBox
+
+EPISODE_STEPS = 2000
+"""Where an episode is cut off, if neither the task nor its env says."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Task:
     """A digest of what `open` is made from: PDDL, maps, code and parameters."""
     gamma: float = 0.99
     goal_reward: float = 1.0
-    episode_steps: int = 2000
+    episode_steps: int = EPISODE_STEPS
     slip: float = 0.0
     steps: int = 500_000
     """The default budget of a run."""
@@ -33,3 +36,10 @@ class Task:
     """The keywords that the world is made with."""
     has_user_code: bool = True
     """Whether the world or its labeller comes from outside planshape."""
+    success_rule: str = "goal"
+    """`flag`, `goal`, `reward` or `function`. A stepped env may show its flag only in a run."""
+
+    def with_exact_numbers(self) -> Self:
+        """The task with labels that keep each number, and not only what matters to the plan."""
+        recipe: Any = self.open
+        return replace(self, open=replace(recipe, exact=True), fingerprint=f"{self.fingerprint}+")

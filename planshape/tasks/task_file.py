@@ -21,7 +21,8 @@ def _all_text(values: Any) -> bool:
 NUMBERS = ("gamma", "goal_reward", "slip", "episode_steps", "steps")
 TASK_SETTINGS = {
     **dict.fromkeys(
-        ["description", "domain", "problem", "progress", "env", "labeller", "state"], TEXT
+        ["description", "domain", "problem", "progress", "env", "labeller", "state", "success"],
+        TEXT,
     ),
     **{name: OPTIONS[name] for name in NUMBERS},
     "world": Allowed(

@@ -12,6 +12,9 @@ from typing import Any, Self
 from planshape.atoms import Label
 from planshape.errors import InputError, PlanshapeError
 from planshape.shaping.labels import LabelReader, Signature
+from planshape.shaping.success import Judge, Verdict
+from planshape.worlds.audit import Audit
+from planshape.worlds.observation import in_stable_order, observation_key
 from planshape.worlds.world import World
 
 CheckedOutcome = tuple[float, Any, float, bool]
@@ -44,23 +47,39 @@ def blame(call: str, error: Exception) -> PlanshapeError:
     return InputError(f"{file}:{line}: {message}", file, line)
 
 
-def checked_reward(reward: Any, source: str) -> float:
+def checked_reward(reward: Any, source: str = "") -> float:
     try:
         if math.isfinite(reward):
             return float(reward)
     except TypeError:
         pass
-    raise InputError(f"{source} gave the reward {reward!r}; a reward is a finite number")
+    raise InputError(f"{source} gave the reward {reward!r}; a reward is a finite number".lstrip())
+
+
+def flag_from(judge: Judge, env: object, observation: object, info: Any) -> bool | None:
+    try:
+        return judge.flag(env, observation, info)
+    except Exception as error:
+        raise blame("the success function", error) from error
 
 
 class CheckedWorld(World[Any]):
     """Wraps a user's world: answers come in one plain form, and faults raise `InputError`.
 
     The world need not subclass `World`. Given the model's `signature`, this warns once of each
-    predicate that the model lacks.
+    predicate that the model lacks, and reduces numbers to those that matter unless `exact`.
+
+    A user's world may build its answers from sets, whose order differs between processes. So its
+    starts, actions and outcomes are sorted, and a seed gives the same run anywhere.
     """
 
-    def __init__(self, world: Any, signature: Signature | None = None) -> None:
+    def __init__(
+        self,
+        world: Any,
+        signature: Signature | None = None,
+        judge: Judge | None = None,
+        exact: bool = False,
+    ) -> None:
         self.world = world
         self.name = type(world).__name__
         if missing := [name for name in _REQUIRED if not hasattr(world, name)]:
@@ -71,7 +90,11 @@ class CheckedWorld(World[Any]):
             raise InputError(f"{self.name}.action_count is {count!r}, not a number of actions")
         self.action_count = index(count)
         self._all_actions = range(self.action_count)
-        self._read = LabelReader(signature, f"{self.name}.atoms()", strict=False)
+        self._read = LabelReader(signature, f"{self.name}.atoms()", strict=False, exact=exact)
+        self.judge = judge or Judge(None, None)
+        self._judge_is_ready = False
+        self._is_users = not type(world).__module__.startswith("planshape.")
+        self._audit = self._new_audit() if self._is_users else None
 
     @classmethod
     def of(cls, world: Any) -> Self:
@@ -88,8 +111,10 @@ class CheckedWorld(World[Any]):
                 chances = _equally_likely(given)
         except Exception as error:
             raise blame(f"{self.name}.starts()", error) from error
-        _check_distribution(list(chances.values()), f"{self.name}.starts()")
-        return {state: chance for state, chance in chances.items() if chance}
+        if fault := _fault_in(list(chances.values())):
+            raise InputError(f"{self.name}.starts() {fault}")
+        states = in_stable_order(chances) if self._is_users else chances
+        return {state: chances[state] for state in states if chances[state]}
 
     def actions(self, state: Hashable) -> Sequence[int]:
         """Distinct actions in range: a `range` when all are on offer, else a tuple."""
@@ -105,10 +130,21 @@ class CheckedWorld(World[Any]):
                 f"{self.name}.actions({state!r}) gave {offered!r}; "
                 f"actions are the whole numbers from 0 to {self.action_count - 1}"
             )
-        return actions
+        return tuple(sorted(actions)) if self._is_users else actions
 
     def outcomes(self, state: Hashable, action: int) -> list[CheckedOutcome]:
         """Outcomes with positive probabilities that sum to 1, and finite rewards."""
+        return self._audit.outcomes(state, action) if self._audit else self._ask(state, action)
+
+    def finish_audit(self) -> None:
+        """Check the last few calls of `outcomes`, which the sample has not reached yet."""
+        if self._audit:
+            self._audit.check_recent()
+
+    def _new_audit(self) -> Audit:
+        return Audit(self.world, self._ask, self.label, self.observe)
+
+    def _ask(self, state: Hashable, action: int) -> list[CheckedOutcome]:
         try:
             given = self.world.outcomes(state, action)
             if type(given) not in (list, tuple) and isinstance(given, Iterable):
@@ -122,9 +158,38 @@ class CheckedWorld(World[Any]):
                 return [(1.0, after, float(reward), bool(terminated))]
         except (TypeError, ValueError):
             pass
-        return _checked_outcomes(given, f"{self.name}.outcomes({state!r}, {action})")
+        try:
+            outcomes = _checked_outcomes(given)
+        except InputError as error:
+            raise InputError(f"{self.name}.outcomes({state!r}, {action}) {error}") from error
+        return in_stable_order(outcomes) if self._is_users else outcomes
+
+    def verdict(self, state: Hashable, label: Label, reward: float, terminated: bool) -> Verdict:
+        """Whether arriving in `state`, which has this label, is a success. Ask of starts too."""
+        if not self._judge_is_ready:
+            self.judge.reset(frozenset[str]().union(*map(self.label, self.starts())))
+            self._judge_is_ready = True
+        return self.judge.transition(label, reward, terminated, self.flag(state))
+
+    def flag(self, state: Hashable) -> bool | None:
+        """What the user's success function says of the state, or else the world, if either does."""
+        if self.judge.rule == "function":
+            return flag_from(self.judge, *self.shown(state))
+        flag = self._optional("is_success", None, state) if self.judge.takes_flags else None
+        return None if flag is None else bool(flag)
+
+    def shown(self, state: Hashable) -> tuple[Any, Any, dict[str, Any]]:
+        """The (env, observation, info) that a labeller or a success function is called with."""
+        return self.world, self.observe(state), {"atoms": sorted(self._own_label(state))}
+
+    def key(self, state: Hashable) -> Hashable:
+        """The key that a policy finds the state by. Two states with one key are an error."""
+        return self._audit.key(state) if self._audit else observation_key(self.observe(state))
 
     def label(self, state: Hashable) -> Label:
+        return self._own_label(state)
+
+    def _own_label(self, state: Hashable) -> Label:
         try:
             atoms = self.world.atoms(state)
             if type(atoms) is not list and isinstance(atoms, Iterator):
@@ -167,29 +232,31 @@ def _equally_likely(states: Iterable[Hashable]) -> dict[Hashable, float]:
     return chances
 
 
-def _check_distribution(chances: list[float], call: str) -> None:
+def _fault_in(chances: list[float]) -> str | None:
     if not chances:
-        raise InputError(f"{call} gave nothing; it must give at least one state")
+        return "gave nothing; it must give at least one state"
     if min(chances) < 0:
-        raise InputError(f"{call} gave the negative probability {min(chances):g}")
+        return f"gave the negative probability {min(chances):g}"
     if not abs(sum(chances) - 1) <= _ROUNDING:
-        raise InputError(f"{call} gave probabilities that sum to {sum(chances):.7g}, not 1")
+        return f"gave probabilities that sum to {sum(chances):.7g}, not 1"
+    return None
 
 
-def _checked_outcomes(given: Any, call: str) -> list[CheckedOutcome]:
+def _checked_outcomes(given: Any) -> list[CheckedOutcome]:
+    """An error's message lacks its subject, as naming each call in advance would be slow."""
     try:
         outcomes = [
-            (float(chance), after, checked_reward(reward, call), bool(terminated))
+            (float(chance), after, checked_reward(reward), bool(terminated))
             for chance, after, reward, terminated in given
         ]
     except (TypeError, ValueError) as error:
         form = "a list of (probability, next state, reward, terminated)"
-        raise InputError(f"{call} gave {given!r}, not {form}") from error
-    for _, after, _, _ in outcomes:
-        try:
-            hash(after)
-        except TypeError as error:
-            advice = "use tuples and frozensets"
-            raise InputError(f"{call} gave the unhashable state {after!r}; {advice}") from error
-    _check_distribution([outcome[0] for outcome in outcomes], call)
+        raise InputError(f"gave {given!r}, not {form}") from error
+    try:
+        hash(tuple(outcomes))
+    except TypeError as error:
+        advice = "use tuples and frozensets"
+        raise InputError(f"gave an unhashable state in {given!r:.200}; {advice}") from error
+    if fault := _fault_in([outcome[0] for outcome in outcomes]):
+        raise InputError(fault)
     return [outcome for outcome in outcomes if outcome[0]]

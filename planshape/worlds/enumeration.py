@@ -84,6 +84,7 @@ def enumerate_world(
         if len(states) > limit or len(links) // 3 > limit * OUTCOMES_PER_STATE:
             size = f"{limit:,} states or {limit * OUTCOMES_PER_STATE:,} outcomes"
             raise LimitError(f"the world has more than {size}, the limit for listing them all")
+    checked.finish_audit()
     choice_state, choice_action = np.reshape(choices, (-1, 2)).T
     choice_of, targets, ended = np.reshape(links, (-1, 3)).T
     chances, rewards = np.reshape(weights, (-1, 2)).T

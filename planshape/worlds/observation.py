@@ -1,13 +1,17 @@
-"""Observations as keys: plain, hashable values that survive a trip through JSON."""
+"""Observations and states as keys: plain, hashable values that survive a trip through JSON."""
 
 import dataclasses
 import math
-from collections.abc import Hashable, Mapping, Set
+from collections.abc import Collection, Hashable, Mapping, Set
+from contextlib import suppress
 from enum import Enum
 from hashlib import blake2b
-from typing import Any
+from operator import le
+from typing import Any, TypeVar
 
 from planshape.errors import InputError
+
+T = TypeVar("T", bound=Any)
 
 _PLAIN = frozenset({int, str, bool, type(None)})
 LARGEST_GRID_KEPT_WHOLE = 32
@@ -42,6 +46,17 @@ def observation_key(observation: Any, typed: bool = True) -> Hashable:
     if isinstance(observation, float):
         return _number_key(observation)
     return _object_key(observation, typed)
+
+
+def in_stable_order(things: Collection[T]) -> list[T]:
+    """States, or tuples that hold them, sorted in a way that is the same in every process."""
+    with suppress(TypeError):
+        ordered = sorted(things)
+        if all(map(le, ordered, ordered[1:])):  # Sets sort without an error, but not always so.
+            return ordered
+    with suppress(InputError, RecursionError):
+        return sorted(things, key=lambda thing: repr(observation_key(thing)))
+    return sorted(things, key=repr)
 
 
 def _array_key(array: Any, typed: bool) -> Hashable:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from planshape.atoms import RawAtom
 
@@ -10,7 +10,10 @@ S = TypeVar("S", bound=Hashable)
 
 
 class World(ABC, Generic[S]):
-    """A Markov decision process over hashable states. Its methods must be pure functions."""
+    """A Markov decision process over hashable states. Its methods must be pure functions.
+
+    A world may also have `is_success(state)`, which then decides success in place of the goal.
+    """
 
     action_count: int
     """Actions are the integers from 0 up to this."""
@@ -24,8 +27,8 @@ class World(ABC, Generic[S]):
         """Each (probability, next state, reward, terminated) that `action` can lead to."""
 
     @abstractmethod
-    def atoms(self, state: S) -> Iterable[RawAtom]:
-        """The atoms that hold in `state`."""
+    def atoms(self, state: S) -> Iterable[RawAtom] | Mapping[Any, object]:
+        """The atoms that hold in `state`, or a mapping such as `{"(table)": True, "(wood)": 3}`."""
 
     def actions(self, state: S) -> Sequence[int]:
         """The actions on offer. A state with none is terminal."""

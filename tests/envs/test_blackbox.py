@@ -46,8 +46,10 @@ class Scripted(gym.Env):
         return self.result
 
 
-def one_step(**script):
-    box = opened(Scripted, parameters=script)
+def one_step(success=None, **script):
+    box = opened(
+        Scripted, lambda env, at, info: {"(far)": at[0] == 5}, success=success, parameters=script
+    )
     box.reset(0)
     return box.step(0)
 
@@ -55,14 +57,17 @@ def one_step(**script):
 @pytest.mark.parametrize(
     ("script", "success"),
     [
-        ({"reward": 1, "terminated": True}, True),
-        ({"reward": 1}, False),
-        ({"reward": -1, "terminated": True}, False),
+        ({"at": 5, "reward": -1}, True),
+        ({"reward": 1, "terminated": True}, False),
         ({"reward": -1, "terminated": True, "info": {"is_success": True}}, True),
-        ({"reward": 1, "terminated": True, "info": {"is_success": np.False_}}, False),
+        ({"at": 5, "info": {"success": np.False_}}, False),
+        ({"at": 5, "info": {"success": False}, "success": "goal"}, True),
+        ({"reward": 1, "terminated": True, "success": "reward"}, True),
+        ({"at": 5, "reward": 1, "success": "reward"}, False),
+        ({"at": 2, "success": lambda env, at, info: at[0] == 2}, True),
     ],
 )
-def test_success_is_what_the_env_says_or_termination_on_a_gain(script, success):
+def test_success_is_the_rule_asked_for_or_else_the_envs_flag_or_else_the_goal(script, success):
     assert one_step(**script)[4] is success
 
 
@@ -75,6 +80,7 @@ def test_a_mask_limits_the_actions_and_an_empty_one_terminates():
 
 def test_actions_count_from_the_spaces_start():
     box = opened(Scripted(first=-1))
+    box.reset(0)
     box.step(0)
     assert box.env.taken == [-1]
 
@@ -83,8 +89,32 @@ def test_each_copy_of_a_users_env_is_its_own():
     env = Scripted()
     box = opened(env)
     other = box.copy()
+    box.reset(0)
     box.step(2)
     assert (env.taken, box.env.taken, other.env.taken) == ([], [2], [])
+
+
+def test_a_function_that_returns_one_env_every_time_has_it_copied():
+    env = Scripted()
+    box = opened(lambda: gym.Wrapper(env))
+    assert len({id(each.unwrapped) for each in (env, box.env, box.copy().env)}) == 3
+
+
+class Rebuilt(Scripted, gym.utils.EzPickle):
+    """Like MuJoCo's and Atari's envs, it is copied by calling its constructor again."""
+
+    def __init__(self):
+        gym.utils.EzPickle.__init__(self)
+        Scripted.__init__(self)
+        self.length = 3
+
+
+def test_a_copy_that_would_lose_a_change_is_refused():
+    env = gym.wrappers.TimeLimit(Rebuilt(), 5)
+    assert opened(env).env.unwrapped.length == 3
+    env.unwrapped.length = 10
+    with pytest.raises(InputError, match="does not keep its `length`"):
+        opened(env)
 
 
 def test_a_reward_must_be_a_number():
@@ -121,7 +151,7 @@ def test_minigrids_dict_observations_have_keys():
 
 
 def test_frozen_lake_is_read_through_its_table():
-    lake = opened("FrozenLake-v1", lambda env, cell, info: ["(far)"] * int(env.unwrapped.s > 7))
+    lake = opened("FrozenLake-v1", lambda env, cell, info: {"(far)": env.unwrapped.s > 7})
     assert (lake.label(7), lake.label(8)) == (set(), {"(far)"})
     assert optimal_value(lake, 1.0, horizon=100) == pytest.approx(0.74, abs=0.005)  # Gymnasium's.
 
@@ -150,6 +180,13 @@ def test_a_fickle_passenger_is_not_in_the_table_and_taxis_mask_is_only_advice():
     assert box.reset(0).actions == range(6)
 
 
+def patched_lake():
+    env = gym.make("FrozenLake-v1")
+    step = env.unwrapped.step
+    env.unwrapped.step = lambda action: step(0)
+    return env
+
+
 class Windy(type(gym.make("FrozenLake-v1").unwrapped)):
     def step(self, action):
         return super().step(0)
@@ -162,19 +199,37 @@ class Windy(type(gym.make("FrozenLake-v1").unwrapped)):
         lambda: gym.wrappers.FlattenObservation(gym.make("FrozenLake-v1")),
         lambda: gym.wrappers.ClipReward(gym.make("planshape/Mario-v0"), 0, 0.5),
         Windy,
+        patched_lake,
     ],
 )
 def test_an_env_that_departs_from_its_table_is_stepped(make):
     assert isinstance(opened(make), BlackBox)
 
 
-def test_a_labeller_that_reads_more_than_the_state_is_stepped():
-    ticks = itertools.count()
-    for labeller in (
-        lambda env, cell, info: ["(far)"] * (next(ticks) % 3 == 0),
-        lambda env, cell, info: ["(far)"] * (env.unwrapped.lastaction == 2),
-    ):
-        assert isinstance(opened("FrozenLake-v1", labeller), BlackBox)
+TICKS = itertools.count()
+
+
+@pytest.mark.parametrize("role", ["labeller", "success"])
+@pytest.mark.parametrize(
+    "holds",
+    [
+        lambda env, cell, info: next(TICKS) % 3 == 0,
+        lambda env, cell, info: cell == 63 and env.unwrapped.lastaction == 2,
+        lambda env, cell, info: cell == 62 and info["prob"] < 1,
+        lambda env, cell, info: env._elapsed_steps > 90,
+    ],
+    ids=["a-counter", "the-last-action", "the-info", "the-clock"],
+)
+def test_a_function_that_reads_more_than_the_state_has_the_env_stepped(role, holds):
+    function = holds if role == "success" else lambda *given: {"(far)": holds(*given)}
+    assert isinstance(opened("FrozenLake8x8-v1", **{role: function}), BlackBox)
+
+
+def test_a_labeller_is_given_the_type_that_the_env_gives():
+    types = set()
+    world = opened("CliffWalking-v1", lambda env, cell, info: types.add(type(cell)) or [])
+    assert isinstance(world, World)
+    assert types == {int}
 
 
 class Remembers:
@@ -184,7 +239,7 @@ class Remembers:
 
     def __call__(self, env, cell, info):
         self.been = cell == 55 or (self.been and cell != 0)
-        return ["(far)"] * int(self.been)
+        return {"(far)": self.been}
 
 
 def test_a_labeller_with_a_memory_is_stepped_and_each_copy_has_its_own():

@@ -29,7 +29,7 @@ def test_answers_come_in_their_plainest_form():
         atoms=lambda state: (atom for atom in ["( Holding  KEY)", ["at", 3]]),
     )
     assert plain.starts() == {"a": 0.75, "b": 0.25}
-    assert plain.actions("a") == (1, 0)
+    assert plain.actions("a") == (0, 1)
     assert plain.outcomes("a", 0) == [(1.0, "c", 2.0, True)]
     assert plain.label("a") == {"(holding key)", "(at 3)"}
 
@@ -88,9 +88,9 @@ def test_actions_must_be_in_range(actions):
         world(actions=lambda state: actions).actions(0)
 
 
-@pytest.mark.parametrize("atoms", ["(holding key)", None, {"(holding key)": False}])
-def test_atoms_must_be_a_list(atoms):
-    with pytest.raises(InputError, match="not a list of the atoms that hold"):
+@pytest.mark.parametrize("atoms", ["(holding key)", None])
+def test_atoms_must_be_a_list_or_a_mapping(atoms):
+    with pytest.raises(InputError, match="not a list"):
         world(atoms=lambda state: atoms).label(0)
 
 

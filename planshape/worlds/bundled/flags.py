@@ -64,6 +64,10 @@ class FlagMaze(GridWorld):
         taken = [f"(taken flag-{name})" for name, flag in self.flags.items() if state[2] & flag]
         return [f"(at {ROOM_OF[state[:2]]})", *taken]
 
+    def is_success(self, state: GridState) -> bool:
+        """Leaving with any flag counts, as in the papers, whose models may name the wrong flags."""
+        return state[:2] == GOAL and state[2] != 0
+
     def render(self, state: GridState) -> str:
         """Cells take the odd rows and columns, which leaves room for the walls between them."""
         left = [name for name, flag in self.flags.items() if not state[2] & flag]
