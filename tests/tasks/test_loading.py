@@ -168,6 +168,7 @@ def test_the_fingerprint_follows_the_world_and_not_its_place():
     edit(PDDL[1], "(:init", "(:init (open door)")
     prints.append(load_task(*PDDL).fingerprint)
     assert len(set(prints)) == 7
+    edit(PDDL[1], "(:init (open door)", "(:init")
     Path("mine").rename("moved")
     assert load_task("moved").fingerprint == prints[2]
 
@@ -276,7 +277,7 @@ def test_a_mistake_is_named(source, options, message):
         ("task.toml", "gamma = 0.99", 'env = "Taxi"', 7, "not both"),
         ("world.py", "MOVES = {", "MOVES = = {", 7, "invalid syntax"),
         ("world.py", "from typing", "from typng", 3, "No module named 'typng'"),
-        ("world.py", "layout.split()", "layout.splt()", 24, "raised AttributeError"),
+        ("world.py", "layout.splitlines()", "layout.splt()", 24, "raised AttributeError"),
     ],
 )
 def test_a_mistake_in_a_file_has_its_line(file, old, new, line, message):

@@ -16,12 +16,14 @@ class State(NamedTuple):
 
 
 class KeyAndDoor(World[State]):
-    """On the map, @ is the start, # a wall, k the key, D the door and * the treasure."""
+    """On the map, @ is the start, . floor, # a wall, k the key, D the door and * the treasure."""
 
     action_count = len(MOVES)
 
     def __init__(self, layout: str) -> None:
-        self.rows = layout.split()
+        self.rows = [line.strip() for line in layout.splitlines() if line.strip()]
+        if unknown := set("".join(self.rows)) - set("@#kD*."):
+            raise ValueError(f"the map has the unknown symbols {sorted(unknown)}")
         self.symbols = {
             (row, column): symbol
             for row, line in enumerate(self.rows)
