@@ -8,8 +8,11 @@ from world_helpers import shortest, tracked_steps
 
 from planshape import load_task
 from planshape.tasks import bundled_tasks
+from planshape.worlds.enumeration import enumerate_world
+from planshape.worlds.optimal import solve
 
 PLAN_LENGTHS = {
+    "crafter": 18,
     "doorkey": 6,
     "flags": 17,
     "flags-incomplete": 13,
@@ -122,6 +125,30 @@ def test_the_flag_models_are_wrong_as_described(name, in_model, in_world):
 )
 def test_variants_of_a_task_keep_their_common_files_alike(file, names):
     assert len({(bundled_tasks()[name] / file).read_text() for name in names.split()}) == 1
+
+
+@pytest.mark.parametrize(
+    "name",
+    sorted(PLAN_LENGTHS.keys() - {"crafter", "flags", "flags-incomplete", "minecraft-large"}),
+)
+def test_success_is_what_ends_an_episode_with_a_reward_as_in_the_papers(name):
+    world = load_task(name, parameters={"size": 5} if name == "doorkey" else {}).open(0)
+    table = enumerate_world(world)
+    arrivals = zip(table.outcome_state, table.outcome_reward, table.outcome_ends, strict=True)
+    judged = set()
+    for number, reward, ends in set(arrivals):
+        state = table.states[number]
+        judged.add(
+            (world.verdict(state, world.label(state), reward, ends).success, ends and reward > 0)
+        )
+    assert judged == {(True, True), (False, False)}
+
+
+def test_the_warehouse_is_the_world_that_it_was_tidied_from(shared):
+    tasks = load_task("warehouse"), load_task(shared / "tasks/warehouse")
+    ours, original = (enumerate_world(task.open(0)) for task in tasks)
+    assert set(ours.states) == set(original.states)
+    assert solve(ours, 0.99).start_value == pytest.approx(solve(original, 0.99).start_value)
 
 
 def test_a_task_brings_its_settings():

@@ -1,0 +1,105 @@
+"""Crafter (Hafner 2022) as a Gymnasium env, and labellers for it and for Craftax-Classic.
+
+Their model is in domains/crafter.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from planshape.errors import require
+from planshape.options import check_choice
+
+_COUNTED = ("wood", "stone", "coal", "iron", "diamond")
+_TOOLS = ("wood_pickaxe", "stone_pickaxe", "iron_pickaxe")
+_CRAFTAX_PLACE_TABLE, _CRAFTAX_PLACE_FURNACE = 1, 16
+"""Their places in Craftax-Classic's array of achievements."""
+_SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
+_KINDS_OF_TILE = 19
+_ZOOM = 6
+
+Info = dict[str, Any]
+
+
+def labeller(env: object, observation: object, info: Info) -> dict[str, Any]:
+    """Crafter's label, from the `info` that the game gives. With none, an episode is starting."""
+    inventory = info.get("inventory") or dict.fromkeys(_COUNTED + _TOOLS, 0)
+    done = info.get("achievements", {})
+    return _label(inventory, done.get("place_table", 0) > 0, done.get("place_furnace", 0) > 0)
+
+
+def craftax_labeller(state: Any, observation: object = None, info: object = None) -> dict[str, Any]:
+    """Craftax-Classic's label, as arrays. `state` is the game's, or a batch of them."""
+    done = state.achievements
+    table, furnace = done[..., _CRAFTAX_PLACE_TABLE], done[..., _CRAFTAX_PLACE_FURNACE]
+    return _label(vars(state.inventory), table, furnace)
+
+
+def _label(inventory: Mapping[str, Any], table: Any, furnace: Any) -> dict[str, Any]:
+    counts = {f"({name})": inventory[name] for name in _COUNTED}
+    tools = {f"({name.replace('_', '-')})": inventory[name] > 0 for name in _TOOLS}
+    return counts | tools | {"(table)": table, "(furnace)": furnace}
+
+
+class CrafterEnv(gym.Env[NDArray[Any], int]):
+    """The `crafter` package's game, with Gymnasium's API. Other keywords go to `crafter.Env`.
+
+    With `view="nearby"`, an observation is small enough for a tabular learner: the kind of tile
+    ahead of the player and on each side, and whether a table and a furnace are within reach.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 5}  # noqa: RUF012
+
+    def __init__(
+        self, view: str = "pixels", render_mode: str | None = None, **options: Any
+    ) -> None:
+        check_choice("view", view, ["pixels", "nearby"])
+        self.game = game = require("crafter", "Crafter").Env(**options)
+        self.view, self.render_mode, self.max_steps = view, render_mode, game._length
+        self.action_space = gym.spaces.Discrete(len(game.action_names))  # type: ignore[assignment]
+        self.observation_space = (
+            gym.spaces.Box(0, 255, game.observation_space.shape, np.uint8)
+            if view == "pixels"
+            else gym.spaces.MultiDiscrete([_KINDS_OF_TILE] * (1 + len(_SIDES)) + [2, 2])
+        )
+        game._balance_chunk = self._balance_chunk
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[NDArray[Any], Info]:
+        super().reset(seed=seed)
+        self.game._seed, self.game._episode = int(self.np_random.integers(2**31 - 1)), 0
+        self._frame = self.game.reset()
+        player = self.game._player
+        info = {"inventory": dict(player.inventory), "achievements": dict(player.achievements)}
+        return self._observe(self.game._sem_view()), info
+
+    def step(self, action: int) -> tuple[NDArray[Any], float, bool, bool, Info]:
+        self._frame, reward, over, info = self.game.step(action)
+        info["player_pos"] = info["player_pos"].copy()
+        died = info["discount"] == 0
+        return self._observe(info["semantic"]), reward, died, bool(over) and not died, info
+
+    def render(self) -> Any:
+        """The last frame, enlarged. Drawing it again would use up the game's random numbers."""
+        return self._frame.repeat(_ZOOM, 0).repeat(_ZOOM, 1)
+
+    def action_name(self, action: int) -> str:
+        return str(self.game.action_names[action])
+
+    def _observe(self, tiles: NDArray[np.uint8]) -> Any:
+        if self.view == "pixels":
+            return self._frame
+        player, bordered = self.game._player, np.pad(tiles, 1)
+        x, y = player.pos + 1
+        around = [bordered[x + right, y + down] for right, down in (player.facing, *_SIDES)]
+        in_reach, _ = self.game._world.nearby(player.pos, 1)
+        return np.array([*around, "table" in in_reach, "furnace" in in_reach], np.int64)
+
+    def _balance_chunk(self, chunk: object, creatures: set[Any]) -> None:
+        """The game removes creatures in the order of a set, so a seed would not repeat."""
+        in_order = sorted(creatures, key=lambda creature: tuple(creature.pos))
+        type(self.game)._balance_chunk(self.game, chunk, in_order)
