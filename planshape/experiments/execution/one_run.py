@@ -28,6 +28,8 @@ def train_one(
     keep_policy: bool = True,
 ) -> Run:
     """Train once. The run depends on the task, the settings and the seed, and on nothing else."""
+    if settings.revise and task.plan.model.fluents:  # Revision measures the numbers themselves.
+        task = task.with_exact_numbers()
     tables = tables or TableCache()
     table = tables.open(task, seed, settings.regret)
     try:

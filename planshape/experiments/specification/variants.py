@@ -15,7 +15,7 @@ from planshape.shaping.potential import default_base, potentials
 from planshape.tasks.task import Task
 
 TASK_OPTIONS = (
-    *("env", "labeller", "state", "world", "parameters", "progress"),
+    *("env", "labeller", "state", "world", "parameters", "progress", "success"),
     *("slip", "gamma", "goal_reward", "episode_steps"),
 )
 SETTINGS = tuple(field.name for field in fields(Settings) if field.name != "parameters")
