@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -36,8 +36,8 @@ def encode(plan: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of a `CompiledPlan`, as JSON data."""
     values = {**plan, "objects": sorted(plan["objects"])}
     values |= {"predicates": dict(plan["arities"]), "functions": dict(plan["function_arities"])}
-    values["subgoals"] = _encode_nodes(plan["subgoals"], _subgoal_rules(0, 0, FORMAT))
-    values["landmarks"] = _encode_nodes(plan["landmarks"], _landmark_rules(0))
+    values["subgoals"] = _encode_nodes(plan["subgoals"], _NodeReader().subgoal_rules(FORMAT))
+    values["landmarks"] = _encode_nodes(plan["landmarks"], _NodeReader().landmark_rules())
     return {"format": FORMAT} | {key: _lists(values[key]) for key in _rules(plan["progress"])}
 
 
@@ -92,34 +92,81 @@ def decode(data: object) -> dict[str, Any]:
     plan["arities"] = tuple(sorted(plan.pop("predicates").items()))
     plan["objects"] = frozenset(plan["objects"])
     plan["function_arities"] = tuple(sorted(plan.pop("functions", {}).items()))
-    count = len(data["subgoals"])
-    subgoals = _read_nodes(data["subgoals"], "subgoal", lambda n: _subgoal_rules(n, count, version))
+    reader = _NodeReader()
+    subgoals = reader.read(plan["subgoals"], "subgoal", reader.subgoal_rules(version))
     if version == 1:  # It held each `implies` in full, as a hexadecimal set of bits.
         short = shortened([int(each["implies"], 16) for each in subgoals])
         for each, (implies, except_for) in zip(subgoals, short, strict=True):
             each.update(implies=implies, except_for=except_for)
     plan["subgoals"] = tuple(Subgoal(**each) for each in subgoals)
-    stored = data["landmarks"] if "landmarks" in plan else []
-    landmarks = _read_nodes(stored, "landmark", _landmark_rules)
+    landmarks = reader.read(plan.get("landmarks", ()), "landmark", reader.landmark_rules())
     plan["landmarks"] = tuple(Landmark(**each) for each in landmarks)
     return plan
 
 
-def _read_nodes(
-    records: list[object], kind: str, rules: Callable[[int], _Rules]
-) -> list[dict[str, Any]]:
-    nodes: list[dict[str, Any]] = []
-    for number, record in enumerate(records):
-        node = _read(record, f"{kind} {number}", rules(number))
-        for key in node.keys() & _ORDERS:
-            if isinstance(node[key], int):
-                node[key] = nodes[node[key]].get(key, nodes[node[key]]["after"])
-        for key in node.keys() & ("gathers", "consumes"):
-            node[key] = tuple((fluent, _number(amount)) for fluent, amount in node[key])
-        if not node.get("gathers") and not all(node.get("options") or [node["condition"]]):
-            raise _damaged(f"{kind} {number} has no literals and gathers nothing")
-        nodes.append(node)
-    return nodes
+class _NodeReader:
+    """Checks a list of subgoals or landmarks. Which ids are valid depends on the node in hand."""
+
+    number = count = 0
+
+    def read(self, records: Sequence[object], kind: str, rules: _Rules) -> list[dict[str, Any]]:
+        nodes: list[dict[str, Any]] = []
+        self.count = len(records)
+        for number, record in enumerate(records):
+            self.number = number
+            node = _read(record, name := f"{kind} {self.number}", rules)
+            for key in _ORDERS:
+                if type(shared := node.get(key)) is int:
+                    node[key] = nodes[shared].get(key, nodes[shared]["after"])
+            for key in _AMOUNTS:
+                if key in node:
+                    node[key] = tuple((fluent, _number(amount)) for fluent, amount in node[key])
+            if not node.get("gathers") and not all(node.get("options") or [node["condition"]]):
+                raise _damaged(f"{name} has no literals and gathers nothing")
+            nodes.append(node)
+        return nodes
+
+    def subgoal_rules(self, version: int) -> _Rules:
+        earlier = "a list of earlier ids", _list_of(self._is_earlier)
+        return {
+            "id": ("its place in the list", self._is_own),
+            "action": ("an action", _is_atom),
+            "condition": ("a list of literals", _list_of(_is_literal)),
+            "after": (earlier[0], self._are_predecessors),
+            "supplies": ("a list of links to later ids", _list_of(self._is_link)),
+            "skippable": ("true or false", _is(bool)),
+            "implies": ("a set of earlier ids", self._is_mask) if version == 1 else earlier,
+            "except_for": earlier,
+            **_AMOUNTS,
+            "waits_for": (earlier[0], self._are_predecessors),
+        }
+
+    def landmark_rules(self) -> _Rules:
+        are_options = _list_of(_list_of(_is_literal))
+        return {
+            "id": ("its place in the list", self._is_own),
+            "options": ("lists of literals", lambda each: each and are_options(each)),
+            "after": ("a list of earlier ids", self._are_predecessors),
+            "in_goal": ("true or false", _is(bool)),
+            **_AMOUNTS,
+        }
+
+    def _is_own(self, value: object) -> bool:
+        return type(value) is int and value == self.number
+
+    def _is_earlier(self, value: object) -> bool:
+        return type(value) is int and 0 <= value < self.number
+
+    def _are_predecessors(self, ids: object) -> bool:
+        return all(map(self._is_earlier, ids if isinstance(ids, list) else [ids]))
+
+    def _is_link(self, link: Any) -> bool:
+        if not (isinstance(link, list) and len(link) == 2 and _is_literal(link[0])):
+            return False
+        return link[1] is None or (type(link[1]) is int and self.number < link[1] < self.count)
+
+    def _is_mask(self, text: object) -> object:
+        return isinstance(text, str) and _HEX.fullmatch(text) and not int(text, 16) >> self.number
 
 
 def _number(stored: int | str) -> Number:
@@ -129,12 +176,15 @@ def _number(stored: int | str) -> Number:
 def _read(data: object, name: str, rules: _Rules) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise _damaged(f"{name} is not an object")
+    fields = {}
     for key, (expected, test) in rules.items():
-        if key not in data and key not in _OPTIONAL:
+        if key in data:
+            if not test(value := data[key]):
+                raise _damaged(f"'{key}' of {name} is not {expected}")
+            fields[key] = _tuples(value)
+        elif key not in _OPTIONAL:
             raise _damaged(f"{name} has no '{key}'")
-        if key in data and not test(data[key]):
-            raise _damaged(f"'{key}' of {name} is not {expected}")
-    return {key: _tuples(data[key]) for key in rules if key in data}
+    return fields
 
 
 def _damaged(detail: str) -> InputError:
@@ -162,55 +212,12 @@ def _rules(progress: object) -> _Rules:
     }
 
 
-def _subgoal_rules(number: int, count: int, version: int) -> _Rules:
-    def is_link(link: Any) -> object:
-        is_pair = isinstance(link, list) and len(link) == 2 and _is_literal(link[0])
-        return is_pair and (link[1] is None or _within(number + 1, count)(link[1]))
-
-    def is_mask(text: object) -> object:
-        return isinstance(text, str) and _HEX.fullmatch(text) and not int(text, 16) >> number
-
-    earlier = "a list of earlier ids", _list_of(_within(0, number))
-    return {
-        "id": (str(number), _within(number, number + 1)),
-        "action": ("an action", _is_atom),
-        "condition": ("a list of literals", _list_of(_is_literal)),
-        "after": _predecessors(number),
-        "supplies": ("a list of links to later ids", _list_of(is_link)),
-        "skippable": ("true or false", _is(bool)),
-        "implies": ("a set of earlier ids", is_mask) if version == 1 else earlier,
-        "except_for": earlier,
-        **_AMOUNTS,
-        "waits_for": _predecessors(number),
-    }
-
-
-def _landmark_rules(number: int) -> _Rules:
-    are_options = _list_of(_list_of(_is_literal))
-    return {
-        "id": (str(number), _within(number, number + 1)),
-        "options": ("lists of literals", lambda each: each and are_options(each)),
-        "after": _predecessors(number),
-        "in_goal": ("true or false", _is(bool)),
-        **_AMOUNTS,
-    }
-
-
-def _predecessors(number: int) -> tuple[str, _Test]:
-    is_earlier = _within(0, number)
-    return "a list of earlier ids", lambda ids: is_earlier(ids) or _list_of(is_earlier)(ids)
-
-
 def _is(kind: type) -> _Test:
     return lambda value: type(value) is kind
 
 
 def _list_of(test: _Test) -> _Test:
     return lambda value: isinstance(value, list) and all(map(test, value))
-
-
-def _within(low: int, high: int) -> _Test:
-    return lambda value: type(value) is int and low <= value < high
 
 
 def _is_atom(value: object) -> bool:
@@ -225,7 +232,9 @@ def _is_literal(value: Any) -> bool:
 
 
 def _are_arities(table: object) -> bool:
-    return isinstance(table, dict) and all(map(_within(0, limits.FILE_BYTES), table.values()))
+    return isinstance(table, dict) and all(
+        type(arity) is int and 0 <= arity < limits.FILE_BYTES for arity in table.values()
+    )
 
 
 def _is_amount(pair: Any) -> object:
