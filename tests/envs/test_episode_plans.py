@@ -74,3 +74,11 @@ def test_observed_progress_is_a_fraction_of_the_current_episodes_plan():
     )
     seen = [env.reset(options={"cell": 1})[0]["progress"].tolist() for _ in range(2)]
     assert seen == [[1 / 4], [1 / 2]]
+
+
+def test_problems_that_differ_in_a_second_goal_section_get_their_own_plans():
+    texts = (corridor.problem()[:-1] + f" (:goal {goal}))" for goal in ("(at c4)", "(at c0)"))
+    env = shaped(problem=lambda *_: next(texts))
+    env.reset()
+    with pytest.raises(planshape.NoPlanError):
+        env.reset()

@@ -16,6 +16,7 @@ from planshape.envs.labelling import Labelling
         lambda cell: [["at", cell]],
         lambda cell: iter([f"(at {cell})"]),
         lambda cell: {f"(at {cell})": 1}.keys(),
+        lambda cell: {f"(at c{other})": f"c{other}" == cell for other in range(5)},
         lambda cell: np.array([f"(at {cell})", "(next c0 c1)"]),
     ],
 )
@@ -46,7 +47,7 @@ def test_a_labeller_may_change_and_return_the_same_list(nested):
         (["(at c0 c1)"], r"'at' takes 1 argument, not 2; write it as \(at \?x1\)"),
         ("(at c0)", "not a list of the atoms"),
         (None, "not a list of the atoms"),
-        ({"(at c0)": False}, "not a list of the atoms"),
+        ({"(att c0)": False}, "unknown predicate 'att'"),
         ([7], "7 is not an atom"),
     ],
 )

@@ -73,15 +73,46 @@ def test_the_env_behaves_as_it_does_unwrapped():
         np.testing.assert_equal((observation, own, terminated, truncated, info), bare.step(action))
 
 
-def test_info_reports_the_step_the_potential_and_the_true_reward():
+def test_info_reports_progress_success_and_the_true_reward():
     env = shaped(labeller=None)
-    assert env.reset(options={"cell": 2})[1]["planshape"] == {
-        "step": 2,
-        "potential": 0.5,
-        "reward": 0,
-    }
-    assert env.step(RIGHT)[4]["planshape"] == {"step": 3, "potential": 0.75, "reward": 0}
-    assert env.step(RIGHT)[4]["planshape"] == {"step": 4, "potential": 0, "reward": 2.5}
+    keys = "step", "potential", "reward", "achieved", "undone", "success", "head_start"
+    infos = [env.reset(options={"cell": 2})[1]]
+    infos += [env.step(action)[4] for action in (LEFT, RIGHT, RIGHT, RIGHT)]
+    assert [tuple(info["planshape"][key] for key in keys) for info in infos] == [
+        (2, 0.5, 0, (0, 1), (), False, 0),
+        (2, 0.5, 0, (0, 1), (1,), False, 0),
+        (2, 0.5, 0, (0, 1), (), False, 0),
+        (3, 0.75, 0, (0, 1, 2), (), False, 0),
+        (4, 0, 2.5, (0, 1, 2, 3), (), True, 0),
+    ]
+
+
+@pytest.mark.parametrize("reward", [np.array([1.0, 0.0]), None, "1", float("nan"), -np.inf])
+def test_a_reward_that_is_no_finite_number_is_refused(reward):
+    with pytest.raises(PlanshapeError, match="a reward is a finite number"):
+        rewards(shaped(gym.wrappers.TransformReward(Corridor(), lambda _: reward)), [RIGHT])
+
+
+class OldStyle:
+    def reset(self):
+        return 0
+
+    def step(self, action):
+        return 0, 0.0, False, {}
+
+
+class HalfConverted(Corridor):
+    step = OldStyle.step
+
+
+class Subclassed(OldStyle, Corridor):
+    pass
+
+
+@pytest.mark.parametrize("make", [OldStyle, HalfConverted, Subclassed])
+def test_an_env_with_the_old_gym_api_is_told_so(make):
+    with pytest.raises(PlanshapeError, match=f"{make.__name__} has the old gym API"):
+        rewards(shaped(make()), [RIGHT])
 
 
 def test_the_tracker_explains_what_it_waits_for():
@@ -147,6 +178,7 @@ def test_gamma_is_required():
         ("goal_reward", -1),
         ("labeller", "module:name"),
         ("problem", "problem.pddl"),
+        ("success", "flag"),
     ],
 )
 def test_a_bad_option_is_named(option, value):
@@ -160,7 +192,7 @@ def test_a_base_that_would_do_nothing_is_pointed_out():
 
 
 def test_the_wrong_kind_of_env_or_plan_is_refused():
-    with pytest.raises(PlanshapeError, match="wrap each env"):
+    with pytest.raises(PlanshapeError, match=r"use planshape\.VectorPlanShaping"):
         shaped(gym.vector.SyncVectorEnv([Corridor]))
     with pytest.raises(PlanshapeError, match=r"planshape\.load"):
         PlanShaping(Corridor(), "task.json", gamma=0.9)

@@ -42,7 +42,7 @@ def test_make_vec_env_logs_the_true_return():
     ],
 )
 def test_a_logger_outside_is_told_where_to_go(start):
-    with pytest.warns(UserWarning, match=r"put it inside: PlanShaping\((Monitor|Record)"):
+    with pytest.warns(UserWarning, match=r"inside: \w*PlanShaping\((Vec)?(Monitor|Record)"):
         start()
 
 

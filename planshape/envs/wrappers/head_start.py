@@ -1,34 +1,53 @@
-"""A bonus for progress that fades away. docs/deep-rl.md says when to use it."""
+"""The weight of the bonus that a head start pays for progress. docs/deep-rl.md explains it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from planshape.errors import InputError
+from planshape.options import MOST_STEPS, between, checked, whole
 
 SUCCESS_MEMORY = 10
 """About this many of the latest episodes make up the success rate."""
 
+_SAVED = {"elapsed": whole(0, MOST_STEPS), "success_rate": between(0, 1)}
 
+
+@dataclass
 class HeadStart:
-    """Pays κ for each rise of the linear potential above its best so far in the episode."""
+    """A weight that falls as success rises, and is 0 after `steps` whatever happens.
 
-    def __init__(self, steps: int) -> None:
-        self.steps = steps
-        self.elapsed = 0
-        self.success_rate = 0.0
-        self.best = 0.0
+    Its rules never branch on a value, so its state may also be traced by JAX.
+
+    >>> head_start = HeadStart(100)
+    >>> head_start.elapsed += 50
+    >>> head_start.count(episodes=1, successes=1)
+    >>> head_start.weight
+    0.45
+    """
+
+    steps: int
+    """0 for no head start."""
+    elapsed: Any = 0
+    success_rate: Any = 0.0
 
     @property
-    def weight(self) -> float:
-        """κ: it falls as success rises, and reaches 0 after `steps` whatever happens."""
-        return (1 - self.success_rate) * max(0.0, 1 - self.elapsed / self.steps)
+    def weight(self) -> Any:
+        if not self.steps:
+            return 0.0
+        time_left = 1 - self.elapsed / float(self.steps)
+        return (1 - self.success_rate) * abs(time_left) * (time_left > 0)
 
-    def begin_episode(self, potential: float) -> None:
-        self.best = potential
+    def count(self, episodes: Any, successes: Any) -> None:
+        """Add episodes that have ended, if there are any, to the success rate."""
+        share = 1 - (1 - 1 / SUCCESS_MEMORY) ** episodes
+        latest_rate = successes / (episodes + (episodes == 0))
+        self.success_rate = self.success_rate + share * (latest_rate - self.success_rate)
 
-    def pay(self, potential: float) -> float:
-        """The bonus for one step of the env."""
-        bonus = 0.0
-        if potential > self.best:
-            bonus = self.weight * (potential - self.best)
-            self.best = potential
-        self.elapsed += 1
-        return bonus
+    def state_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SAVED}
 
-    def end_episode(self, success: bool) -> None:
-        self.success_rate += (success - self.success_rate) / SUCCESS_MEMORY
+    def load_state_dict(self, state: object) -> None:
+        if not isinstance(state, Mapping) or state.keys() != _SAVED.keys():
+            raise InputError(f"expected what state_dict() returns, not {state!r:.80}")
+        vars(self).update({name: checked(name, state[name], _SAVED[name]) for name in _SAVED})

@@ -1,21 +1,22 @@
-"""The Gymnasium wrapper that shapes an env's reward with a plan."""
+"""The Gymnasium wrapper that shapes one env's reward with a plan."""
 
-import warnings
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any, Literal, NoReturn
 
 import gymnasium as gym
-import numpy as np
 
-from planshape.envs.labelling import Labeller, Labelling, check_function, failure_of
-from planshape.envs.wrappers.episode_plans import ProblemWriter, plan_for
+from planshape.envs.labelling import Labeller
+from planshape.envs.wrappers import inside, outside, outside_batch
+from planshape.envs.wrappers.episode_plans import ProblemWriter
+from planshape.envs.wrappers.followers import Follower
 from planshape.envs.wrappers.head_start import HeadStart
-from planshape.envs.wrappers.monitors import MonitorCheckingDict, warn_of_outer_monitor
+from planshape.envs.wrappers.layers import callers
 from planshape.envs.wrappers.progress_view import ProgressView
+from planshape.envs.wrappers.reward_rule import HINDSIGHT_REFUSAL, RewardRule
 from planshape.errors import InputError
-from planshape.options import check_choice, checked
 from planshape.shaping.plan import CompiledPlan
-from planshape.shaping.potential import potentials, shaping_term
-from planshape.shaping.success import is_success
+from planshape.shaping.tracker import Tracker
+from planshape.worlds.checked import checked_reward
 
 
 class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -26,8 +27,8 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
     >>> env.reset(seed=0)[1]["planshape"]["step"]
     0
 
-    `gamma` must be the learner's discount. docs/deep-rl.md explains the other options, and
-    `info["planshape"]`.
+    `gamma` must be the learner's discount. docs/deep-rl.md explains the other options,
+    `info["planshape"]`, and where other wrappers go.
     """
 
     def __init__(
@@ -44,114 +45,131 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         head_start: int = 0,
         observe_progress: bool = False,
         problem: ProblemWriter | None = None,
+        success: Literal["goal", "reward"] | Any = None,
     ) -> None:
-        # `gym.make(env.spec)` builds the wrapper again from these.
-        arguments = {name: value for name, value in locals().items() if name not in ("self", "env")}
-        gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
-        _check_parts(env, plan, problem)
-        check_choice("potential", potential, ("linear", "exponential"))
-        check_choice("truncation", truncation, ("keep", "terminal"))
-        if base is not None and potential == "linear":
-            warnings.warn("base has no effect unless potential='exponential'", stacklevel=2)
-        head_start = checked("head_start", head_start)
+        options = {name: value for name, value in locals().items() if name in _OPTIONS}
+        gym.utils.RecordConstructorArgs.__init__(
+            self, _disable_deepcopy=True, plan=plan, labeller=labeller, **options
+        )
+        inside.check_env(env)
         gym.Wrapper.__init__(self, env)
-        self.gamma = checked("gamma", gamma)
-        self._shape = "linear" if head_start else potential, goal_reward, base
-        self._zero_at_truncation = truncation == "terminal"
-        self._head_start = HeadStart(head_start) if head_start else None
-        self._problem = problem
-        self._labelling = Labelling(labeller, plan)
-        self._follow(plan)
-        self._potential: float | None = None
-        self._warned_of_monitor = False
+        self._rule = RewardRule(**options)
+        self.gamma = self._rule.gamma
+        self._follower = Follower(plan, labeller, self._rule)
+        self._head_start = HeadStart(self._rule.head_start)
+        self._ledger = outside.Ledger(self, self._rule)
         self._view = None
         if observe_progress:
-            # Subgoals mean something else in each problem, so they get no bits of their own.
-            bits = 0 if problem else len(plan.measure.names)
-            self._view = ProgressView(env.observation_space, bits)
+            self._view = ProgressView(env.observation_space, self._rule.bits(plan))
             self.observation_space = self._view.space
+        self._before = 0.0
+        self._terminated = self._uncounted = self._warned_of_monitor = False
+        # A wrapper that resets the env by itself will show it by the end of the first episode.
+        self._on_trial = inside.may_reset(env)
+        if env.has_wrapper_attr("compute_reward"):
+            self.compute_reward = _refuse_hindsight
 
-    def _follow(self, plan: CompiledPlan) -> None:
-        self.plan = plan
-        self.tracker = plan.tracker()
-        self._labelling.reader.use(plan.signature)
-        kind, goal_reward, base = self._shape
-        # Deep learners keep rewards in float32, so the default base must fit it.
-        levels = potentials(kind, self.tracker.size, goal_reward, base, "float32")
-        self._levels = tuple(map(float, levels))
+    @property
+    def plan(self) -> CompiledPlan:
+        """The current episode's plan."""
+        return self._follower.plan
 
-    def _replan(self, problem: ProblemWriter, observation: Any, info: dict[str, Any]) -> None:
-        try:
-            text = problem(self.env, observation, info)
-        except Exception as error:
-            raise failure_of(problem, error) from error
-        plan = plan_for(text, self.plan)
-        if plan is not self.plan:
-            self._follow(plan)
+    @property
+    def tracker(self) -> Tracker:
+        return self._follower.tracker
 
-    def _redraw(self) -> None:
-        if self._view:
-            self._progress = np.zeros(1 if self._problem else 1 + len(self.plan.measure.names), "f")
-            self._progress[0] = self.tracker.step / (self.tracker.size or 1)
-            self._progress[1:][[] if self._problem else list(self.tracker.achieved)] = 1
+    def state_dict(self) -> dict[str, Any]:
+        """The head start's state, in plain numbers. An episode under way counts as ended."""
+        head_start = replace(self._head_start)
+        head_start.count(self._uncounted, self._uncounted and self._follower.standing.success)
+        return head_start.state_dict()
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Carry on from what `state_dict` returned."""
+        self._head_start.load_state_dict(state)
+        self._uncounted = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        self._warned_of_monitor = self._warned_of_monitor or warn_of_outer_monitor()
-        observation, info = self.env.reset(seed=seed, options=options)
-        if self._problem is not None:
-            self._replan(self._problem, observation, info)
-        self._label = self._labelling(self.env, observation, info)
-        step = self.tracker.reset(self._label)
-        self._redraw()
-        self._potential = self._levels[step]
-        if self._head_start:
-            self._head_start.begin_episode(self._potential)
+        self._check_outside()
+        self._count_episode()
+        result = self.env.reset(seed=seed, options=options)
+        if not isinstance(result, tuple | list) or len(result) != 2:
+            raise inside.old_api_error(self.env)
+        observation, info = result
+        if "planshape" in info:
+            raise inside.shaped_twice_error("PlanShaping")
+        standing = self._follower.reset(self.env, observation, info)
+        self._before = self._ledger.level = standing.level
+        self._ledger.resets += 1
+        self._ledger.running, self._terminated = True, False
         if self._view:
-            observation = self._view(observation, self._progress)
-        report = MonitorCheckingDict(step=step, potential=self._potential, reward=0.0)
+            observation = self._view.of_one(observation, standing)
+        report = outside_batch.ReportFromReset(
+            standing.report(standing.level, 0.0, self._head_start.weight)
+        )
+        report.truncation = self._rule.truncation
         return observation, {**info, "planshape": report}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        before = self._potential
-        if before is None:
-            raise _ResetNeededError("call reset() on PlanShaping before step()")
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        # A vector env gives every env's entry the type of the first, so an int would lose data.
-        reward = float(reward)
-        label = self._labelling(self.env, observation, info)
-        if label is not self._label:
-            self._label = label
-            self.tracker.update(label)
-            self._redraw()
-        step = self.tracker.step
-        ended = terminated or (truncated and self._zero_at_truncation)
-        after = self._potential = 0.0 if ended else self._levels[step]
-        if self._head_start is None:
-            extra = shaping_term(before, after, self.gamma)
+        ledger, rule = self._ledger, self._rule
+        if ledger.running and not self._on_trial:
+            result = self.env.step(action)
         else:
-            extra = self._head_start.pay(after)
-            if terminated or truncated:
-                self._head_start.end_episode(is_success(reward, terminated, info))
+            result = self._step_with_care(action)
+        if len(result) != 5:
+            raise inside.old_api_error(self.env)
+        observation, reward, terminated, truncated, info = result
+        # Always a float: a vector env gives every env's entry the type of the first.
+        reward = checked_reward(reward, "the env")
+        standing = self._follower.step(self.env, observation, reward, terminated, info)
+        potential, weight = standing.level, 0.0
+        if rule.head_start:
+            weight, self._uncounted = self._head_start.weight, True
+            self._head_start.elapsed += 1
+        if terminated or truncated:
+            potential = rule.potential_after(potential, bool(terminated), bool(truncated))
+            self._terminated, ledger.running, self._on_trial = terminated, False, False
+            self._count_episode()
+        extra, self._before = rule.pay(self._before, potential, weight)
+        shaped = reward + extra
+        if ledger.payments is not None:
+            ledger.payments.append((shaped, reward, ledger.level, standing.level))
+        ledger.level = standing.level
         if self._view:
-            observation = self._view(observation, self._progress)
-        info = {**info, "planshape": {"step": step, "potential": after, "reward": reward}}
-        return observation, reward + extra, terminated, truncated, info
+            observation = self._view.of_one(observation, standing)
+        info = {**info, "planshape": standing.report(potential, reward, weight)}
+        return observation, shaped, terminated, truncated, info
+
+    def _step_with_care(self, action: Any) -> Any:
+        """A step of the first episode, or one after an episode's end, where a reset may hide."""
+        if not self._ledger.resets:
+            raise inside.ResetNeededError("call reset() on PlanShaping before step()")
+        result = inside.step_without_reset(self.env, action)
+        if self._terminated:
+            raise inside.ResetNeededError(
+                f"the episode has terminated, so call reset() on PlanShaping before step(). If "
+                f"{self.env} resets itself, turn that off, and use Autoreset(PlanShaping(env, ...))"
+            )
+        return result
+
+    def _count_episode(self) -> None:
+        """Count the episode for the head start, once, whatever ended it."""
+        if self._uncounted:
+            self._head_start.count(1, self._follower.standing.success)
+            self._uncounted = False
+
+    def _check_outside(self) -> None:
+        wrappers = callers("reset")
+        outside.check_wrappers(wrappers, self._ledger)
+        outside_batch.check_batch_wrappers(wrappers, "PlanShaping", self._rule.truncation)
+        if not self._warned_of_monitor:
+            self._warned_of_monitor = outside_batch.warn_of_monitor(wrappers, "PlanShaping")
 
 
-class _ResetNeededError(InputError, gym.error.ResetNeeded):
-    pass
+_OPTIONS = RewardRule.__dataclass_fields__
 
 
-def _check_parts(env: object, plan: object, problem: object) -> None:
-    if not isinstance(env, gym.Env):
-        raise InputError(
-            f"PlanShaping wraps one gymnasium.Env, not a {type(env).__name__}; "
-            "for a vector env, wrap each env in it"
-        )
-    if not isinstance(plan, CompiledPlan):
-        raise InputError(
-            f"the plan must come from planshape.compile or planshape.load, not be {plan!r:.80}"
-        )
-    check_function("problem", problem)
+def _refuse_hindsight(*arguments: Any, **keywords: Any) -> NoReturn:
+    raise InputError(HINDSIGHT_REFUSAL.format("PlanShaping"))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from planshape.envs.wrappers.followers import NO_PROGRESS, Standing
 from planshape.errors import InputError
 
 KEY = "progress"
@@ -18,7 +19,8 @@ class ProgressView:
     """
 
     def __init__(self, inner: Any, bits: int) -> None:
-        self._inner = inner
+        self._inner, self.bits = inner, bits
+        self._drawn, self._progress = NO_PROGRESS, np.zeros(1 + bits, np.float32)
         self._appends = (
             isinstance(inner, spaces.Box) and inner.low.ndim == 1 and inner.low.dtype.kind == "f"
         )
@@ -40,7 +42,18 @@ class ProgressView:
             return {f"observation_{index}": part for index, part in enumerate(whole)}
         return {"observation": whole}
 
-    def __call__(self, observation: Any, progress: Any) -> Any:
+    def of_one(self, observation: Any, standing: Standing) -> Any:
+        """One env's observation, with its progress."""
+        if standing.achieved is not self._drawn.achieved or standing[:2] != self._drawn[:2]:
+            self._drawn = standing
+            self._progress[:] = 0
+            self._progress[0] = standing.step / standing.size
+            if self.bits:
+                self._progress[1:][list(standing.achieved)] = 1
+        return self.joined(observation, self._progress)
+
+    def joined(self, observation: Any, progress: Any) -> Any:
+        """An observation, or a batch of them, with a copy of its progress vector."""
         if self._appends:
             return np.concatenate((observation, progress), axis=-1, dtype=self.space.dtype)
         return {**self._entries(observation), KEY: progress.copy()}
