@@ -7,9 +7,11 @@ import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EXPECTED = {
+    "gymnax_rollout.py": r"[1-9]\d* of \d+ random episodes arrived",
     "minigrid_ppo.py": r"\d+ of the last \d+ episodes reached the goal",
     "own_env.py": r"shaping linear: success 1\.0\nshaping none: success 0\.0",
     "taxi_per_episode.py": r"\(drop-off (red|green|yellow|blue)\)",
+    "vector_cartpole.py": r"\(roll\) in [1-9]\d*% of \d+ random episodes",
     "tracker_alone.py": r"(?s)step 1 of 3.*step 2 of 3.*step 3 of 3",
 }
 

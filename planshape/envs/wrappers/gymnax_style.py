@@ -1,0 +1,176 @@
+"""The wrapper that shapes a JAX env with gymnax's protocol, such as gymnax's own and Craftax."""
+
+import copy
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from planshape.envs.wrappers import inside
+from planshape.envs.wrappers.array_follower import ArrayFollower, Episodes, pay_batch, progress_of
+from planshape.envs.wrappers.followers import Standing, ask
+from planshape.envs.wrappers.head_start import HeadStart
+from planshape.envs.wrappers.lazy_report import computed
+from planshape.envs.wrappers.reward_rule import RewardRule
+from planshape.errors import InputError, require
+from planshape.shaping.plan import CompiledPlan
+from planshape.shaping.success import flag_in
+
+_NAME = "GymnaxPlanShaping"
+_LAST = "planshape_last"
+"""The entry of the info that carries the game's observation and state past its automatic reset."""
+
+
+class ShapedState(NamedTuple):
+    """The env's state, and the shaping's."""
+
+    env_state: Any
+    episodes: Episodes
+    before: Any
+    """The last potential; with a head start, the episode's best."""
+    head_start: dict[str, Any]
+
+
+class GymnaxPlanShaping:
+    """`PlanShaping` for an env whose `reset` and `step` are pure functions of an explicit state.
+
+    `labeller(state, observation, info)` is given the game's own state, and returns a mapping to
+    JAX values. The wrapper runs under `jit`, `vmap` and `scan`. See docs/batched-jax.md.
+    """
+
+    def __init__(
+        self,
+        env: Any,
+        plan: CompiledPlan,
+        labeller: Callable[[Any, Any, dict[str, Any]], Any],
+        *,
+        gamma: float,
+        **options: Any,
+    ) -> None:
+        if inside.wrapper_for(env) not in (_NAME, None) or not hasattr(env, "step"):
+            raise inside.wrong_kind_error(_NAME, "an env with gymnax's protocol", env)
+        if any(isinstance(layer, GymnaxPlanShaping) for layer in _layers(env)):
+            raise inside.shaped_twice_error(_NAME)
+        if not callable(labeller):
+            raise InputError(
+                f"the labeller is a function of (state, observation, info), not {labeller!r:.80}"
+            )
+        jax = require("jax", _NAME)
+        self._env, self._labeller, self._jnp = env, labeller, jax.numpy
+        self._rule = RewardRule(gamma=gamma, **options)
+        self.plan, self.gamma = plan, self._rule.gamma
+        self._follower = ArrayFollower(plan, self._rule)
+        self._watched = _Watched(env)
+        self.reset, self.step = jax.jit(self._reset), jax.jit(self._step)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or name == "_env":
+            raise AttributeError(name)
+        return getattr(self._env, name)
+
+    def observation_space(self, params: Any = None) -> Any:
+        space = self._env.observation_space(params or self._env.default_params)
+        if not self._rule.observe_progress:
+            return space
+        jnp, spaces, width = (
+            self._jnp,
+            sys.modules[type(space).__module__],
+            1 + self._rule.bits(self.plan),
+        )
+        if len(getattr(space, "shape", ())) != 1:
+            progress = spaces.Box(0.0, 1.0, (width,), jnp.float32)
+            return spaces.Dict({"observation": space, "progress": progress})
+        low = jnp.append(jnp.broadcast_to(space.low, space.shape), jnp.zeros(width))
+        high = jnp.append(jnp.broadcast_to(space.high, space.shape), jnp.ones(width))
+        return spaces.Box(low, high, low.shape, low.dtype)
+
+    def _reset(self, key: Any, params: Any = None) -> tuple[Any, ShapedState]:
+        observation, env_state = self._env.reset(key, params)
+        labels = ask(self._labeller, _game_state(env_state), observation, {})
+        episodes = self._follower.start(labels)
+        standing = self._follower.read(episodes, labels)
+        head_start = HeadStart(0, self._jnp.int32(0), self._jnp.float32(0)).state_dict()
+        state = ShapedState(env_state, episodes, standing.level, head_start)
+        return self._observed(observation, standing), state
+
+    def _step(self, key: Any, state: ShapedState, action: Any, params: Any = None) -> Any:
+        jnp, rule, follower = self._jnp, self._rule, self._follower
+        observation, env_state, reward, *ends, info = self._watched.env.step(
+            key, state.env_state, action, params
+        )
+        # With one flag, the learner looks no further than a time limit, so neither does Φ.
+        terminated, truncated = (jnp.asarray(end, bool) for end in (ends[0], ends[-1]))
+        reward, game_state, info = jnp.asarray(reward), _game_state(env_state), dict(info)
+        last_observation, last_state = info.pop(_LAST, (observation, game_state))
+        if self._watched.is_wrapped:
+            last_observation = observation  # A wrapper may have changed it.
+        last = last_state, info.get("final_observation", last_observation), info
+        labels = ask(self._labeller, *last)
+        told = ask(rule.success, *last) if callable(rule.success) else flag_in(info)
+        episodes = follower.advance(state.episodes, labels, follower.flag(told, reward, terminated))
+        standing = last_standing = follower.read(episodes, labels)
+        head_start = HeadStart(rule.head_start, **state.head_start)
+        shaped, before, report = pay_batch(
+            rule, head_start, state.before, standing, reward, terminated, truncated
+        )
+        info["planshape"] = {name: computed(entry) for name, entry in report.items()}
+        if self._watched.may_reset:
+            labels, ended = ask(self._labeller, game_state, observation, {}), terminated | truncated
+            episodes = follower.advance(episodes, labels, None, starting=ended)
+            standing = follower.read(episodes, labels)
+            before = jnp.where(ended, standing.level, before)
+        elif rule.head_start:
+            raise InputError(
+                f"{type(self._env).__name__} does not reset itself, and a reset from outside "
+                f"would begin the head start again. Put the wrapper that resets it inside {_NAME}"
+            )
+        if "final_observation" in info:
+            info["final_observation"] = self._observed(info["final_observation"], last_standing)
+        state = ShapedState(env_state, episodes, before, head_start.state_dict())
+        return self._observed(observation, standing), state, shaped, *ends, info
+
+    def _observed(self, observation: Any, standing: Standing) -> Any:
+        if not self._rule.observe_progress:
+            return observation
+        progress = progress_of(standing, self._rule.bits(self.plan))
+        if getattr(observation, "ndim", None) == progress.ndim:
+            return self._jnp.concatenate([observation, progress], axis=-1)
+        return {"observation": observation, "progress": progress}
+
+
+class _Watched:
+    """A copy of an env and its wrappers, whose game shows each step from before any reset.
+
+    The env's own `step` still runs, so random keys are used just as they are without shaping.
+    """
+
+    def __init__(self, env: Any) -> None:
+        *wrappers, game = _layers(env)
+        self.is_wrapped = bool(wrappers)
+        self.may_reset = self.is_wrapped or not hasattr(game, "step_env")
+        """For a bare game, this turns true when tracing its `step` calls its `reset_env`."""
+        self._game, self.env = game, copy.copy(game)
+        if hasattr(game, "step_env"):
+            vars(self.env).update(step_env=self._step_env, reset_env=self._reset_env)
+        for wrapper in reversed(wrappers):
+            # Not `copy.copy`, on which a wrapper's `__getattr__` recurses for ever.
+            twin = object.__new__(type(wrapper))
+            vars(twin).update(vars(wrapper), _env=self.env)
+            self.env = twin
+
+    def _step_env(self, *arguments: Any, **keywords: Any) -> Any:
+        observation, state, *rest, info = self._game.step_env(*arguments, **keywords)
+        return observation, state, *rest, {**info, _LAST: (observation, state)}
+
+    def _reset_env(self, *arguments: Any, **keywords: Any) -> Any:
+        self.may_reset = True
+        return self._game.reset_env(*arguments, **keywords)
+
+
+def _layers(env: Any) -> list[Any]:
+    """The env's wrappers, outermost first, and then the game."""
+    return [env, *_layers(env._env)] if "_env" in vars(env) else [env]
+
+
+def _game_state(state: Any) -> Any:
+    """The game's own state, which each wrapper that has a state keeps as `env_state`."""
+    return _game_state(state.env_state) if hasattr(state, "env_state") else state

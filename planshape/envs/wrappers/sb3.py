@@ -1,0 +1,140 @@
+"""The wrapper that shapes the rewards of a Stable-Baselines3 VecEnv."""
+
+from copy import deepcopy
+from itertools import compress, count
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium.vector import utils
+
+from planshape.envs.labelling import Labeller
+from planshape.envs.wrappers import inside
+from planshape.envs.wrappers.array_follower import progress_of
+from planshape.envs.wrappers.batch_shaping import BatchShaping
+from planshape.envs.wrappers.progress_view import ProgressView
+from planshape.envs.wrappers.reward_rule import HINDSIGHT_REFUSAL, RewardRule
+from planshape.errors import InputError, require
+from planshape.shaping.plan import CompiledPlan
+
+_NAME = "VecPlanShaping"
+
+if TYPE_CHECKING:
+    from stable_baselines3.common import vec_env
+else:
+    vec_env = require("stable_baselines3.common.vec_env", _NAME, "stable-baselines3")
+
+
+class VecPlanShaping(vec_env.VecEnvWrapper):
+    """`VectorPlanShaping` for Stable-Baselines3. Infos are a list, with one dict for each env.
+
+    >>> from stable_baselines3.common.env_util import make_vec_env
+    >>> plan, labeller = planshape.ready_made("taxi")
+    >>> envs = planshape.VecPlanShaping(make_vec_env("Taxi-v4", 2), plan, labeller, gamma=0.99)
+    >>> envs.reset().shape
+    (2,)
+    """
+
+    def __init__(
+        self,
+        venv: vec_env.VecEnv,
+        plan: CompiledPlan,
+        labeller: Labeller | None = None,
+        *,
+        gamma: float,
+        per_env: bool | None = None,
+        **options: Any,
+    ) -> None:
+        if not isinstance(venv, vec_env.VecEnv):
+            raise inside.wrong_kind_error(_NAME, "a Stable-Baselines3 VecEnv", venv)
+        if vec_env.is_vecenv_wrapped(venv, VecPlanShaping):
+            raise inside.shaped_twice_error(_NAME)
+        rule, core = RewardRule(gamma=gamma, **options), venv.unwrapped
+        self.plan, self.gamma = plan, rule.gamma
+        is_separate = isinstance(core, vec_env.DummyVecEnv | vec_env.SubprocVecEnv)
+        call = core.env_method if is_separate else None
+        self._batch = BatchShaping(_NAME, venv, call, plan, labeller, per_env, rule)
+        self._view = None
+        if rule.observe_progress:
+            self._view = ProgressView(venv.observation_space, rule.bits(plan))
+        super().__init__(venv, self._view.space if self._view else None)
+
+    def state_dict(self) -> dict[str, Any]:
+        """The head start's state, in plain numbers. Episodes under way count as ended."""
+        return self._batch.state_dict()
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Carry on from what `state_dict` returned."""
+        self._batch.load_state_dict(state)
+
+    def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> list[Any]:
+        if method_name == "compute_reward":
+            raise InputError(HINDSIGHT_REFUSAL.format(_NAME))
+        return super().env_method(method_name, *arguments, **keywords)
+
+    def reset(self) -> Any:
+        is_first = not self._batch.has_begun
+        self._batch.prepare_reset()
+        observations = self.venv.reset()
+        infos = [dict(info) for info in self.venv.unwrapped.reset_infos]
+        if any("planshape" in info for info in infos):
+            raise inside.shaped_twice_error(_NAME)
+        self.reset_infos = _with(self._batch.begin(observations, infos), infos)
+        if is_first:
+            self._batch.warn_if_state_is_read(observations, infos)
+        return self._observed(observations)
+
+    def step_async(self, actions: Any) -> None:
+        self._batch.prepare_step()
+        self.venv.step_async(actions)
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        ended = np.flatnonzero(dones)
+        truncated = dones & np.array([bool(info.get("TimeLimit.truncated")) for info in infos])
+        last = deepcopy(observations) if len(ended) else observations
+        for index in ended:
+            _put(last, index, infos[index]["terminal_observation"])
+        rewards, report = self._batch.step(last, infos, rewards, dones & ~truncated, truncated)
+        infos = _with(report, infos)
+        if len(ended):
+            self._begin(observations, last, infos, dones)
+        return self._observed(observations), rewards, dones, infos
+
+    def _begin(self, observations: Any, last: Any, infos: list[Any], dones: Any) -> None:
+        """Begin the episodes of the envs that were reset in this step."""
+        ended = np.flatnonzero(dones)
+        if self._view:
+            rows = list(utils.iterate(utils.batch_space(self._view.space), self._observed(last)))
+            for index in ended:
+                infos[index]["terminal_observation"] = rows[index]
+        resets = self.venv.unwrapped.reset_infos
+        first = [
+            dict(reset if done else info)
+            for reset, info, done in zip(resets, infos, dones, strict=True)
+        ]
+        first = _with(self._batch.begin(observations, first, dones), first)
+        for index in ended:
+            self.reset_infos[index] = first[index]
+
+    def _observed(self, observations: Any) -> Any:
+        if not self._view:
+            return observations
+        return self._view.joined(observations, progress_of(self._batch.standing, self._view.bits))
+
+
+def _put(observations: Any, index: Any, observation: Any) -> None:
+    """Write one env's observation into a batch of them."""
+    if isinstance(observations, dict | tuple):
+        for key in observations if isinstance(observations, dict) else range(len(observations)):
+            observations[key][index] = observation[key]
+    else:
+        observations[index] = observation
+
+
+def _with(report: dict[str, Any], infos: list[Any]) -> list[dict[str, Any]]:
+    """Each env's info, with its part of the report in the form that `PlanShaping` gives."""
+    columns = {key: column.tolist() for key, column in report.items()}
+    for key in "achieved", "undone":
+        columns[key] = [tuple(compress(count(), row)) for row in columns[key]]
+    rows = zip(infos, *columns.values(), strict=True)
+    return [{**info, "planshape": dict(zip(columns, row, strict=True))} for info, *row in rows]

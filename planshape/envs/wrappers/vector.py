@@ -1,0 +1,176 @@
+"""The wrapper that shapes the rewards of a Gymnasium vector env."""
+
+from copy import deepcopy
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, utils
+
+from planshape.envs.labelling import Labeller
+from planshape.envs.wrappers import inside, separate_envs
+from planshape.envs.wrappers.array_follower import progress_of
+from planshape.envs.wrappers.batch_shaping import BatchShaping
+from planshape.envs.wrappers.progress_view import ProgressView
+from planshape.envs.wrappers.reward_rule import RewardRule
+from planshape.errors import InputError
+from planshape.shaping.plan import CompiledPlan
+
+_NAME = "VectorPlanShaping"
+
+
+class VectorPlanShaping(gym.vector.VectorWrapper):
+    """`PlanShaping` for a vector env, with the same options and one head start for the batch.
+
+    >>> pddl = '''(define (domain cart) (:predicates (right)) (:action drive :effect (right)))
+    ...           (define (problem go) (:domain cart) (:goal (right)))'''
+    >>> envs = planshape.VectorPlanShaping(
+    ...     gym.make_vec("CartPole-v1", 3),
+    ...     planshape.compile(pddl, pddl),
+    ...     lambda envs, observations, infos: {"(right)": observations[:, 0] > 0.5},
+    ...     gamma=0.99,
+    ... )
+    >>> envs.reset(seed=0)[1]["planshape"]["step"].tolist()
+    [0, 0, 0]
+
+    Sync and async envs also take a labeller of one env. The first reset finds out which kind it
+    has, unless `per_env` says so. See docs/batched.md.
+    """
+
+    def __init__(
+        self,
+        env: VectorEnv[Any, Any, Any],
+        plan: CompiledPlan,
+        labeller: Labeller | None = None,
+        *,
+        gamma: float,
+        per_env: bool | None = None,
+        **options: Any,
+    ) -> None:
+        if not isinstance(env, VectorEnv):
+            raise inside.wrong_kind_error(_NAME, "a gymnasium.vector.VectorEnv", env)
+        super().__init__(env)
+        rule, core = RewardRule(gamma=gamma, **options), env.unwrapped
+        self.plan, self.gamma = plan, rule.gamma
+        call = core.call if isinstance(core, SyncVectorEnv | AsyncVectorEnv) else None
+        self._is_separate = call is not None
+        self._batch = BatchShaping(_NAME, env, call, plan, labeller, per_env, rule)
+        self._mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+        self._starting: Any = None
+        """The envs that will spend the next step on their reset."""
+        self._observations: Any = None
+        self._all = np.ones(env.num_envs, bool)
+        self._view = None
+        if rule.observe_progress:
+            self._view = ProgressView(env.single_observation_space, rule.bits(plan))
+            self.single_observation_space = self._view.space
+            self.observation_space = utils.batch_space(self._view.space, env.num_envs)
+
+    def state_dict(self) -> dict[str, Any]:
+        """The head start's state, in plain numbers. Episodes under way count as ended."""
+        return self._batch.state_dict()
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Carry on from what `state_dict` returned."""
+        self._batch.load_state_dict(state)
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        batch, is_first = self._batch, not self._batch.has_begun
+        batch.prepare_reset()
+        mask = None if is_first else (options or {}).get("reset_mask")
+        earlier = None if mask is None else deepcopy(self._observations)
+        observations, infos = self.env.reset(seed=seed, options=options)
+        _check_infos(infos)
+        if mask is not None and self._ignored(mask, earlier, observations):
+            mask = None
+        infos = dict(infos)
+        report = batch.begin(observations, infos, mask)
+        if is_first and self._mode is AutoresetMode.SAME_STEP:
+            batch.warn_if_state_is_read(observations, infos)
+        self._starting = None if mask is None or self._starting is None else self._starting & ~mask
+        self._observations = observations
+        return self._observed(observations), self._with(report, infos)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        self._batch.prepare_step()
+        observations, rewards, terminated, truncated, infos = self.env.step(actions)
+        self._observations, ended, infos = observations, terminated | truncated, dict(infos)
+        if "final_obs" in infos and ended.any():
+            rewards, report = self._end_and_begin(rewards, terminated, truncated, infos)
+        elif self._mode is AutoresetMode.SAME_STEP and ended.any():
+            raise InputError(f"{self.env} resets in the same step, and gives no info['final_obs']")
+        else:
+            rewards, report = self._batch.step(
+                observations, infos, rewards, terminated, truncated, self._starting
+            )
+            self._starting = ended if self._mode is AutoresetMode.NEXT_STEP else None
+        infos = self._with(report, infos)
+        return self._observed(observations), rewards, terminated, truncated, infos
+
+    def _end_and_begin(self, rewards: Any, terminated: Any, truncated: Any, infos: Any) -> Any:
+        """A step in which episodes ended, and their envs were reset."""
+        ended, space = terminated | truncated, self.env.single_observation_space
+        indices = np.flatnonzero(ended)
+        rows = list(utils.iterate(self.env.observation_space, self._observations))
+        for index in indices:
+            rows[index] = infos["final_obs"][index]
+        last: Any = utils.create_empty_array(space, self.num_envs)
+        last = utils.concatenate(space, rows, last)
+        last_infos = _overlaid(infos, infos.get("final_info", {}), ended)
+        rewards, last_report = self._batch.step(last, last_infos, rewards, terminated, truncated)
+        infos["final_info"] = self._with(last_report, infos.get("final_info", {}), ended)
+        infos["_final_info"] = ended
+        if self._view:
+            seen = list(utils.iterate(self.observation_space, self._observed(last)))
+            infos["final_obs"] = np.full(self.num_envs, None)
+            for index in indices:
+                infos["final_obs"][index] = seen[index]
+        report = self._batch.begin(self._observations, infos, ended)
+        report["reward"] = last_report["reward"] * ~ended
+        return rewards, report
+
+    def _ignored(self, mask: Any, earlier: Any, observations: Any) -> bool:
+        """Whether the env reset all of its envs despite the mask, as CartPole's does."""
+        if self._is_separate:
+            return False
+        rows = (utils.iterate(self.env.observation_space, each) for each in (earlier, observations))
+        return any(
+            not chosen and not data_equivalence(*pair)
+            for chosen, *pair in zip(mask, *rows, strict=True)
+        )
+
+    def _observed(self, observations: Any) -> Any:
+        if not self._view:
+            return observations
+        return self._view.joined(observations, progress_of(self._batch.standing, self._view.bits))
+
+    def _with(self, report: dict[str, Any], infos: Any, mask: Any = None) -> dict[str, Any]:
+        """The infos with the report, and the mask that Gymnasium puts beside each entry."""
+        mask = self._all.copy() if mask is None else mask
+        if separate_envs.KEY in infos:
+            infos = {key: value for key, value in infos.items() if separate_envs.KEY not in key}
+        return {**infos, "planshape": report, "_planshape": mask}
+
+
+def _check_infos(infos: object) -> None:
+    if not isinstance(infos, dict):
+        raise InputError(
+            f"{_NAME} needs infos as a dict of arrays: DictInfoToList({_NAME}(envs, ...)) "
+            "makes a list of them afterwards"
+        )
+    if "planshape" in infos:
+        raise inside.shaped_twice_error(_NAME)
+
+
+def _overlaid(infos: dict[str, Any], final: dict[str, Any], ended: Any) -> dict[str, Any]:
+    """The infos, with the `final` ones in the envs that `ended`."""
+    merged = {**infos, **final}
+    for key in infos.keys() & final.keys():
+        if isinstance(final[key], dict):
+            merged[key] = _overlaid(infos[key], final[key], ended)
+        else:
+            merged[key] = np.where(
+                ended.reshape(-1, *[1] * (final[key].ndim - 1)), final[key], infos[key]
+            )
+    return merged
