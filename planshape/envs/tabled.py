@@ -133,7 +133,8 @@ class TabledEnv(LabelledWorld):
         ]
 
     def shown(self, state: Any) -> tuple[Any, Any, dict[str, Any]]:
-        return self.env, *self.table.place(state)
+        observation, info = self.table.place(state)
+        return self.env, observation, info
 
     def key(self, state: Hashable) -> Hashable:
         return self.inner.key(state)
@@ -160,7 +161,7 @@ def replays(box: BlackBox, episode_steps: int) -> bool:
     is labelled again, in both orders. A function that reads the last action, the clock or a
     memory of its own answers differently the second time.
     """
-    world, seen = TabledEnv(box), []
+    world = TabledEnv(box)
 
     def onward(state: Hashable) -> list[Hashable]:
         outcomes = (each for a in world.actions(state) for each in world.outcomes(state, a))
@@ -173,7 +174,7 @@ def replays(box: BlackBox, episode_steps: int) -> bool:
     steps = max(len(choices), min(episode_steps, LONGEST_REPLAY))
     try:
         first = box.reset(0).label
-        seen.append((world.table.state, first, None))
+        seen: list[tuple[Hashable, Label, bool | None]] = [(world.table.state, first, None)]
         for state, action in islice(cycle(choices), steps):
             possible = {each[1:3] for each in world.outcomes(state, action)}
             unseen = {each[1:3] for each in world.inner.outcomes(state, action)}
