@@ -6,7 +6,7 @@ from planshape.atoms import Atom, Label, words
 from planshape.pddl.literals import Literal, atom_of, holds, is_negative, numbers_of, predicate_of
 from planshape.pddl.model import Model
 from planshape.pddl.numeric import comparison_of
-from planshape.planning.grounding.ground_task import Condition, Rule, any_of
+from planshape.planning.grounding.ground_task import ALWAYS, Condition, Rule, any_of
 from planshape.planning.grounding.instances import Instances, bind
 from planshape.shaping.subgoals import Subgoal
 
@@ -41,6 +41,9 @@ class Goal:
             truth = final.get(atom, at_first)
             if names := at_odds or (unasked if truth != at_first else []):
                 self.unasked[atom] = truth, names
+        if untouched := self.unasked.keys() - final.keys():
+            for atom in untouched.intersection(_deleted_by(subgoals, instances)):
+                del self.unasked[atom]
 
     def assumptions(self, first: Label) -> dict[Atom, bool]:
         """What to assume in an episode that starts with the label `first`."""
@@ -71,6 +74,16 @@ def _names_in(literals: Iterable[Literal]) -> Iterator[str]:
     for atom in map(atom_of, literals):
         comparison = comparison_of(atom)
         yield from comparison.fluents if comparison else [atom]
+
+
+def _deleted_by(subgoals: Iterable[Subgoal], instances: Instances) -> Iterator[Atom]:
+    """The atoms that the plan's actions make false whatever the state."""
+    for name, *objects in map(words, {each.action for each in subgoals}):
+        for condition, adds, deletes in instances.action(
+            instances.model.schemas[name], objects
+        ).effects:
+            if condition == ALWAYS:
+                yield from set(deletes).difference(adds)
 
 
 def _rules_behind(goal: Condition, instances: Instances) -> list[list[Rule]]:

@@ -1,5 +1,6 @@
 """Read what a labeller or a world reports, and check it against the model."""
 
+import re
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -8,10 +9,20 @@ from typing import Any, Self
 
 from planshape.atoms import Atom, Label, RawAtom, Report, to_atom, words
 from planshape.errors import InputError, did_you_mean
-from planshape.pddl.literals import Numbers, atom_of, negate
+from planshape.pddl.literals import Numbers, atom_of, value_in
 from planshape.pddl.model import Model
-from planshape.pddl.numeric import Fluent, Number, comparison_of, exact, is_comparison, value_atom
+from planshape.pddl.numeric import (
+    Expression,
+    Fluent,
+    Number,
+    comparison_of,
+    exact,
+    is_comparison,
+    value_atom,
+)
 from planshape.shaping.scale import Scale, decimal_of
+
+_OF_ARITHMETIC = re.compile(r"(\(not )?\(= \([-+*/] ")
 
 
 @dataclass(frozen=True)
@@ -114,16 +125,13 @@ class LabelReader:
     def use(self, signature: Signature | None) -> None:
         """Read for another model from now on, without repeating warnings."""
         self._signature = signature
-        self._scale = None if self._exact or signature is None else signature.scale
-        relations = signature.scale.relations if signature else ()
-        self._answers = {*relations, *map(negate, relations)}
-        self._atoms = set(self._answers)
+        self._atoms: set[Atom] = set()
         """Those known to be well spelt and checked."""
-        self._fluents: set[Fluent] = set()
         self._keys: dict[object, tuple[Atom, bool]] = {}
         """For each key of a mapping: its one spelling, and whether it is a fluent."""
-        self._numbers = Numbers()
-        self._said_of_numbers = self._scale.atoms(self._numbers) if self._scale else []
+        self._fluents: set[Fluent] = set()
+        self._kept: Numbers | None = None
+        self._keep(Numbers())
         self._report: object = None
         self._label: Label = frozenset()
 
@@ -147,16 +155,14 @@ class LabelReader:
         else:
             atoms = self._read_list(list(report), numbers)
         if numbers != self._numbers:
-            self._numbers = numbers
-            self._said_of_numbers = (
-                self._scale.atoms(numbers)
-                if self._scale
-                else [value_atom(fluent, value) for fluent, value in numbers.items() if value]
-            )
-        if self._answers and (answered := self._answers.intersection(atoms)):
-            # A label that is read again keeps its answers, as its numbers are no longer exact.
-            return frozenset(atoms + self._said_of_numbers) - set(map(negate, answered))
-        return frozenset(atoms + self._said_of_numbers)
+            self._keep(numbers)
+        return frozenset(atoms + self._number_atoms)
+
+    def _keep(self, numbers: Numbers) -> None:
+        self._numbers, signature = numbers, self._signature
+        kept = numbers if self._exact or not signature else signature.scale.reduce(numbers)
+        if kept != self._kept:
+            self._kept, self._number_atoms = kept, kept.atoms()
 
     def _read_list(self, given: list[Any], numbers: Numbers) -> list[Atom]:
         try:
@@ -165,22 +171,24 @@ class LabelReader:
         except TypeError:  # An atom written as a list cannot be looked up.
             pass
         atoms = []
-        for raw in sorted(given, key=str):
+        for raw in sorted(given, key=str) if len(given) > 1 else given:
             if isinstance(raw, str) and raw in self._atoms:
                 atoms.append(raw)
-            elif pair := self._fluent_and_value(raw):
-                if numbers.setdefault(pair[0], pair[1]) != pair[1]:
+            elif "=" in str(raw) and (pair := self._value_in(raw)):
+                if numbers.setdefault(*pair) != pair[1]:
                     raise InputError(f"{self._source} gave two values for {pair[0]}")
             else:
                 atoms.append(atom := to_atom(raw))
                 if atom not in self._atoms:
-                    self.check(atom)
+                    self._check(atom, atom)
                     self._atoms.add(atom)
         return atoms
 
-    def _fluent_and_value(self, raw: RawAtom) -> tuple[Fluent, Number] | None:
+    def _value_in(self, raw: RawAtom) -> tuple[Expression, Number | None] | None:
         """For an atom such as `(= (wood) 3)` or `("=", "(wood)", 3)`; None for any other."""
         term: Any
+        if isinstance(raw, str) and _OF_ARITHMETIC.match(raw):  # From a label that is read again.
+            return value_in(raw)
         if isinstance(raw, str):
             head, bracket, rest = raw.strip().removeprefix("(").partition("(")
             if not bracket or head.strip() != "=":
@@ -192,7 +200,7 @@ class LabelReader:
         else:
             return None
         if (fluent := to_atom(term)) not in self._fluents:
-            self.check(value_atom(fluent, 0), fluent)
+            self._check(value_atom(fluent, 0), fluent)
             self._fluents.add(fluent)
         return fluent, self._number(fluent, value)
 
@@ -210,7 +218,7 @@ class LabelReader:
         name = to_atom(key)
         is_number = not (value is None or "bool" in str(getattr(value, "dtype", type(value))))
         atom = (self._signature or Signature({}, ())).atom_for(name, is_number)
-        self.check(atom, name)
+        self._check(atom, name)
         self._keys[key] = name, atom != name
         return self._keys[key]
 
@@ -233,11 +241,11 @@ class LabelReader:
             pass
         raise InputError(f"{self._source} gave {value!r:.80} for {fluent}, not a finite number")
 
-    def check(self, atom: Atom, shown: str | None = None) -> None:
+    def _check(self, atom: Atom, shown: str) -> None:
         """Raise or warn if the model lacks `atom`, which the message calls `shown`."""
-        signature, gave = self._signature, f"{self._source} gave {shown or atom}"
-        if signature is None or self._strict is None:
+        if (signature := self._signature) is None or self._strict is None:
             return
+        gave = f"{self._source} gave {shown}"
         if not signature.declares(atom):
             if self._strict:
                 raise InputError(f"{gave}: {signature.misuse(atom)}")

@@ -7,15 +7,13 @@ both are read as 51.
 import math
 import struct
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
-from planshape.atoms import Atom
-from planshape.pddl.literals import Literal, Numbers, atom_of, negate
-from planshape.pddl.numeric import Fluent, Number, comparison_of, exact, value_atom
+from planshape.pddl.literals import Literal, Numbers, atom_of, threshold_of, value_in
+from planshape.pddl.numeric import Expression, Fluent, Number, exact, fluents_in, spell, value_atom
 
 DIGITS = {32: 6, 64: 12}
 """The decimals that are trusted in a float of so many bits, less one for each power of ten.
@@ -52,7 +50,7 @@ def common_unit(numbers: Iterable[Number]) -> Number:
 
 
 class Ruler(NamedTuple):
-    """The values of one fluent that must be told apart."""
+    """The values of one quantity that must be told apart."""
 
     marks: tuple[Number, ...]
     """The numbers that it is compared with, and 0, in rising order. All are multiples of `unit`."""
@@ -84,58 +82,49 @@ class Ruler(NamedTuple):
 
 @dataclass(frozen=True)
 class Scale:
-    """All that a plan asks about numbers. A fluent with no ruler is left out of labels."""
+    """All that a plan asks about numbers. A fluent with no ruler is left out of labels.
 
-    rulers: Mapping[Fluent, Ruler] = field(default_factory=dict)
-    relations: tuple[Atom, ...] = ()
-    """Comparisons that no one ruler settles, such as `(<= (+ (x) (y)) 5)`. Labels answer these."""
+    A plan that asks if `(<= (+ (x) (y)) 5)` has a ruler for the sum, and labels give its value.
+    """
+
+    rulers: Mapping[Expression, Ruler] = field(default_factory=dict)
 
     @classmethod
     def of(cls, literals: Iterable[Literal], counted: Mapping[Fluent, tuple[Number, Span]]) -> Self:
         """A scale for the comparisons among `literals`, and for fluents that are `counted` in a
         unit over a span."""
-        marks: defaultdict[Fluent, set[Number]] = defaultdict(lambda: {0})
-        relations = []
-        for atom in sorted(set(map(atom_of, literals))):
-            if comparison := comparison_of(atom):
-                if isinstance(comparison.left, str) and isinstance(comparison.right, Number):
-                    marks[comparison.left].add(comparison.right)
-                else:
-                    relations.append(atom)
-                    marks |= {fluent: marks[fluent] for fluent in comparison.fluents}
+        marks: dict[Expression, set[Number]] = {fluent: {0} for fluent in counted}
+        for quantity, _, mark in filter(None, (threshold_of(atom_of(each)) for each in literals)):
+            marks.setdefault(quantity, {0}).add(mark)
+            # The mark at 0 shows whether a fluent is reported at all.
+            marks |= {fluent: {0} for fluent in fluents_in(quantity) if fluent not in marks}
         rulers = {}
-        for fluent in sorted({*marks, *counted}):
-            unit, span = counted.get(fluent, (1, _NOWHERE))
-            own = marks[fluent] | {end for end in span if isinstance(end, Number)}
-            rulers[fluent] = Ruler((*sorted(own),), unit and common_unit([unit, *own]), span)
-        return cls(rulers, tuple(relations))
+        for quantity in sorted(marks, key=spell):
+            unit, span = counted.get(spell(quantity), (1, _NOWHERE))
+            own = marks[quantity] | {end for end in span if isinstance(end, Number)}
+            rulers[quantity] = Ruler((*sorted(own),), unit and common_unit([unit, *own]), span)
+        return cls(rulers)
 
-    def atoms(self, numbers: Numbers) -> list[Literal]:
-        """What a label says of these numbers."""
-        atoms = [
-            value_atom(fluent, self.rulers[fluent].reduce(value))
-            for fluent, value in numbers.items()
-            if value and fluent in self.rulers
-        ]
-        for atom in self.relations:
-            relation = comparison_of(atom)
-            atoms.append(atom if relation and relation.holds(numbers) else negate(atom))
-        return atoms
+    def reduce(self, numbers: Numbers) -> Numbers:
+        reduced = Numbers()
+        for quantity, ruler in self.rulers.items():
+            value = numbers.value(quantity)
+            reduced[quantity] = value and ruler.reduce(value)
+        return reduced
 
-    def to_dict(self) -> dict[str, Any]:
-        rulers = {
-            fluent: [str(number) for number in (unit, *span, *marks)]
-            for fluent, (marks, unit, span) in self.rulers.items()
+    def to_dict(self) -> dict[str, list[str]]:
+        return {
+            spell(quantity): [str(number) for number in (unit, *span, *marks)]
+            for quantity, (marks, unit, span) in self.rulers.items()
         }
-        return {"rulers": rulers, "relations": list(self.relations)}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         rulers = {}
-        for fluent, texts in data["rulers"].items():
+        for quantity, texts in data.items():
             unit, low, high, *marks = map(_parse, texts)
-            rulers[fluent] = Ruler(tuple(marks), unit, (low, high))
-        return cls(rulers, tuple(data["relations"]))
+            rulers[value_in(value_atom(quantity, 0))[0]] = Ruler(tuple(marks), unit, (low, high))
+        return cls(rulers)
 
 
 def _parse(text: str) -> Any:

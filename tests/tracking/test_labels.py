@@ -13,6 +13,7 @@ from tracking.random_graphs import goal_task, random_labels, random_plan
 import planshape
 from planshape.shaping.labels import LabelReader
 from planshape.shaping.scale import Scale
+from planshape.shaping.success import Judge
 
 CRAFTING = planshape.compile(*CRAFTER)
 
@@ -120,13 +121,24 @@ def test_reduced_labels_give_the_same_answers_as_exact_ones(seed):
 
 def test_a_reduced_label_is_unchanged_by_a_second_reading():
     signature = planshape.compile(*goal_task("sum")).signature
-    for coins in 4, 5:
+    for coins in 4, 4.5, 5:
         label = LabelReader(signature)({"(coins)": coins, "(fuel)": 9})
         assert LabelReader(signature)(label) == LabelReader(signature, exact=True)(label) == label
 
 
+def test_a_comparison_that_divides_by_zero_is_false():
+    body = """(:functions (x) (y)) (:action up :effect (increase (x) 1))
+        (:action down :effect (decrease (y) 1))"""
+    texts = tiny(body, "(>= (/ (x) (y)) 1)", "(= (x) 0) (= (y) 1)")
+    plan = planshape.compile(*texts, plan=["(up)"])
+    read = LabelReader(plan.signature)
+    labels = [read({"(x)": 7, "(y)": y}) for y in (0, 8, 7)]
+    assert [plan.tracker().reset(label) for label in labels] == [0, 0, 1]
+    assert [Judge(None, plan).reset(read(label)) for label in labels] == [False, False, True]
+
+
 @pytest.mark.parametrize("progress", ["plan", "distance"])
 def test_a_scale_can_be_stored(progress):
-    scale = CRAFTING.with_progress(progress).signature.scale
+    scale = planshape.compile(*goal_task("sum"), progress=progress).signature.scale
     assert scale.rulers
     assert Scale.from_dict(json.loads(json.dumps(scale.to_dict()))) == scale

@@ -60,6 +60,14 @@ def test_a_goal_atom_that_the_last_condition_leaves_out_need_not_be_reported():
     assert successes(plan, "free", "held", "placed", "placed,free") == [0, 0, 0, 1]
 
 
+def test_a_fact_that_the_plan_deletes_is_not_assumed():
+    body = """(:predicates (fresh) (cut) (cooked))
+        (:action cut :effect (and (cut) (not (fresh))))
+        (:action cook :precondition (cut) :effect (cooked))"""
+    plan = planshape.compile(*tiny(body, "(or (cooked) (and (cut) (fresh)))", "(fresh)"))
+    assert successes(plan, "", "cut", "cooked") == [0, 0, 1]
+
+
 @pytest.mark.parametrize("path", sorted(Path(__file__).parents[1].glob("stored/plan-1*.json")))
 def test_a_plan_of_format_one_has_a_goal(path):
     plan = planshape.load(path)

@@ -10,16 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planshape.atoms import Atom
-from planshape.pddl.literals import Literal, atom_of, is_negative
+from planshape.pddl.literals import Literal, atom_of, is_negative, threshold_of
 from planshape.pddl.numeric import (
     OPERATIONS,
     RELATIONS,
     Arithmetic,
-    Comparison,
     Expression,
     Fluent,
     Number,
-    comparison_of,
     fluents_in,
 )
 from planshape.shaping.arrays.bits import DIGIT_BITS, WORD_BITS, Array, BitMap, parts, words_of
@@ -56,12 +54,6 @@ class Quantity:
     def cells_where(self, relation: str, mark: Number) -> NDArray[np.bool_]:
         cells = np.arange(2 * len(self._cell_at) + 1)
         return np.append(RELATIONS[relation](cells, self._cell_at[mark]), False)
-
-
-def sides_of(comparison: Comparison) -> tuple[Expression, Number]:
-    """The comparison's sides, moved so that the right one is a number."""
-    _, left, right = comparison
-    return (left, right) if isinstance(right, Number) else (Arithmetic("-", (left, right)), 0)
 
 
 class Batch:
@@ -111,9 +103,8 @@ class LiteralMap:
         compared: defaultdict[Expression, list[tuple[Literal, str, Number]]] = defaultdict(list)
         atoms: dict[Atom, list[int]] = {}
         for literal, mask in masks.items():
-            if comparison := comparison_of(atom_of(literal)):
-                expression, mark = sides_of(comparison)
-                compared[expression].append((literal, comparison.operator, mark))
+            if test := threshold_of(atom_of(literal)):
+                compared[test.quantity].append((literal, test.relation, test.mark))
             else:
                 atoms.setdefault(atom_of(literal), [0, 0])[is_negative(literal)] = mask
         self._by_atoms = BitMap(size, *zip(*atoms.values(), strict=True))

@@ -7,8 +7,7 @@ import numpy as np
 
 from planshape.atoms import Label
 from planshape.errors import LimitError
-from planshape.pddl.literals import numbers_of
-from planshape.pddl.numeric import value_atom
+from planshape.pddl.literals import Numbers, numbers_of
 from planshape.shaping.arrays.batch import Batch, Quantity
 from planshape.shaping.arrays.bits import DIGIT_BITS, Array
 from planshape.shaping.arrays.libraries import NUMPY, Library
@@ -82,7 +81,7 @@ class _Table:
         else:
             self._atoms = sorted(frozenset().union(*states).intersection(self._atoms))
             labels = [*dict.fromkeys(_projected(state, names) for state in states)]
-        values = {fluent: [numbers_of(each)[fluent] for each in labels] for fluent in fluents}
+        values = {fluent: [numbers_of(each).of(fluent) for each in labels] for fluent in fluents}
         self._quantities = [Quantity(*each) for each in values.items() if any(each[1])]
         columns = {atom: np.array([atom in each for each in labels]) for atom in self._atoms}
         columns |= {fluent: np.array(own, float) for fluent, own in values.items()}
@@ -134,8 +133,8 @@ class _Table:
 
 def _projected(state: Label, names: frozenset[str]) -> Label:
     """The state as a labeller that gives only these `names` would report it."""
-    numbers = [value_atom(*each) for each in numbers_of(state).items() if each[0] in names]
-    return (state & names).union(numbers)
+    numbers = Numbers(each for each in numbers_of(state).items() if each[0] in names)
+    return (state & names).union(numbers.atoms())
 
 
 def _too_large() -> LimitError:

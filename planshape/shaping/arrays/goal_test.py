@@ -4,10 +4,9 @@ from functools import partial, reduce
 from operator import and_, or_
 
 from planshape.atoms import Atom
-from planshape.pddl.literals import atom_of, is_negative
-from planshape.pddl.numeric import comparison_of
+from planshape.pddl.literals import atom_of, is_negative, threshold_of
 from planshape.planning.grounding.ground_task import Condition, Rule
-from planshape.shaping.arrays.batch import Batch, Quantity, sides_of
+from planshape.shaping.arrays.batch import Batch, Quantity
 from planshape.shaping.arrays.bits import Array
 from planshape.shaping.goal import Goal
 
@@ -18,10 +17,9 @@ class ArrayGoal:
         self.unasked = goal.unasked
         self._comparisons = {}
         for atom in goal.atoms:
-            if comparison := comparison_of(atom):
-                expression, mark = sides_of(comparison)
-                quantity = Quantity(expression, [mark])
-                self._comparisons[atom] = quantity, quantity.cells_where(comparison.operator, mark)
+            if test := threshold_of(atom):
+                quantity = Quantity(test.quantity, [test.mark])
+                self._comparisons[atom] = quantity, quantity.cells_where(test.relation, test.mark)
 
     def assumptions(self, first: Batch) -> Array:
         """A last axis with a boolean for each `unasked` atom: whether to assume it."""

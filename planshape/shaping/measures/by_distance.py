@@ -7,7 +7,7 @@ from threading import Lock
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, to_atom
-from planshape.pddl.literals import numbers_of, predicate_of
+from planshape.pddl.literals import atom_of, numbers_of, predicate_of
 from planshape.pddl.model import Model
 from planshape.pddl.numeric import is_comparison
 from planshape.planning.search.distances import Distances
@@ -46,8 +46,8 @@ class DistanceProgress:
         """The fewest actions from `label` to the goal; infinite where the model sees no way."""
         numbers = []
         if self.scale.rulers:
-            numbers = self.scale.atoms(numbers_of(label))
-            label = frozenset(atom for atom in label if not is_comparison(atom))
+            numbers = self.scale.reduce(numbers_of(label)).atoms()
+            label = frozenset(atom for atom in label if not is_comparison(atom_of(atom)))
         with self._lock:
             if not label <= self._seen:
                 self._admit(label - self._seen)

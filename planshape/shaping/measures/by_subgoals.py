@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label
 from planshape.bitsets import mask_of, members
-from planshape.pddl.literals import Literal, atom_of, holds, is_negative, numbers_of
-from planshape.pddl.numeric import Fluent, Number, comparison_of, is_comparison, spell
+from planshape.pddl.literals import Literal, atom_of, holds, is_negative, numbers_of, threshold_of
+from planshape.pddl.numeric import Expression, Number, is_comparison, spell
 from planshape.shaping.measures.rules import Ladder, Link, Options, Rules
 from planshape.shaping.subgoals import Subgoal, grouped, noun
+
+_SIGNS = {">": [1], ">=": [1], "=": [1, -1], "<=": [-1], "<": [-1]}
+"""For each relation, the signs for which it needs sign × value ≥ sign × mark."""
 
 
 class Achieved(NamedTuple):
@@ -32,6 +34,8 @@ class PlanProgress:
         roots = (subgoal for subgoal, parents in enumerate(self.rules.parents) if not parents)
         self._nothing = Achieved(0, mask_of(roots))
         self._candidates = _Candidates(self.rules.options)
+        # Within an episode each answer extends the last, which keeps a long plan quick.
+        self._latest_ids: tuple[int, frozenset[int]] = 0, frozenset()
         self._latest_open: tuple[int, list[Link]] = 0, []
 
     def start(self, label: Label) -> Achieved:
@@ -77,7 +81,12 @@ class PlanProgress:
         return state.done.bit_count()
 
     def achieved(self, state: Achieved) -> frozenset[int]:
-        return frozenset(members(state.done))
+        known, ids = self._latest_ids
+        if known & ~state.done:
+            known, ids = 0, frozenset()
+        ids = ids.union(members(state.done & ~known))
+        self._latest_ids = state.done, ids
+        return ids
 
     def undone(self, state: Achieved, label: Label) -> frozenset[int]:
         again, links = 0, self._open_links(state.done)
@@ -90,7 +99,7 @@ class PlanProgress:
             links = [link for subgoal in members(lost) for link in self.rules.needs[subgoal]]
 
     def _open_links(self, done: int) -> list[Link]:
-        """What is supplied and still needed. Within an episode, each answer extends the last."""
+        """What is supplied and still needed."""
         known, links = self._latest_open
         if known != done:
             if known & ~done:
@@ -144,15 +153,16 @@ class _Candidates:
         """Each option is filed under its rarest atom."""
         self._unwatched = 0
         self._barred_by: defaultdict[Atom, int] = defaultdict(int)
-        bounds: defaultdict[tuple[Fluent, int], list[tuple[Number, int]]] = defaultdict(list)
+        bounds: defaultdict[tuple[Expression, int], list[tuple[Number, int]]] = defaultdict(list)
         for subgoal, options in enumerate(tests):
             for option in options:
                 self._watch(option, 1 << subgoal)
             for literal in options[0] if len(options) == 1 else ():
                 if is_negative(literal):
                     self._barred_by[atom_of(literal)] |= 1 << subgoal
-                for fluent, sign, least in _bounds_in(literal):
-                    bounds[fluent, sign].append((least, subgoal))
+                elif test := threshold_of(literal):
+                    for sign in _SIGNS[test.relation]:
+                        bounds[test.quantity, sign].append((sign * test.mark, subgoal))
         self._ladders = [(*key, Ladder(needs)) for key, needs in bounds.items()]
 
     def _watch(self, option: Sequence[Literal], bit: int) -> None:
@@ -168,16 +178,6 @@ class _Candidates:
                 watched |= self._watching[atom]
             if atom in self._barred_by:
                 barred |= self._barred_by[atom]
-        for fluent, sign, ladder in self._ladders:
-            barred |= ladder.above(sign * numbers_of(label)[fluent])
+        for quantity, sign, ladder in self._ladders:
+            barred |= ladder.above(sign * (numbers_of(label).value(quantity) or 0))
         return watched & ~barred
-
-
-def _bounds_in(literal: Literal) -> Iterator[tuple[Fluent, int, Number]]:
-    """Each (fluent, sign, least) such that the literal needs sign × fluent ≥ least."""
-    match comparison_of(literal):
-        case (relation, str(fluent), int() | Fraction() as bound):
-            if "<" not in relation:
-                yield fluent, 1, bound
-            if ">" not in relation:
-                yield fluent, -1, -bound

@@ -86,7 +86,7 @@ class Rules:
 
     def gathered(self, resource: Fluent, held: Numbers, done: int) -> Number:
         """How much there has been in all: what is held, plus what the subgoals `done` consumed."""
-        return held[resource] + self.consumed(resource, done)
+        return held.of(resource) + self.consumed(resource, done)
 
     def short(self, held: Numbers, done: int) -> int:
         """The subgoals whose totals have not been gathered."""
