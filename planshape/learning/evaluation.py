@@ -1,16 +1,21 @@
-"""Evaluation: episodes of the greedy policy, which learn nothing and are not part of the budget."""
+"""Evaluation: episodes of the greedy policy, which learn nothing and are not part of the budget.
+
+Its time and memory follow the steps trained, however long the task lets an episode run.
+"""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from planshape.learning.agents.base import Agent
-from planshape.learning.engine.arrays import Array, grown
+from planshape.learning.engine.arrays import Array, grown, record_type, single
 from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.nodes import Nodes, Room, find
 from planshape.learning.engine.simulation import Simulation
 from planshape.learning.engine.stepping import (
+    TERMINAL,
     Sim,
     act,
     close_episode,
@@ -19,38 +24,60 @@ from planshape.learning.engine.stepping import (
     request,
 )
 from planshape.learning.engine.table import BlackBoxTable
+from planshape.learning.regret import NO_SHORTFALLS
 from planshape.learning.run import Checkpoint
 from planshape.tasks.task import Task
 
-EPISODES_WHEN_RANDOM = 100
+EPISODES = 100
+"""For each checkpoint. Where nothing is random, one stands for them all."""
+SHORTEST_CUT = 10_000
+"""An episode is cut off when it is longer than both this and all of training so far."""
+
+# On a world, work is counted in steps. No episode starts once the allowance is used up.
+NEW_STATE_WORK = 100
+"""A step into a state that is new to the run calls Python, and takes memory."""
+WORK_PER_CHECKPOINT, WORK_PER_STEP_TRAINED = 200_000, 50
+WORK_AT_THE_END = 5_000_000
+"""The least that the last checkpoint gets, as it gives the run's results."""
+
+# On a black box, every step is as dear as one of training.
 BLACK_BOX_SHARE = 0.5
-"""An env's steps are dear, so its evaluations take at most this share of the steps trained."""
+"""Of the steps trained, how many evaluation may take before the last checkpoint."""
 BLACK_BOX_EXTRA = 0.25
 """Extra evaluation steps after the first goal, as a share of the budget, to date `solved_at`."""
+
+TALLY = record_type(regret="f8", episode_regret="f8", work_left="f8")
+"""`regret` is the sum over the checkpoint's finished episodes."""
 
 
 class FrozenPolicy(NamedTuple):
     nodes: Nodes
     memories: Array
-    losses: Array
-    regret: Array
+    shortfalls: Array
+    """See `RegretMeter`. It is empty where the optimum is not known."""
+    tally: Array
 
 
 @Kernel
 def _follow(sim: Sim, frozen: FrozenPolicy) -> tuple[int, int, int]:
-    clock, nodes = sim.clock[0], frozen.nodes
+    clock, tally, nodes = sim.clock[0], frozen.tally[0], frozen.nodes
     while proceed(sim):
-        if episode_over(sim):
-            close_episode(sim)
-            if not clock.used_chance:  # Every other episode would be the same.
-                clock.last_episode = clock.episodes
-            continue
-        # In a state that training never met, the node is 0, and so is its choice.
+        is_new = sim.visits[clock.state].count == 1 and not nodes.heads[clock.state]
+        tally.work_left -= NEW_STATE_WORK if is_new else clock.length > 0
+        # Where training has never been, the node is 0, and so is its choice.
         choice = nodes.records[find(nodes, clock.state, frozen.memories[clock.tracker])].best
-        slot = sim.states[clock.state].row + choice
-        if slot < len(frozen.losses):
-            frozen.regret[0] += clock.discount * frozen.losses[slot]
-        act(sim, choice)
+        if len(frozen.shortfalls) and not clock.flags & TERMINAL:
+            shortfall = frozen.shortfalls[sim.states[clock.state].row + choice]
+            lost = shortfall.if_cut if episode_over(sim) else shortfall.if_chosen
+            tally.episode_regret += clock.discount * lost
+        if not episode_over(sim):
+            act(sim, choice)
+            continue
+        close_episode(sim)
+        tally.regret += tally.episode_regret
+        tally.episode_regret = 0
+        if not clock.used_chance or tally.work_left < 0:
+            clock.last_episode = clock.episodes
     return request(sim)
 
 
@@ -67,53 +94,82 @@ def _means(episodes: Array) -> tuple[float, float, float, float]:
 
 
 class Evaluator:
+    """Evaluates one run's checkpoints. It stops early once `is_out_of_memory()`."""
+
     kernel = _follow
     stride = 1 << 16
 
-    def __init__(self, task: Task, training: Simulation, seed: int, budget_steps: int) -> None:
-        self._training, self._regret_meter = training, training.table.regret_meter
+    def __init__(
+        self,
+        task: Task,
+        training: Simulation,
+        seed: int,
+        budget_steps: int,
+        is_out_of_memory: Callable[[], bool],
+    ) -> None:
         self.simulation = Simulation(task, training.table, training.tracking, seed, frozen=True)
-        self._regret = np.zeros(1)
-        self._longest, self._extra = 0, BLACK_BOX_EXTRA * budget_steps
+        self._training, self._regret_meter = training, training.table.regret_meter
+        self._episode_steps, self._is_out_of_memory = task.episode_steps, is_out_of_memory
+        self._tally = single(TALLY)
+        self._steps_trained = self._longest_episode = 0
+        self._extra_steps = BLACK_BOX_EXTRA * budget_steps
 
     def arrays_with(self, room: Room) -> FrozenPolicy:
         nodes = self._nodes._replace(heads=grown(self._nodes.heads, room.states))
-        losses = self._regret_meter.losses if self._regret_meter else self._regret[:0]
-        return FrozenPolicy(nodes, self._agent.memories(), losses, self._regret)
+        shortfalls = self._regret_meter.shortfalls if self._regret_meter else NO_SHORTFALLS
+        return FrozenPolicy(nodes, self._agent.memories(), shortfalls, self._tally)
 
     def evaluate(self, agent: Agent, last: bool) -> Checkpoint | None:
         """The agent's checkpoint, or None if evaluation has no steps to spare for an episode."""
         simulation, training = self.simulation, self._training
         self._agent, self._nodes = agent, agent.freeze()
-        simulation.clock["episodes"] = self._regret[0] = 0
+        simulation.clock["episodes"] = self._tally["regret"] = 0
+        cut = min(self._episode_steps, max(SHORTEST_CUT, training.steps))
+        simulation.clock["episode_limit"] = cut
         if isinstance(simulation.table, BlackBoxTable):
-            extra = math.inf if last else self._extra * bool(training.clock["first_goal"])
-            self._run_within(training.steps * (1 if last else BLACK_BOX_SHARE), extra)
+            self._evaluate_on_black_box(last)
         else:
-            simulation.clock["used_chance"] = False
-            while simulation.episodes < (EPISODES_WHEN_RANDOM if self.random else 1):
-                simulation.advance(self, last_episode=EPISODES_WHEN_RANDOM)
+            self._evaluate_on_world(last)
         if not (count := simulation.episodes):
             return None
+        regret = max(0.0, self._tally["regret"].item() / count) if self._regret_meter else np.nan
         success, reward, discounted, length = _means(simulation.log[:count])
-        regret = np.nan
-        if self._regret_meter:
-            regret = self._regret_meter.regret(float(self._regret[0]), simulation.log[:count])
         progress = training.steps, training.episodes
         return Checkpoint(*progress, count, success, reward, discounted, length, regret)
 
-    @property
-    def random(self) -> bool:
-        return bool(self.simulation.clock["used_chance"])
+    def _evaluate_on_world(self, last: bool) -> None:
+        tally, steps = self._tally[0], self._training.steps
+        tally["work_left"] += WORK_PER_STEP_TRAINED * (steps - self._steps_trained)
+        tally["work_left"] += WORK_PER_CHECKPOINT
+        self._steps_trained = steps
+        if last:
+            tally["work_left"] = WORK_AT_THE_END + WORK_PER_STEP_TRAINED * steps
+        if tally["work_left"] > 0:
+            self.simulation.clock["used_chance"] = False
+            self._run_until(EPISODES)
 
-    def _run_within(self, allowance: float, extra: float) -> None:
-        """Run episodes while the longest so far fits in `allowance`. The first may add `extra`."""
+    def _evaluate_on_black_box(self, last: bool) -> None:
+        """Run episodes while even the longest so far would fit in the allowance."""
         simulation, training = self.simulation, self._training
-        lengths = training.log["length"][max(0, training.episodes - 100) : training.episodes]
-        self._longest = max(self._longest, int(lengths.max(initial=training.clock["length"])))
-        while (done := simulation.episodes) < EPISODES_WHEN_RANDOM and (
-            simulation.steps + self._longest <= allowance + (0 if done else extra)
-        ):
-            while simulation.episodes == done:
-                simulation.advance(self, last_episode=done + 1)
-            self._longest = max(self._longest, int(simulation.log["length"][done]))
+        allowance = training.steps * (1 if last else BLACK_BOX_SHARE)
+        extra = math.inf if last else self._extra_steps * bool(training.clock["first_goal"])
+        recent = training.log["length"][max(0, training.episodes - EPISODES) : training.episodes]
+        longest = max(self._longest_episode, recent.max(initial=training.clock["length"]))
+        while (done := simulation.episodes) < EPISODES:
+            fits = simulation.steps + longest <= allowance + (0 if done else extra)
+            if not (fits and self._run_until(done + 1)):
+                break
+            longest = max(longest, simulation.log["length"][done])
+        self._longest_episode = int(longest)
+
+    def _run_until(self, episodes: int) -> bool:
+        """Run up to this many episodes, and one at least. False if memory ran out."""
+        simulation, clock = self.simulation, self.simulation.clock
+        while True:
+            simulation.advance(self, last_episode=episodes)
+            if simulation.episodes >= clock["last_episode"]:
+                return True
+            if self._is_out_of_memory():
+                if simulation.episodes:
+                    return False
+                clock["episode_limit"], episodes = clock["length"] + 1, 1

@@ -8,29 +8,39 @@ from planshape.learning.agents.base import Agent
 from planshape.learning.engine.arrays import Array
 from planshape.learning.engine.simulation import Simulation
 from planshape.learning.policy import Policy
+from planshape.shaping.labels import Signature
 
 
-def greedy_policy(agent: Agent) -> Policy:
-    simulation = agent.simulation
-    table, tracking = simulation.table, simulation.tracking
+def greedy_policy(agent: Agent, evaluation: Simulation, signature: Signature | None) -> Policy:
+    """The policy that `evaluation` followed, for every state that it or training met."""
+    training = agent.simulation
+    table, tracking = training.table, training.tracking
     nodes = agent.freeze()
     records = nodes.records[1 : nodes.used["nodes"][0]]
-    states, state_numbers = _renumbered(records["state"])
+    trained, state_numbers = _renumbered(records["state"])
+    others = np.setdiff1d(np.flatnonzero(evaluation.visits["count"]), trained)
+    others = others[table.states["width"][others] > 0].tolist()
+    others.sort(key=lambda state: repr(table.observation(state)))
+    states = np.array([*trained.tolist(), *others], np.int64)
+
+    def actions(of_states: Array, choices: Array | int) -> Array:
+        return choices + table.action_offsets[table.states["row"][of_states] + choices]
+
     moves = tracking.known_moves()
     labels, label_numbers = _renumbered(np.append(moves[:, 1], table.states["label"][states]))
     moves[:, 1] = label_numbers[: len(moves)]
-    is_start = simulation.visits["started"][states]
-    chosen = (
-        records["best"]
-        + table.action_offsets[table.states["row"][records["state"]] + records["best"]]
-    )
+    starts = [np.flatnonzero(each.visits["started"]) for each in (training, evaluation)]
+    is_start = np.isin(states, np.concatenate(starts))
+    chosen = actions(records["state"], records["best"])
     return Policy(
         observations=[table.observation(state) for state in states.tolist()],
         labels=[sorted(table.labels[label]) for label in labels.tolist()],
-        states=np.column_stack([label_numbers[len(moves) :], is_start]),
+        states=np.column_stack([label_numbers[len(moves) :], is_start, actions(states, 0)]),
         choices=np.column_stack([state_numbers, records["memory"], chosen]),
         moves=moves,
         memories=agent.memories()[: len(tracking.states), None],
+        first_action=table.first_action,
+        signature=signature,
     )
 
 

@@ -1,7 +1,8 @@
 """Regret against the true optimum, on worlds small enough for value iteration.
 
-A policy's regret is the discounted sum of V*(s) − Q*(s, a) along its episodes. Unlike a sampled
-return, that sum is exactly 0 for an optimal policy, however random the world.
+A policy's regret is V*(start) less its own expected return. Along an episode that difference is
+the discounted sum of V*(s) − Q*(s, a), plus V*(s) of the state where a time limit cuts it off.
+Unlike a sampled return, this sum is exactly 0 for an optimal policy, however random the world.
 """
 
 from collections.abc import Hashable
@@ -10,42 +11,47 @@ from typing import Any, Self
 import numpy as np
 
 from planshape.errors import LimitError
-from planshape.learning.engine.arrays import Array, grown
+from planshape.learning.engine.arrays import grown, record_type
+from planshape.limits import Deadline
 from planshape.tasks.task import Task
 from planshape.worlds.enumeration import Enumeration, enumerate_world
-from planshape.worlds.optimal import solve
+from planshape.worlds.optimal import OptimalValues, solve
 from planshape.worlds.world import World
+
+SECONDS = 2.0
+"""A world whose optimum takes longer to find goes without regret."""
+
+SHORTFALL = record_type(if_chosen="f8", if_cut="f8")
+"""What a choice gives up, V*(s) − Q*(s, a), and what a cut in its state does, V*(s)."""
+NO_SHORTFALLS = np.zeros(0, SHORTFALL)
 
 
 class RegretMeter:
     """A world's optimal values, laid out for evaluation's kernel. No learner reads them."""
 
-    def __init__(self, listed: Enumeration, task: Task) -> None:
-        solution = solve(listed, task.gamma, task.slip, task.episode_steps)
-        self.optimal_value = solution.start_value
-        self.losses = np.zeros(1)
-        """V*(s) − Q*(s, a), laid out like the table's outcomes."""
-        self._undiscounted, self._episode_steps = task.gamma == 1, task.episode_steps
-        self._regrets = solution.regrets
+    def __init__(self, listed: Enumeration, optimum: OptimalValues) -> None:
+        self.optimal_value = optimum.start_value
+        self.shortfalls = np.zeros(1, SHORTFALL)
+        """One beside each of the table's outcomes."""
+        self._by_choice = np.zeros(len(listed.choice_state), SHORTFALL)
+        self._by_choice["if_chosen"] = optimum.regrets
+        self._by_choice["if_cut"] = optimum.values[listed.choice_state]
         owners, firsts = np.unique(listed.choice_state, return_index=True)
-        self._firsts = dict(zip(map(listed.states.__getitem__, owners), firsts, strict=True))
+        self._first_choices = dict(zip(map(listed.states.__getitem__, owners), firsts, strict=True))
 
     @classmethod
     def of(cls, world: World[Any], task: Task) -> Self | None:
+        """None if the world is too large, or too slow."""
+        deadline = Deadline(SECONDS)
         try:
-            return cls(enumerate_world(world), task)
+            listed = enumerate_world(world, deadline=deadline)
+            optimum = solve(listed, task.gamma, task.slip, task.episode_steps, deadline=deadline)
         except LimitError:
             return None
+        return cls(listed, optimum)
 
     def lay_out(self, state: Hashable, row: int, width: int, capacity: int) -> None:
-        """Copy the losses of a state's choices to the row that the table has given it."""
-        first = self._firsts[state]
-        self.losses = grown(self.losses, capacity)
-        self.losses[row : row + width] = self._regrets[first : first + width]
-
-    def regret(self, summed_losses: float, episodes: Array) -> float:
-        """The mean regret of these episodes."""
-        # Without a discount, walking in circles loses nothing at any one step.
-        if self._undiscounted and episodes["length"].max() == self._episode_steps:
-            return max(0.0, self.optimal_value - float(episodes["reward"].mean()))
-        return summed_losses / len(episodes)
+        """Copy the shortfalls of a state's choices to the row that the table has given it."""
+        first = self._first_choices[state]
+        self.shortfalls = grown(self.shortfalls, capacity)
+        self.shortfalls[row : row + width] = self._by_choice[first : first + width]

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypedDict
 
 from planshape.learning.engine.arrays import Array
 from planshape.learning.policy import Policy
 
 SOLVED = 0.9
+"""The success rate at which a task counts as solved, by a policy that need not be optimal."""
 EXACT_TOLERANCE = 1e-6
 SAMPLED_TOLERANCE = 0.01
 """The regret, as a share of the optimal value, up to which a policy counts as optimal."""
@@ -26,6 +27,14 @@ class Checkpoint(NamedTuple):
     length: float
     regret: float
     """The optimal value less the policy's. NaN where the optimum is not known."""
+
+
+class Takeover(TypedDict):
+    """Another learner went on with the run, from this step."""
+
+    agent: str
+    step: int
+    reason: str
 
 
 class RevisionReport(Protocol):
@@ -58,6 +67,12 @@ class Run:
     """For each subgoal, the step of training at which it was first achieved."""
     cell_visits: Mapping[tuple[int, int], int] = field(repr=False)
     policy: Policy | None = field(repr=False)
+    success_rule: str
+    goal_only: int
+    """Training episodes that reached the goal, and did not end on a positive reward."""
+    reward_only: int
+    """Those that ended on a positive reward without the goal."""
+    took_over: Takeover | None = None
     stopped: str | None = None
     """Why the run ended short of its budget, if it did."""
     revised: RevisionReport | None = field(default=None, repr=False)
@@ -104,17 +119,18 @@ class Run:
 
     @property
     def solved_at(self) -> int | None:
-        return self.holds_from(lambda point: point.success >= SOLVED)
+        """From when the policy mostly succeeds, or is optimal and does sometimes succeed."""
+        return self.holds_from(
+            lambda point: point.success >= SOLVED or (self.success > 0 and self._is_optimal(point))
+        )
 
     @property
     def optimal_at(self) -> int | None:
-        scale = abs(self.optimal_value or 0.0)
+        return self.holds_from(self._is_optimal)
 
-        def optimal(point: Checkpoint) -> bool:
-            tolerance = EXACT_TOLERANCE if point.evaluations == 1 else SAMPLED_TOLERANCE
-            return point.regret <= tolerance * scale
-
-        return self.holds_from(optimal)
+    def _is_optimal(self, point: Checkpoint) -> bool:
+        tolerance = EXACT_TOLERANCE if point.evaluations == 1 else SAMPLED_TOLERANCE
+        return point.regret <= tolerance * abs(self.optimal_value or 0.0)
 
     def holds_from(self, test: Callable[[Checkpoint], bool]) -> int | None:
         """The step of the first checkpoint from which `test` holds to the end."""
@@ -136,5 +152,13 @@ class Run:
 _SUMMARY = (
     *("seed", "steps", "episodes", "seconds", "first_goal", "solved_at", "optimal_at"),
     *("training_return", "success", "return_", "discounted_return", "length", "regret"),
-    *("optimal_value", "states", "stopped"),
+    *(
+        "optimal_value",
+        "states",
+        "success_rule",
+        "goal_only",
+        "reward_only",
+        "took_over",
+        "stopped",
+    ),
 )

@@ -18,7 +18,7 @@ from planshape.learning.engine.table import Table
 from planshape.learning.engine.tracking import TrackerTable
 from planshape.learning.evaluation import Evaluator
 from planshape.learning.extraction import cell_visits, greedy_policy
-from planshape.learning.run import Checkpoint, Run
+from planshape.learning.run import Checkpoint, Run, Takeover
 from planshape.learning.settings import Settings
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.potential import potentials
@@ -35,7 +35,7 @@ LEARNERS: dict[str, type[Agent]] = {
 OnProgress = Callable[[float], None]
 """Called with the share of the budget spent, at least every 0.1 s. It may raise, to stop."""
 
-_SECONDS_BETWEEN_MEMORY_CHECKS = 0.05
+_SECONDS_BETWEEN_MEMORY_CHECKS = 0.02
 
 
 def checkpoints(budget: int) -> Iterator[int]:
@@ -58,13 +58,16 @@ class Trainer:
         self.agent = self.learner(self.simulation, settings.all_parameters())
         self.budget = settings.episodes or settings.steps or task.steps
         budget_steps = 0 if settings.episodes else self.budget
-        self.evaluator = Evaluator(task, self.simulation, seed, budget_steps)
+        self.evaluator = Evaluator(
+            task, self.simulation, seed, budget_steps, self._is_out_of_memory
+        )
         self.curve: list[Checkpoint] = []
         self.seconds = 0.0
         self.stopped: str | None = None
+        self.took_over: Takeover | None = None
         self._process = psutil.Process()
         self._memory_before = self._process.memory_info().rss
-        self._memory_checked = 0.0
+        self._memory_checked = time.monotonic()
 
     @property
     def spent(self) -> int:
@@ -78,36 +81,47 @@ class Trainer:
             measure, self.table.labels, None if settings.shaping == "none" else levels
         )
 
+    def follow(self, tracking: TrackerTable) -> None:
+        """Train and evaluate with another plan from now on."""
+        tracking.keep_dates_of(self.simulation.tracking)
+        self.simulation.tracking = self.evaluator.simulation.tracking = tracking
+
     def advance(self, last_step: int, last_episode: int) -> None:
         """Train for a short stretch towards these limits."""
         self.simulation.advance(self.agent, last_step, last_episode)
-        self.agent = self.agent.successor()
+        if (successor := self.agent.successor()) is not self.agent:
+            name = next(name for name, kind in LEARNERS.items() if type(successor) is kind)
+            step, reason = self.simulation.steps, getattr(self.agent, "resignation", "")
+            self.agent, self.took_over = successor, Takeover(agent=name, step=step, reason=reason)
 
     def train(self, on_progress: OnProgress | None = None) -> None:
         for stop in checkpoints(self.budget):
             limits = (FOREVER, stop) if self.settings.episodes else (stop, FOREVER)
-            while self.spent < stop and not self.stopped:
+            while self.spent < stop and not self._is_out_of_memory():
                 started = time.perf_counter() - seconds_compiling()
                 self.advance(*limits)
                 self.seconds += time.perf_counter() - seconds_compiling() - started
-                self._check_memory()
                 if on_progress:
                     on_progress(self.spent / self.budget)
             last = stop == self.budget or self.stopped is not None
             if checkpoint := self.evaluator.evaluate(self.agent, last):
                 self.curve.append(checkpoint)
-            if last:
-                return
+            if last or self.stopped:
+                break
+        self.table.finish_run()
 
-    def _check_memory(self) -> None:
-        if self.seconds < self._memory_checked + _SECONDS_BETWEEN_MEMORY_CHECKS:
-            return
-        self._memory_checked, limit = self.seconds, self.settings.memory_limit
-        if self._process.memory_info().rss - self._memory_before > limit * 1e9:
-            self.stopped = f"it reached the memory limit of {limit:g} GB"
+    def _is_out_of_memory(self) -> bool:
+        if time.monotonic() > self._memory_checked + _SECONDS_BETWEEN_MEMORY_CHECKS:
+            self._memory_checked, limit = time.monotonic(), self.settings.memory_limit
+            if self._process.memory_info().rss - self._memory_before > limit * 1e9:
+                self.stopped = f"it reached the memory limit of {limit:g} GB"
+        return self.stopped is not None
 
     def result(self, keep_policy: bool) -> Run:
         simulation, regret_meter = self.simulation, self.table.regret_meter
+        evaluation = self.evaluator.simulation
+        # Revision reads numbers exactly, where other runs round them by the plan's signature.
+        signature = None if self.settings.revise else self.task.plan.signature
         return Run(
             seed=self.seed,
             seconds=self.seconds,
@@ -118,6 +132,10 @@ class Trainer:
             history=simulation.log[: simulation.episodes].copy(),
             first_reached=simulation.tracking.first_reached(),
             cell_visits=cell_visits(simulation),
-            policy=greedy_policy(self.agent) if keep_policy else None,
+            policy=greedy_policy(self.agent, evaluation, signature) if keep_policy else None,
+            success_rule=self.table.judge.rule,
+            goal_only=int(simulation.clock["goal_only"]),
+            reward_only=int(simulation.clock["reward_only"]),
+            took_over=self.took_over,
             stopped=self.stopped,
         )

@@ -85,7 +85,7 @@ def test_regret_is_exact_without_a_discount_too():
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_state_with_no_action_is_terminal(agent):
-    found = run(task_of(Tabled({0: [[(1.0, 1, 1.0, False)]]})), agent, steps=50)
+    found = run(task_of(Tabled({0: [[(1.0, 1, 1.0, False)]]}), success="reward"), agent, steps=50)
     assert (found.success, found.length) == (1, 1)
 
 

@@ -14,6 +14,7 @@ from planshape.learning.engine.stepping import (
     EPISODE,
     NEEDS_OUTCOME,
     NEEDS_TRACKER,
+    PAUSED,
     VISITS,
     Sim,
 )
@@ -24,6 +25,8 @@ from planshape.tasks.task import Task
 FOREVER = 1 << 62
 _SLOTS_PER_STRETCH = 1 << 19
 """The most action values that one stretch may add, so that making room for them is cheap."""
+_FILLS_PER_STRETCH = 1 << 12
+"""The most table entries that one stretch may fill, as each takes time and memory."""
 
 
 class Actor(Protocol):
@@ -77,20 +80,22 @@ class Simulation:
         table, tracking, fill = self.table, self.tracking, self._fill
         self.clock["last_episode"] = last_episode
         last_step = min(last_step, self.steps + actor.stride)
-        while True:
-            room = self._make_room(last_step)
-            sim, arrays = self.arrays(), actor.arrays_with(room)
-            resume = actor.kernel.compiled_for(sim, arrays)
-            version = table.version + tracking.version
-            while version == table.version + tracking.version:
-                need, row, column = resume(sim, arrays)
-                if need == NEEDS_OUTCOME:
-                    if outcome := fill(row, column):
-                        self.clock["outcome"] = outcome
-                elif need == NEEDS_TRACKER:
-                    tracking.fill(row, column)
-                else:
-                    return int(need)
+        version = None
+        for _ in range(_FILLS_PER_STRETCH):
+            if version != table.version + tracking.version:
+                room = self._make_room(last_step)
+                sim, arrays = self.arrays(), actor.arrays_with(room)
+                resume = actor.kernel.compiled_for(sim, arrays)
+                version = table.version + tracking.version
+            need, row, column = resume(sim, arrays)
+            if need == NEEDS_OUTCOME:
+                if outcome := fill(row, column):
+                    self.clock["outcome"] = outcome
+            elif need == NEEDS_TRACKER:
+                tracking.fill(row, column)
+            else:
+                return int(need)
+        return PAUSED
 
     def arrays(self) -> Sim:
         table, tracking = self.table, self.tracking

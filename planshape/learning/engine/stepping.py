@@ -21,14 +21,17 @@ ORIGIN = 0
 """The world state, and the tracker state, before an episode starts."""
 
 # An outcome's flags. One with none is not filled in yet. CUT is the time limit, and a RANDOM
-# outcome stands for several branches.
-KNOWN, TERMINAL, SUCCESS, CUT, RANDOM = 1, 2, 4, 8, 16
+# outcome stands for several branches. The last three are the fields of a `Verdict`.
+KNOWN, TERMINAL, CUT, RANDOM, SUCCESS, GOAL_HOLDS, PAID = 1, 2, 4, 8, 16, 32, 64
 
 # Why a kernel returned.
 PAUSED, NEEDS_OUTCOME, NEEDS_TRACKER = 0, 1, 2
 
-STATE = record_type(row="i4", width="i4", label="i4")
-"""A world state. Its outcomes are `row` to `row + width`, one for each choice."""
+STATE = record_type(row="i4", width="i4", label="i4", flags="i4")
+"""A world state. Its outcomes are `row` to `row + width`, one for each choice.
+
+`flags` are those of any outcome that enters it and does not end the episode.
+"""
 
 OUTCOME = record_type(reward="f8", target="i4", flags="u1")
 """`target` is the next state, or for a RANDOM outcome the first of its branches."""
@@ -63,6 +66,8 @@ CLOCK = record_type(
     steps="i8",
     episodes="i8",
     first_goal="i8",
+    goal_only="i8",  # Episodes that reached the goal and did not end on a positive reward,
+    reward_only="i8",  # and the reverse.
     state="i8",
     label="i8",
     tracker="i8",
@@ -75,7 +80,8 @@ CLOCK = record_type(
     reward="f8",
     shaped="f8",
     potential="f8",
-    flags="i8",
+    flags="i8",  # The latest step's,
+    episode_flags="i8",  # and all of the episode's together.
     total="f8",  # The episode's return so far,
     discounted="f8",  # the same with discounting,
     discount="f8",  # and the next reward's weight in that.
@@ -163,6 +169,7 @@ def _arrive(sim: Sim, clock: Record, outcome: Record) -> None:
     """Enter the outcome's state, and add its reward to the episode."""
     potential = 0.0 if outcome.flags & TERMINAL else at(sim.trackers, clock.tracker).potential
     clock.flags = outcome.flags
+    clock.episode_flags |= outcome.flags
     if clock.state != ORIGIN:
         clock.steps += 1
         clock.length += 1
@@ -173,12 +180,12 @@ def _arrive(sim: Sim, clock: Record, outcome: Record) -> None:
         clock.discount *= clock.gamma
         if clock.length == clock.episode_limit:
             clock.flags |= CUT
-        if outcome.flags & SUCCESS and clock.first_goal == 0:
-            clock.first_goal = clock.steps
     else:
         clock.steps += clock.reset_cost
         clock.reset_cost = 0
         at(sim.visits, outcome.target).started = True
+    if outcome.flags & SUCCESS and clock.first_goal == 0:
+        clock.first_goal = max(1, clock.steps)
     clock.state, clock.potential, clock.outcome = outcome.target, potential, 0
     at(sim.visits, outcome.target).count += 1
 
@@ -234,6 +241,12 @@ def episode_over(sim: Sim) -> bool:
 
 
 @inline
+def has_succeeded(sim: Sim) -> bool:
+    """Whether the episode is a success, which it may be before it is over."""
+    return bool(sim.clock[0].episode_flags & SUCCESS)
+
+
+@inline
 def memory(sim: Sim) -> int:
     return int(sim.trackers[sim.clock[0].tracker].memory)
 
@@ -245,11 +258,13 @@ def close_episode(sim: Sim) -> None:
     episode = sim.episodes[clock.episodes]
     episode.step, episode.length, episode.probe = clock.steps, clock.length, clock.probe
     episode.reward, episode.discounted = clock.total, clock.discounted
-    episode.success = clock.flags & SUCCESS
+    episode.success = has_succeeded(sim)
+    clock.goal_only += clock.episode_flags & (GOAL_HOLDS | PAID) == GOAL_HOLDS
+    clock.reward_only += clock.episode_flags & (GOAL_HOLDS | PAID) == PAID
     clock.episodes += 1
     clock.reset_cost = clock.length == 0  # No episode is free, so that every budget runs out.
     clock.state = clock.tracker = ORIGIN
-    clock.length = clock.performed = clock.outcome = 0
+    clock.length = clock.performed = clock.outcome = clock.episode_flags = 0
     clock.total = clock.discounted = 0.0
     clock.discount = 1.0
 

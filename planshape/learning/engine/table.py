@@ -14,19 +14,20 @@ from planshape.learning.engine.interning import Interner, Labels
 from planshape.learning.engine.stepping import (
     BRANCH,
     CUT,
+    GOAL_HOLDS,
     KNOWN,
     ORIGIN,
     OUTCOME,
+    PAID,
     RANDOM,
     STATE,
     SUCCESS,
     TERMINAL,
 )
 from planshape.learning.regret import RegretMeter
-from planshape.shaping.success import is_success
+from planshape.shaping.success import Judge, Verdict
 from planshape.tasks.task import Task
 from planshape.worlds.checked import CheckedOutcome, CheckedWorld
-from planshape.worlds.observation import observation_key
 from planshape.worlds.world import World
 
 if TYPE_CHECKING:
@@ -36,10 +37,17 @@ Filler = Callable[[int, int], int]
 """Given a (state, choice) that the table lacks, it returns the outcome, or fills it and gives 0."""
 
 
+def _flags(verdict: Verdict, terminated: bool) -> int:
+    success, goal, paid = verdict
+    return KNOWN | TERMINAL * terminated | SUCCESS * success | GOAL_HOLDS * goal | PAID * paid
+
+
 class Table(ABC):
     """Numbers a world's states and labels, and holds the arrays that kernels read."""
 
     regret_meter: RegretMeter | None = None
+    first_action = 0
+    judge: Judge
 
     def __init__(self) -> None:
         self.keys: Interner[Any] = Interner(object())
@@ -53,7 +61,7 @@ class Table(ABC):
         self.version = 0
         """Rises when an array is replaced or a wider row added, so kernels need new arguments."""
         self._outcomes_used = 1
-        self.states[ORIGIN] = (self._add_row(range(1)), 1, 0)
+        self.states[ORIGIN] = (self._add_row(range(1)), 1, 0, 0)
 
     @abstractmethod
     def filler(self, seed: int) -> Filler:
@@ -65,6 +73,9 @@ class Table(ABC):
 
     def cell(self, state: int) -> tuple[int, int] | None:
         return None
+
+    def finish_run(self) -> None:  # noqa: B027
+        """Make the checks on the user's world that are left for the end of a run."""
 
     def close(self) -> None:  # noqa: B027
         """Release the envs that fillers opened."""
@@ -106,17 +117,20 @@ class WorldTable(Table):
     def __init__(self, world: World[Any], regret_meter: RegretMeter | None = None) -> None:
         super().__init__()
         self.world = CheckedWorld.of(world)
-        self.regret_meter = regret_meter
+        self.regret_meter, self.judge = regret_meter, self.world.judge
         self._branches_used = 1
 
     def filler(self, seed: int) -> Filler:
         return self.fill
 
     def observation(self, state: int) -> Hashable:
-        return observation_key(self.world.observe(self.keys[state]))
+        return self.world.key(self.keys[state])
 
     def cell(self, state: int) -> tuple[int, int] | None:
         return self.world.cell(self.keys[state])
+
+    def finish_run(self) -> None:
+        self.world.finish_audit()
 
     def fill(self, state: int, choice: int) -> int:
         row = self.states.item(state)[0]
@@ -137,18 +151,20 @@ class WorldTable(Table):
     def _outcome(self, transition: CheckedOutcome) -> tuple[float, int, int]:
         _, key, reward, terminated = transition
         state = self._number(key)
-        row, width, label = self.states.item(state)
-        if not row:
-            label = self.labels.number(self.world.label(key))
-            # A state has no row for as long as it is only known as the end of an episode.
-            if not terminated and (actions := self.world.actions(key)):
-                row, width = self._add_row(actions), len(actions)
-                if self.regret_meter:
-                    self.regret_meter.lay_out(key, row, width, len(self.outcomes))
-            self.states[state] = (row, width, label)
-        if terminated or not row:
-            return reward, state, KNOWN | TERMINAL | SUCCESS * is_success(reward, True)
-        return reward, state, KNOWN
+        row, width, _, flags = self.states.item(state)
+        if row and not terminated:
+            return reward, state, flags
+        label = self.world.label(key)
+        # A state has no row for as long as it is only known as the end of an episode.
+        terminated = terminated or not (actions := self.world.actions(key))
+        flags = _flags(self.world.verdict(key, label, reward, terminated), terminated)
+        if not terminated:
+            row, width = self._add_row(actions), len(actions)
+            if self.regret_meter:
+                self.regret_meter.lay_out(key, row, width, len(self.outcomes))
+        if not (terminated and row):
+            self.states[state] = (row, width, self.labels.number(label), flags)
+        return reward, state, flags
 
     def _add_branches(self, transitions: list[CheckedOutcome]) -> int:
         entries = [self._outcome(transition) for transition in transitions]
@@ -173,6 +189,7 @@ class BlackBoxTable(Table):
 
     def __init__(self, box: "BlackBox") -> None:
         super().__init__()
+        self.first_action, self.judge = box.first_action, box.judge
         self._boxes = [box]
         self._unused = [box]
         self._rows: dict[Sequence[int], int] = {}
@@ -193,19 +210,19 @@ class BlackBoxTable(Table):
             box.close()
 
     def _step(self, box: "BlackBox", first_seed: Iterator[int], state: int, choice: int) -> int:
-        reward, flags = 0.0, KNOWN
+        reward, terminated, truncated = 0.0, False, False
         if state == ORIGIN:
             key, label, actions = box.reset(next(first_seed, None))
         else:
             action = self._action(self.states.item(state)[0], choice) - box.first_action
-            (key, label, actions), reward, terminated, truncated, success = box.step(action)
-            flags |= TERMINAL * terminated | CUT * truncated | SUCCESS * success
+            (key, label, actions), reward, terminated, truncated, _ = box.step(action)
         row = self._rows.get(actions)
         if row is None:
             row = self._rows[actions] = self._add_row([a + box.first_action for a in actions])
         state = self._number((key, row))
         # The atoms may depend on more than the observation, so they are those of this visit.
-        self.states[state] = (row, len(actions), self.labels.number(label))
+        self.states[state] = (row, len(actions), self.labels.number(label), 0)
+        flags = _flags(box.judge.verdict, terminated) | CUT * truncated
         self.outcomes[self._spare] = (reward, state, flags)
         return self._spare
 

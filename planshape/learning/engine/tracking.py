@@ -1,7 +1,9 @@
 """The second table: from a tracker state and a label to the next state, filled as they occur."""
 
 from array import array
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -35,6 +37,7 @@ class TrackerTable:
         self._labels = labels
         self._potentials = potentials
         self._filled = array("i")
+        self._earlier_dates: dict[tuple[str, int], int] = {}
 
     @property
     def guides(self) -> bool:
@@ -70,14 +73,28 @@ class TrackerTable:
 
     def first_reached(self) -> dict[str, int | None]:
         """The step of training at which each subgoal was first achieved."""
-        reached: dict[int, int] = {}
-        for tracker in range(1, len(self.states)):
-            step = int(self.trackers["first_step"][tracker])
-            if step != NEVER:
-                for subgoal in self.measure.achieved(self.states[tracker]):
-                    reached[subgoal] = min(step, reached.get(subgoal, step))
-        names = enumerate(self.measure.names)
-        return {f"{subgoal}. {name}": reached.get(subgoal) for subgoal, name in names}
+        dates, subgoals = self._dates(), enumerate(self._subgoal_keys())
+        return {f"{subgoal}. {key[0]}": dates.get(key) for subgoal, key in subgoals}
+
+    def keep_dates_of(self, earlier: "TrackerTable") -> None:
+        """Subgoals that an earlier plan had too stay dated as they were."""
+        self._earlier_dates = earlier._dates()
+
+    def _subgoal_keys(self) -> list[tuple[str, int]]:
+        """Each subgoal's name, and how many of that name come before it."""
+        counters: defaultdict[str, Iterator[int]] = defaultdict(count)
+        return [(name, next(counters[name])) for name in self.measure.names]
+
+    def _dates(self) -> dict[tuple[str, int], int]:
+        steps, keys = self.trackers["first_step"][: len(self.states)], self._subgoal_keys()
+        dates: dict[tuple[str, int], int] = {}
+        dated: set[int] = set()
+        for tracker in np.argsort(steps).tolist():
+            if tracker != ORIGIN and steps[tracker] != NEVER:
+                fresh = self.measure.achieved(self.states[tracker]) - dated
+                dates |= {keys[subgoal]: int(steps[tracker]) for subgoal in fresh}
+                dated |= fresh
+        return dates | self._earlier_dates
 
     def known_moves(self) -> Array:
         """Rows of (tracker state, label, next tracker state), in the order filled."""
@@ -89,8 +106,8 @@ class TrackerTable:
         if undone:  # The tracker never goes back, so start a new one from these atoms.
             state = self.measure.start(label)
             undone = self.measure.undone(state, label)
-        undone = undone if isinstance(undone, int) else len(undone)
-        return max(0, self.measure.step(state) * RANKS_PER_STEP - min(undone, RANKS_PER_STEP - 1))
+        lost = undone if isinstance(undone, int) else len(undone)
+        return max(0, self.measure.step(state) * RANKS_PER_STEP - min(lost, RANKS_PER_STEP - 1))
 
     def _number(self, state: Hashable) -> int:
         fresh = len(self.states)
