@@ -4,7 +4,7 @@ import time
 
 import psutil
 import pytest
-from learning_helpers import Tabled, chain, corridor, run, task_of
+from learning_helpers import Tabled, corridor, run, task_of
 
 import planshape
 from planshape.learning import regret
@@ -128,10 +128,9 @@ def test_a_slow_world_goes_without_regret(monkeypatch):
 
 
 def test_a_run_says_when_another_learner_took_over():
-    task = planshape.load_task(
-        chain(1), env="CartPole-v1", labeller=lambda *_: [], state=lambda seen: int(seen[2] * 20)
-    )
-    took_over = run(task, steps=20_000).to_dict()["took_over"]
+    plan, labeller = planshape.ready_made("doorkey")
+    task = planshape.load_task(plan, env="MiniGrid-DoorKey-5x5-v0", labeller=labeller)
+    took_over = run(task, steps=4_000)["took_over"]
     assert took_over["agent"] == "q"
-    assert 0 < took_over["step"] < 20_000
+    assert 0 < took_over["step"] < 4_000
     assert run("mario", steps=500).took_over is None
