@@ -13,7 +13,8 @@ from planshape.envs.labelling import Labeller, Labelling
 from planshape.errors import InputError
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.success import Judge
-from planshape.worlds.checked import blame, checked_reward, flag_from
+from planshape.user_code import blame
+from planshape.worlds.checked import checked_reward, flag_from
 from planshape.worlds.observation import observation_key
 
 Env = gym.Env[Any, Any]
@@ -59,10 +60,11 @@ class BlackBox:
         plan, labeller, state, success, self._tabular, exact = reading
         if state is not None and not callable(state):
             raise InputError(f"the state function must be a function, not {state!r:.80}")
+        self.env = make()
         # An object may keep a memory, so each env has its own. One that holds a lock is shared.
         with suppress(Exception):
-            labeller, state, success = deepcopy((labeller, state, success))
-        self.env = make()
+            kept = {id(layer): layer for layer in (self.env, self.env.unwrapped)}
+            labeller, state, success = deepcopy((labeller, state, success), kept)
         self.name = self.env.spec.id if self.env.spec else type(self.env.unwrapped).__name__
         space = self.env.action_space
         if not isinstance(space, gym.spaces.Discrete):

@@ -9,7 +9,7 @@ from planshape.errors import require
 from planshape.options import check_choice
 from planshape.shaping.compiler import compile
 from planshape.shaping.plan import CompiledPlan
-from planshape.worlds.checked import BUNDLED_TASKS
+from planshape.user_code import BUNDLED_TASKS
 
 
 class _Kit(NamedTuple):

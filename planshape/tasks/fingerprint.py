@@ -19,7 +19,7 @@ from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 from planshape.tasks.user_modules import Modules, is_library, location, package_of, users_modules
-from planshape.worlds.checked import BUNDLED_TASKS, is_library_file
+from planshape.user_code import BUNDLED_TASKS, is_library_file
 
 _PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes})
 _STATELESS = {"_thread", "_io", "_abc", "weakref"}
@@ -68,6 +68,9 @@ class Fingerprint:
     def add_files(self, modules: Iterable[Any]) -> None:
         for module in modules:
             self._note_file(vars(module))
+
+    def has_met(self, value: object) -> bool:
+        return id(value) in self._digests
 
     def hexdigest(self) -> str:
         texts = sorted(_hash(Path(file).read_bytes().splitlines()) for file in self._files)

@@ -13,10 +13,11 @@ from planshape.envs.blackbox import Env
 from planshape.envs.tabled import wrappers
 from planshape.errors import InputError, did_you_mean, require
 from planshape.tasks.fingerprint import Fingerprint
-from planshape.worlds.checked import blame
+from planshape.user_code import blame
 
 # Packages that register their envs only when imported, by how their IDs begin.
 _REGISTRARS = {"MiniGrid-": "minigrid", "BabyAI-": "minigrid"}
+_COPY_ADVICE = "each run needs its own env, so give a function that makes a new one each time"
 _COPY_HOOKS = ("__getstate__", "__reduce__", "__reduce_ex__", "__deepcopy__")
 
 
@@ -40,6 +41,7 @@ class RegisteredEnv:
             self.spec, self.__name__ = _with_its_class(spec), spec.id
         except Exception as error:
             raise blame(f"importing {spec.id}", error) from error
+        self.__module__ = getattr(self.spec.entry_point, "__module__", "")
 
     def __call__(self, **parameters: Any) -> Env:
         return gym.make(self.spec, **parameters)
@@ -84,27 +86,30 @@ def _time_limits(env: Env) -> list[Any]:
 
 
 def copy_env(env: Env) -> Env:
-    """A copy of an env that the user has made already, as each run needs its own."""
-    advice = "each run needs its own, so give a function that makes a new one each time"
     try:
-        clone = deepcopy(env)
+        return deepcopy(env)
     except Exception as error:
-        raise InputError(f"{env} cannot be copied ({error}); {advice}") from error
-    for layer, copied in zip(_layers(env), _layers(clone), strict=False):
+        raise InputError(f"{env} cannot be copied ({error}); {_COPY_ADVICE}") from error
+
+
+def check_copy(env: Env, functions: list[object]) -> None:
+    """Refuse an env whose copy differs from it, or would be read through the original."""
+    clone = copy_env(env)
+    layers = ([*wrappers(each), each.unwrapped] for each in (env, clone))
+    for layer, copied in zip(*layers, strict=False):
         # MuJoCo's and Atari's envs, for example, copy themselves by calling their constructor.
         if any(getattr(type(layer), h, None) is not getattr(object, h, None) for h in _COPY_HOOKS):
-            lost = [n for n, part in vars(layer).items() if _differ(part, vars(copied).get(n))]
-            if lost:
-                raise InputError(f"a copy of {env} does not keep its `{lost[0]}`; {advice}")
-    return clone
+            for name, part in vars(layer).items():
+                if _described(part).hexdigest() != _described(vars(copied).get(name)).hexdigest():
+                    raise InputError(f"a copy of {env} does not keep its `{name}`; {_COPY_ADVICE}")
+    if _described([clone, functions]).has_met(env.unwrapped):
+        raise InputError(
+            f"a function of yours reads {env} itself, and runs use copies of it. Have a labeller "
+            "read its `env` argument, and build wrappers in a function that makes a new env"
+        )
 
 
-def _layers(env: Env) -> list[Env]:
-    return [*wrappers(env), env.unwrapped]
-
-
-def _differ(first: object, second: object) -> bool:
-    prints = Fingerprint(from_files=True), Fingerprint(from_files=True)
-    prints[0].add(first)
-    prints[1].add(second)
-    return prints[0].hexdigest() != prints[1].hexdigest()
+def _described(value: object) -> Fingerprint:
+    fingerprint = Fingerprint(from_files=True)
+    fingerprint.add(value)
+    return fingerprint

@@ -9,10 +9,11 @@ from typing import Any
 
 from planshape.errors import InputError
 from planshape.files import StrPath, read_text
-from planshape.options import check_choice, checked
+from planshape.options import checked
 from planshape.pddl.source import Source, open_source
 from planshape.shaping.compiler import compile
 from planshape.shaping.plan import CompiledPlan
+from planshape.shaping.success import check_success
 from planshape.tasks.fingerprint import Fingerprint
 from planshape.tasks.origin import Origin, find_origin, within
 from planshape.tasks.recipe import PddlMaker, Recipe
@@ -24,8 +25,6 @@ from planshape.tasks.user_modules import UserModules, is_dotted_name
 _OF_THE_WORLD = {"env", "world", "files", "parameters", "varies_with_seed", "episode_steps"}
 # Settings that still apply when the caller gives PDDL as the world.
 _KEPT_FOR_PDDL = {"description", "progress", "steps"}
-_ROLES = ("world", "labeller", "state", "success")
-"""The settings that name code."""
 
 
 def load_task(
@@ -50,8 +49,8 @@ def load_task(
     "module:name" of any of those. `world` is the same, or a domain and a problem to act as the
     world. `labeller` and `state` are functions or their "module:name", and `success` is one too,
     or "goal" or "reward". Paths and modules are looked for from `directory`. A keyword that is not
-    None overrides the task's own setting.
-    Continuous observations need `state`, unless the task is not for a `tabular` learner.
+    None overrides the task's own setting. A `tabular` learner needs `state` for continuous
+    observations.
 
     >>> load_task("minecraft-large", parameters={"size": 25}).gamma
     0.99
@@ -59,24 +58,21 @@ def load_task(
     if env is not None and world is not None:
         raise InputError("give either an env or a world, not both")
     origin = find_origin(source, Path(directory))
-    given = dict(
-        zip(_ROLES, (env if world is None else world, labeller, state, success), strict=True)
-    )
-    settings = _own_settings(origin, given["world"])
+    world = env if world is None else world
+    given = {"world": world, "labeller": labeller, "state": state, "success": success}
+    settings = _own_settings(origin, world)
     numbers = zip(NUMBERS, (gamma, goal_reward, slip, episode_steps), strict=False)
     settings |= {name: checked(name, value) for name, value in numbers if value is not None}
     if parameters is not None:
         settings["parameters"] |= checked("parameters", parameters, TASK_SETTINGS["parameters"])
     is_named = all(isinstance(part, str | os.PathLike | None) for part in given.values())
     modules, fingerprint = UserModules(), Fingerprint(from_files=is_named)
-    for role in _ROLES:
-        if given[role] is not None:
-            folders = [Path(directory), *([origin.folder] if origin.settings else [])]
-            settings[role] = _resolve(role, given[role], folders, modules)
+    here, there = [Path(directory)], [origin.folder] if origin.settings else []
+    for role, value in given.items():
+        if value is not None:
+            settings[role] = _resolve(role, value, here + there, modules)
         elif role in settings:
-            settings[role] = _resolve(
-                role, settings[role], [origin.folder, Path(directory)], modules
-            )
+            settings[role] = _resolve(role, settings[role], there + here, modules)
     plan = _plan(origin, settings.get("progress") if progress is None else progress)
     # The world is judged by the plan's goal, and its numbers are reduced to the plan's.
     fingerprint.add([plan.domain, plan.problem, plan.plan, plan.progress])
@@ -142,7 +138,7 @@ def _resolve(role: str, value: Any, folders: list[Path], modules: UserModules) -
     if not isinstance(value, str | os.PathLike):
         return value
     if role == "success" and ":" not in str(value):
-        check_choice("success rule", value, ["goal", "reward"])
+        check_success(value)
         return value
     module, _, name = str(value).strip().rpartition(":")
     if module and is_dotted_name(name):

@@ -12,7 +12,7 @@ from planshape.options import check_choice
 from planshape.pddl.source import is_text
 from planshape.shaping.plan import CompiledPlan, load
 from planshape.tasks.task_file import FILE_NAME, read_settings
-from planshape.worlds.checked import BUNDLED_TASKS
+from planshape.user_code import BUNDLED_TASKS
 
 
 @dataclass(frozen=True)

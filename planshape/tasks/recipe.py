@@ -17,12 +17,14 @@ from planshape.shaping.success import Judge
 from planshape.tasks.fingerprint import Fingerprint
 from planshape.tasks.task import EPISODE_STEPS
 from planshape.tasks.user_modules import UserModules
-from planshape.worlds.checked import CheckedWorld, blame
+from planshape.user_code import blame
+from planshape.worlds.checked import CheckedWorld
 from planshape.worlds.pddl_world import PddlWorld
 
 if TYPE_CHECKING:
     from planshape.envs.blackbox import BlackBox
 
+_TRUSTED = ("planshape.", "gymnasium.envs.toy_text.")
 _ground_once = lru_cache(maxsize=1)(PddlWorld)
 
 
@@ -79,12 +81,9 @@ class Recipe:
     @property
     def has_user_code(self) -> bool:
         """Whether any part comes from outside planshape and Gymnasium's toy-text envs."""
-        maker = getattr(getattr(self.maker, "spec", None), "entry_point", self.maker)
-        parts = (maker, self.labeller, self.state, self.success)
+        parts = (self.maker, self.labeller, self.state, self.success)
         homes = [str(getattr(p, "__module__", "")) for p in parts if not isinstance(p, str | None)]
-        return not all(
-            home.startswith(("planshape.", "gymnasium.envs.toy_text.")) for home in homes
-        )
+        return is_env(self.maker) or not all(home.startswith(_TRUSTED) for home in homes)
 
     def tried_out(self, fingerprint: Fingerprint) -> tuple[Self, str]:
         """Start an episode, so that a mistake shows before any run does.
@@ -118,13 +117,17 @@ class Recipe:
     def _for_env(self, env: Any) -> Self:
         """The recipe with the env's time limit, and with whether to read its table."""
         from planshape.envs.tabled import has_table, replays
-        from planshape.tasks.gymnasium_envs import RegisteredEnv, time_limit
+        from planshape.tasks.gymnasium_envs import RegisteredEnv, check_copy, time_limit
 
         recipe = replace(self, episode_steps=self.episode_steps or time_limit(env))
         is_function = env is not self.maker and not isinstance(self.maker, type | RegisteredEnv)
-        if is_function and self._make(0).unwrapped is env.unwrapped:
+        if is_function and (other := self._make(0)).unwrapped is env.unwrapped:
             # The function keeps returning one env, which must be copied like any made already.
             recipe = replace(recipe, maker=env, parameters={}, varies_with_seed=False)
+        elif is_function:
+            other.close()
+        if env is recipe.maker:
+            check_copy(env, [self.labeller, self.state, self.success])
         if self.state is not None or not has_table(env):
             return recipe
         if not self.has_user_code:

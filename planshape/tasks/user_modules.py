@@ -18,7 +18,7 @@ from typing import Any
 from weakref import WeakSet
 
 from planshape.errors import InputError, did_you_mean
-from planshape.worlds.checked import blame, is_library_file
+from planshape.user_code import blame, is_library_file
 
 Modules = dict[str, Any]
 

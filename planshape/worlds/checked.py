@@ -1,18 +1,15 @@
 """Call a user's world, check its answers, and turn its faults into clear errors."""
 
 import math
-import os
-import traceback
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from importlib.resources import files
 from operator import index
-from pathlib import Path
 from typing import Any, Self
 
 from planshape.atoms import Label
-from planshape.errors import InputError, PlanshapeError
+from planshape.errors import InputError
 from planshape.shaping.labels import LabelReader, Signature
 from planshape.shaping.success import Judge, Verdict
+from planshape.user_code import blame
 from planshape.worlds.audit import Audit
 from planshape.worlds.observation import in_stable_order, observation_key
 from planshape.worlds.world import World
@@ -20,31 +17,9 @@ from planshape.worlds.world import World
 CheckedOutcome = tuple[float, Any, float, bool]
 """(probability, next state, reward, terminated)."""
 
-BUNDLED_TASKS = f"{files('planshape.domains')}{os.sep}"
-_LIBRARY_FOLDERS = f"{Path(__file__).parents[1]}{os.sep}", f"{Path(os.__file__).parent}{os.sep}"
 _REQUIRED = ("action_count", "starts", "outcomes", "atoms")
 _ROUNDING = 1e-6
 """How far from 1 probabilities may sum."""
-
-
-def is_library_file(file: str) -> bool:
-    """Whether the file is Python's, ours or an installed package's. A bundled task is a user's."""
-    installed = "site-packages" in file or "dist-packages" in file
-    is_library = installed or file.startswith((*_LIBRARY_FOLDERS, "<"))
-    return is_library and not file.startswith(BUNDLED_TASKS)
-
-
-def blame(call: str, error: Exception) -> PlanshapeError:
-    """The error to raise when a user's code raised `error`. It names the call and their line."""
-    if isinstance(error, PlanshapeError):
-        return error
-    message = f"{call} raised {type(error).__name__}: {error}"
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    own = [frame for frame in frames if not is_library_file(frame.filename)]
-    if not own:
-        return InputError(message)
-    file, line = own[-1].filename, own[-1].lineno
-    return InputError(f"{file}:{line}: {message}", file, line)
 
 
 def checked_reward(reward: Any, source: str = "") -> float:

@@ -117,6 +117,30 @@ def test_a_copy_that_would_lose_a_change_is_refused():
         opened(env)
 
 
+def test_functions_that_would_read_the_original_and_not_the_copy_are_refused():
+    env = Scripted()
+    counting = gym.wrappers.TransformReward(env, lambda reward: len(env.taken))
+    for given, labeller in [(counting, no_atoms), (env, lambda *_: {"(far)": bool(env.taken)})]:
+        with pytest.raises(InputError, match="runs use copies"):
+            opened(given, labeller)
+
+
+def test_an_object_that_makes_the_env_and_labels_it_reads_each_run_s_own():
+    class Game:
+        def make(self):
+            self.env = Scripted()
+            return self.env
+
+        def label(self, *given):
+            return {"(far)": bool(self.env.taken)}
+
+    game = Game()
+    box = opened(game.make, game.label)
+    other = box.copy()
+    box.reset(0)
+    assert (box.step(0)[0].label, other.reset(0).label) == ({"(far)"}, set())
+
+
 def test_a_reward_must_be_a_number():
     with pytest.raises(InputError, match="reward nan"):
         one_step(reward=float("nan"))
