@@ -183,13 +183,17 @@ class Model:
         return frozenset(term_of(fluent).predicate for fluent in self.metric or ())
 
     @cached_property
-    def comparisons(self) -> tuple[LiftedComparison, ...]:
-        """Every comparison in the goal, the actions and the derived predicates."""
+    def conditions(self) -> list[Formula]:
+        """The goal, and every condition of an action, an effect or a derived predicate."""
         formulas = [self.goal, *(rule.body for stratum in self.strata for rule in stratum)]
         for schema in self.schemas.values():
             formulas += [schema.precondition, *(each.condition for each in schema.effects)]
             formulas += [each.condition for each in schema.updates]
-        leaves = (leaf for formula in formulas for leaf in leaves_in(formula))
+        return formulas
+
+    @cached_property
+    def comparisons(self) -> tuple[LiftedComparison, ...]:
+        leaves = (leaf for formula in self.conditions for leaf in leaves_in(formula))
         return tuple(leaf for leaf in leaves if isinstance(leaf, LiftedComparison))
 
     @cached_property

@@ -1,9 +1,9 @@
 """Read a domain and a problem into a checked model, or say all that is wrong with them."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 from planshape.atoms import Atom
-from planshape.errors import did_you_mean
 from planshape.files import StrPath
 from planshape.pddl.domain import (
     declare_objects,
@@ -13,6 +13,7 @@ from planshape.pddl.domain import (
     read_strata,
 )
 from planshape.pddl.formulas import join, operands, read_condition, read_expression, read_function
+from planshape.pddl.loose_types import settle_misfits
 from planshape.pddl.model import TOTAL_TIME, And, Formula, Model, Schema, term_of
 from planshape.pddl.numeric import Fluent, Number, Values, evaluate, linear, substitute, times
 from planshape.pddl.sections import PddlDocument, find_documents
@@ -61,6 +62,8 @@ def _read(domain: PddlDocument, problem: PddlDocument, faults: Faults) -> Model:
         metric=_read_metric(names, problem, schemas.values(), start.values),
         sections={"define": problem.whole, **sections},
     )
+    if names.misfits:
+        settle_misfits(names, model)
     for update in (update for schema in schemas.values() for update in schema.updates):
         if (name := update.fluent.predicate) in model.predicates and name in model.fluents:
             message = f"'{name}' is a predicate and a function, which labels cannot tell apart"
@@ -69,13 +72,15 @@ def _read(domain: PddlDocument, problem: PddlDocument, faults: Faults) -> Model:
 
 
 def _check_pairing(domain: PddlDocument, problem: PddlDocument, faults: Faults) -> None:
-    """Stop at a problem for another domain, of which every line would be an error."""
+    """Stop at a problem for another domain, of which every line would be an error.
+
+    A similar name passes: competition files pair `sailing_ln` with `sailing-ln`.
+    """
     for name in problem.entries(":domain"):
-        if isinstance(name, Word) and name.text != domain.name:
-            hint = did_you_mean(name.text, [domain.name]) or "; pair it with that domain's file"
+        if isinstance(name, Word) and not get_close_matches(name.text, [domain.name]):
             found = f"{domain.source.name} defines '{domain.name}'"
-            message = f"this problem is for domain '{name.text}', but {found}{hint}"
-            faults.add(problem.source, name, message)
+            message = f"this problem is for domain '{name.text}', but {found}"
+            faults.add(problem.source, name, f"{message}; pair it with that domain's file")
             raise faults.error()
 
 
@@ -112,6 +117,8 @@ class _InitReader:
             self.facts.setdefault(self._names.literal(group, {}).atom({}), group)
 
     def _read_value(self, function: Node, number: Node) -> None:
+        if isinstance(function, Group) and self._is_foreign(function.head):
+            return  # Nothing can read it. Competition problems keep such values from older domains.
         term = read_function(self._names, function, {}).atom({})
         value = evaluate(read_expression(self._names, number, {}), {})
         if value is None:
@@ -119,6 +126,13 @@ class _InitReader:
         self.value_places.setdefault(term, number)
         if self.values.setdefault(term, value) != value:
             raise MisreadError(function, f"{term} is given two values; remove one")
+
+    def _is_foreign(self, name: str) -> bool:
+        """Whether the domain has no such function, and nothing that it could be a typo of."""
+        names = self._names
+        if not name or name in names.functions:
+            return False
+        return not get_close_matches(name, [*names.functions, *names.predicates], 1, 0.7)
 
 
 def _read_goal(names: Vocabulary, problem: PddlDocument) -> Formula:

@@ -34,7 +34,10 @@ def find_documents(
             return domains["domain"], problems["problem"]
     ((kind, twin),) = found[1].items()
     wanted = "problem" if kind == "domain" else "domain"
-    faults.add(second, twin.whole.items[1], f"both texts define a {kind}; one must be a {wanted}")
+    message = f"both texts define a {kind}; one must be a {wanted}"
+    if first is second:
+        message = f"this is only a {kind}; give a {wanted} too"
+    faults.add(second, twin.whole.items[1], message)
     raise faults.error()
 
 

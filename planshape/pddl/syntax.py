@@ -12,6 +12,11 @@ from planshape.pddl.source import Faults, Source
 # A variable needs no space before it, nor a type after its dash. Byte-order marks and DOS's
 # end-of-file mark survive when files are joined, and count as space.
 _TOKEN = re.compile(r";[^\n]*|[()]|-(?=[^\W\d])|\??[^\s();?\ufeff\x1a]+|\?")
+FENCE = re.compile(r"^[ \t]*(```|~~~)", re.MULTILINE)
+"""The start or end of a block of code in Markdown."""
+_DEFINITION = re.compile(r"^[ \t\ufeff`]*(?:pddl|lisp|<\w+>)?[ \t]*(?=\(\s*define\b)", re.I | re.M)
+# What follows a definition that a spare bracket has cut short. It must not be skipped as prose.
+_LEFTOVER = re.compile(r"\A[ \t]*[^\s;`<]|^[ \t]*(\)|\(?[ \t]*:[a-z]|\(.*\)\)[ \t]*$)", re.I | re.M)
 _DECLARATIONS = (":requirements", ":types", ":constants", ":predicates", ":functions")
 SECTIONS = {
     "domain": (*_DECLARATIONS, ":action", ":derived"),
@@ -53,12 +58,27 @@ Node = Word | Group
 
 
 def parse(source: Source, faults: Faults) -> list[Node]:
-    """The top-level nodes. Unbalanced brackets are added to `faults`."""
-    if "\0" in source.text:
+    """The top-level nodes. Unbalanced brackets are added to `faults`.
+
+    Prose and Markdown around a definition are skipped, so a chat reply may be saved whole.
+    """
+    text = source.text
+    if "\0" in text:
         raise InputError(f"{source.name} is not UTF-8 text; save it as UTF-8", source.name)
-    top = Group(0, len(source.text))
+    starts = [found.end() for found in _DEFINITION.finditer(text)] or [0]
+    if not FENCE.search(text, 0, starts[0]) and _LEFTOVER.search(f"\n{text[: starts[0]]}"):
+        starts[0] = 0
+    nodes: list[Node] = []
+    for start, end in pairwise([*starts, len(text)]):
+        fence = FENCE.search(text, start, end)
+        nodes += _parse_part(source, start, fence.start() if fence else end, faults)
+    return nodes
+
+
+def _parse_part(source: Source, start: int, end: int, faults: Faults) -> list[Node]:
+    top = Group(start, end)
     stack = [top]
-    for token in _TOKEN.finditer(source.text):
+    for token in _TOKEN.finditer(source.text, start, end):
         text = token[0]
         if text == "(":
             group = Group(token.start(), len(source.text))
@@ -71,7 +91,11 @@ def parse(source: Source, faults: Faults) -> list[Node]:
             if len(stack) == 1:
                 faults.add(source, *_closed_too_soon(top, Word(text, *token.span())))
                 return []
-            stack.pop().end = token.end()
+            closed = stack.pop()
+            closed.end = token.end()
+            ends_definition = len(stack) == 1 and closed.head == "define"
+            if ends_definition and not _LEFTOVER.search(source.text[closed.end : end]):
+                break
         elif text[0] != ";" and (text := text.rstrip(",")):  # As in `a, b, c`.
             stack[-1].items.append(Word(text.lower(), token.start(), token.start() + len(text)))
     if len(stack) > 1:

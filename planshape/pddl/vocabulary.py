@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
+from typing import NamedTuple
 
 from planshape.errors import did_you_mean
 from planshape.pddl.model import LiftedLiteral, Parameter
@@ -36,6 +37,16 @@ _KEYWORDS = {
 }
 UNSUPPORTED = {word: kind for kind, words in _KEYWORDS.items() for word in words.split()}
 _NOT_ATOMS = frozenset([*CONNECTIVES, *UPDATES, *RELATIONS, *OPERATIONS])
+
+
+class Misfit(NamedTuple):
+    """An argument of an atom that is not of the type which its predicate declares."""
+
+    source: Source
+    atom: Group
+    position: int
+    types: tuple[str, ...]
+    message: str
 
 
 class MisreadError(Exception):
@@ -100,9 +111,10 @@ class Vocabulary:
         self.predicates: Signatures = {}
         self.functions: Signatures = {"total-cost": ()}
         self.derived: set[str] = set()
+        self.misfits: list[Misfit] = []
         self._unknown_objects: set[str] = set()
         self.supertypes = cache(self._supertypes)
-        self._overlap = cache(self._share_objects)
+        self.overlap = cache(self._share_objects)
 
     def fault(self, node: Node, message: str) -> None:
         self.faults.add(self.source, node, message)
@@ -181,11 +193,16 @@ class Vocabulary:
             raise MisreadError(group, f"'{name}' takes {count}, not {len(given)}; write ({usage})")
         for position, (node, parameter) in enumerate(zip(given, wanted, strict=True), 1):
             if isinstance(node, Word) and (actual := self._misfit(node.text, scope, parameter)):
-                self.fault(
-                    node,
+                message = (
                     f"argument {position} of '{name}' must be of type {_spell(parameter.types)}, "
-                    f"but '{node.text}' is of type {_spell(actual)}",
+                    f"but '{node.text}' is of type {_spell(actual)}"
                 )
+                if kind == "predicate":
+                    self.misfits.append(
+                        Misfit(self.source, group, position - 1, (*actual,), message)
+                    )
+                else:
+                    self.fault(node, message)
         return tuple(terms)
 
     def term(self, node: Node, scope: Scope) -> str:
@@ -208,7 +225,7 @@ class Vocabulary:
     def _misfit(self, term: str, scope: Scope, parameter: Parameter) -> Sequence[str]:
         """The term's types if none of its values suits the parameter; otherwise nothing."""
         if term in scope:
-            return () if self._overlap(scope[term].types, parameter.types) else scope[term].types
+            return () if self.overlap(scope[term].types, parameter.types) else scope[term].types
         own = self.objects.get(term)
         if own is None or not own.isdisjoint(parameter.types):
             return ()

@@ -1,26 +1,23 @@
 """A plan that the user wrote, or that another tool did."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 from planshape.atoms import RawAtom, to_atom, words
 from planshape.errors import InputError
 from planshape.files import StrPath
-from planshape.pddl.model import Binding, Formula, Model
+from planshape.pddl.literals import Literal
+from planshape.pddl.model import Model
+from planshape.pddl.numeric import is_comparison
 from planshape.pddl.source import Faults, Source, open_source
 from planshape.pddl.syntax import Group, Word
 from planshape.pddl.vocabulary import Vocabulary
 from planshape.planning.blame import Verbatim, listed
-from planshape.planning.grounding.ground_task import Action
+from planshape.planning.grounding.ground_task import NEVER, Action
 from planshape.planning.grounding.instances import Instances, bind
+from planshape.planning.plan_text import actions_in, find_actions
 from planshape.planning.trace import TracedState
-
-# Planners number their steps, as in `step 3:`, `0.000:` or `3.`, and some add a `[1]` after.
-_DECORATION = re.compile(r";.*|^[^\S\n]*(step[^\S\n]*)?\d[\d.]*[:.)]|\[[^]\n]*]", re.I | re.M)
-_STEP = re.compile(r"\([^()]*\)|[^\s()][^()\n]*(\([^()]*\))?|[()]")
-_WORD = re.compile(r"[^\s()]*[^\s(),]")
-_ARGUMENT = re.compile(r"[^\s(),]+")
 
 SuppliedPlan = StrPath | Iterable[RawAtom]
 
@@ -32,15 +29,32 @@ def read_plan(given: SuppliedPlan, instances: Instances) -> list[Action]:
     names = Vocabulary(source, faults)
     names.types, names.objects = dict(model.types), dict(model.objects)
     signatures = {name: schema.parameters for name, schema in model.schemas.items()}
-    steps = []
-    for group in _groups(source):
+
+    def has_objects(group: Group) -> bool:
+        return all(isinstance(each, Word) and each.text in model.objects for each in group.rest)
+
+    def is_valid(group: Group) -> bool:
+        wanted = signatures.get(group.head)
+        return wanted is not None and len(wanted) == len(group.rest) and has_objects(group)
+
+    def is_typo(group: Group) -> bool:
+        return has_objects(group) and bool(group.rest or get_close_matches(group.head, signatures))
+
+    is_text = isinstance(given, str | os.PathLike)
+    groups = find_actions(source.text, is_valid, is_typo) if is_text else actions_in(source.text)
+    if groups is None:
+        raise InputError(
+            f"{source.name} has no action; write one to a line, as (take key)", source.name
+        )
+    actions = []
+    for group in groups:
         with names.recovering():
             if group.items:
-                steps.append((group.head, names.arguments(group, {}, signatures, "action")))
+                actions.append((group.head, names.arguments(group, {}, signatures, "action")))
             else:
                 names.fault(group, "expected an action, such as (take key); check the brackets")
     faults.raise_any()
-    return [instances.action(model.schemas[name], objects) for name, objects in steps]
+    return [instances.action(model.schemas[name], objects) for name, objects in actions]
 
 
 def _as_source(given: SuppliedPlan) -> Source:
@@ -52,23 +66,23 @@ def _as_source(given: SuppliedPlan) -> Source:
     return Source("<plan>", "\n".join(lines))
 
 
-def _groups(source: Source) -> Iterator[Group]:
-    text = _DECORATION.sub(lambda found: " " * len(found[0]), source.text)
-    for step in _STEP.finditer(text):
-        found = (_WORD if step[0][0] == "(" else _ARGUMENT).finditer(text, *step.span())
-        yield Group(*step.span(), [Word(word[0].lower(), *word.span()) for word in found])
-
-
 def flaw_of(model: Model, plan: Sequence[Action], time: int, moment: TracedState) -> str:
     """Say what the plan's action at index `time` lacks, or the goal if the plan is over."""
     verbatim = Verbatim(model)
 
-    def lacks(formula: Formula, binding: Binding) -> str:
-        return listed(verbatim.unmet(verbatim.condition(formula, binding), moment.is_true))
-
     if time == len(plan):
-        return f"it ends without {lacks(model.goal, {})}"
+        goal = verbatim.condition(model.goal, {})
+        return f"it ends without {listed(verbatim.unmet(goal, moment.is_true))}"
     name, *objects = words(plan[time].name)
     schema = model.schemas[name]
-    missing = lacks(schema.precondition, bind(schema.parameters, objects))
-    return f"step {time + 1}, {plan[time].name}, needs {missing or 'a value for its cost'}"
+    binding = bind(schema.parameters, objects)
+
+    def is_true(literal: Literal) -> bool:
+        """An action that static facts rule out has no comparisons for the state to know of."""
+        return moment.is_true(literal) or (
+            plan[time].precondition is NEVER and is_comparison(literal)
+        )
+
+    missing = listed(verbatim.unmet(verbatim.condition(schema.precondition, binding), is_true))
+    missing = missing or verbatim.undefined(schema, binding) or "a value for its cost"
+    return f"step {time + 1}, {plan[time].name}, needs {missing}"
