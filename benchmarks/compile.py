@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import planshape
 from planshape.pddl.reader import read_model
-from planshape.planning.deorder import deorder
+from planshape.planning.deorder import PartialOrder, Roles
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.outside.process import fast_downward_binary
 from planshape.planning.search.space import StateSpace
@@ -82,7 +82,7 @@ def in_process(name, texts):
     space = StateSpace(task := ground(read_model(*texts)))
     numbers = [space.index[step] for step in plan.plan]
     steps = [task.actions[number] for number in numbers]
-    ordering = seconds(lambda: deorder(trace_plan(task, steps), task.init))
+    ordering = seconds(lambda: PartialOrder(Roles(trace_plan(task, steps), task.init)))
     states = [space.initial]
     for number in numbers:
         states.append(space.apply(states[-1], number))

@@ -1,6 +1,8 @@
 """Follow a literal that is out of reach back to a precondition that nothing provides."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, combinations
 from typing import NamedTuple
 
@@ -12,14 +14,28 @@ from planshape.pddl.model import (
     Binding,
     Exists,
     Formula,
+    LiftedComparison,
     LiftedLiteral,
     Model,
     Parameter,
+    Schema,
     conjuncts,
+    term_of,
 )
-from planshape.planning.grounding.ground_task import Condition
+from planshape.pddl.numeric import (
+    Comparison,
+    Expression,
+    Fluent,
+    Number,
+    comparison_of,
+    fluents_in,
+    is_comparison,
+    spell,
+)
+from planshape.planning.grounding.ground_task import NEVER, Condition
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.grounding.joins import Facts, Join, unify
+from planshape.planning.quantities import Range
 
 SAMPLE = 50
 """Bindings tried for each explanation. More would only pick a better example."""
@@ -38,16 +54,37 @@ class Verbatim(Instances):
     def __init__(self, model: Model, allowance: Allowance | None = None) -> None:
         super().__init__(model, allowance)
         self._dynamic, self.varying = self.varying, frozenset([*model.predicates, "="])
+        self._false: set[Literal] = set()
 
     def condition(self, formula: Formula, binding: Binding) -> Condition:
         if isinstance(formula, Exists) and (absent := _no_objects(self.model, formula.parameters)):
             return Condition(tuple(absent))
-        return super().condition(formula, binding)
+        condition = super().condition(formula, binding)
+        if isinstance(formula, LiftedComparison) and condition is NEVER:
+            left, right = (_as_written(side, binding) for side in (formula.left, formula.right))
+            self._false.add(literal := f"({formula.operator} {left} {right})")
+            return Condition((literal,))
+        return condition
+
+    def undefined(self, schema: Schema, binding: Binding) -> str | None:
+        """In a numeric model, what an action lacks if its precondition holds and it still fails."""
+        model, costs = self.model, self.model.cost_updates(schema)
+        updates = [each for each in schema.updates if each.fluent.predicate in model.fluents]
+        terms = [each.fluent for each in updates if each.operator != "assign"]
+        terms += [term_of(name) for each in updates + costs for name in fluents_in(each.amount)]
+        atoms = dict.fromkeys(term.atom(binding) for term in terms)
+        if absent := [atom for atom in atoms if atom not in model.values and "?" not in atom]:
+            return f"a value for {listed(absent)}" if model.fluents else None
+        return (
+            "to divide by something other than 0, and to set each fluent once" if updates else None
+        )
 
     def unmet(self, condition: Condition, is_true: Callable[[Literal], bool]) -> list[Literal]:
         """The literals that the condition lacks. `is_true` is not asked about static ones."""
 
         def is_met(literal: Literal) -> bool:
+            if is_comparison(literal) or literal in self._false:
+                return literal not in self._false and is_true(literal)
             if predicate_of(literal) == "=":
                 return (len(set(words(atom_of(literal))[1:])) == 1) != is_negative(literal)
             is_dynamic = predicate_of(literal) in self._dynamic
@@ -56,23 +93,30 @@ class Verbatim(Instances):
         return condition.missing(is_met)
 
 
+def _as_written(expression: Expression, binding: Binding) -> str:
+    return re.sub(r"\?[^\s()]+", lambda found: binding.get(found[0], found[0]), spell(expression))
+
+
 def _no_objects(model: Model, parameters: Sequence[Parameter]) -> list[str]:
     empty = [each.types for each in parameters if not model.objects_of(each.types)]
     return [f"an object of type '{' or '.join(types)}'" for types in empty]
 
 
 class ReachableAtoms(NamedTuple):
-    """The atoms that hold in some reachable state, and those that hold in all."""
+    """The atoms that hold in some reachable state and those that hold in all, and the numbers."""
 
     sometimes: Label
     always: Label
+    may_hold: Callable[[Comparison], bool]
+    range_of: Callable[[Fluent], Range | None]
     exact: bool
     """False if they are only estimated, by the delete relaxation."""
 
     def allows(self, literal: str) -> bool:
         if is_negative(literal):
             return atom_of(literal) not in self.always
-        return literal in self.sometimes
+        comparison = comparison_of(literal)
+        return self.may_hold(comparison) if comparison else literal in self.sometimes
 
 
 class _Provider(NamedTuple):
@@ -82,6 +126,7 @@ class _Provider(NamedTuple):
     parameters: tuple[Parameter, ...]
     conditions: tuple[Formula, ...]
     gives: LiftedLiteral
+    """An update gives its fluent's term, positive if it may raise it and negative if lower."""
 
 
 class _Way(NamedTuple):
@@ -90,6 +135,7 @@ class _Way(NamedTuple):
     name: str
     missing: list[str]
     needs: list[str]
+    undefined: str | None = None
 
 
 def _providers(model: Model) -> Iterator[_Provider]:
@@ -99,6 +145,12 @@ def _providers(model: Model) -> Iterator[_Provider]:
             conditions = conjuncts(schema.precondition) + conjuncts(condition)
             for literal in literals:
                 yield _Provider(name, schema.parameters + parameters, conditions, literal)
+        for parameters, condition, operator, fluent, amount, _ in schema.updates:
+            conditions = conjuncts(schema.precondition) + conjuncts(condition)
+            is_known = operator == "increase" and isinstance(amount, Number)
+            for raises in [amount > 0] if is_known else [True, False]:  # type: ignore[operator]
+                gives = replace(fluent, positive=raises)
+                yield _Provider(name, schema.parameters + parameters, conditions, gives)
     for head, parameters, body in chain.from_iterable(model.strata):
         yield _Provider(head, parameters, conjuncts(body), head)
 
@@ -115,9 +167,12 @@ class Blame:
         """Why the literal is out of reach: a line for each action on the way to the first cause."""
         seen = {literal}
         while way := min(self._ways(literal), key=lambda way: self._rank(way, seen), default=None):
+            if not way.missing and is_comparison(literal):
+                break
             if not way.missing:
                 together = f"{listed(way.needs)}, which never hold together"
-                yield f"{way.name} needs {together if self._reach.exact else 'its cost in :init'}"
+                lack = together if self._reach.exact and way.needs else way.undefined
+                yield f"{way.name} needs {lack or 'its cost in :init'}"
                 return
             literal = min(way.missing, key=lambda each: (self._has_source(each), each in seen))
             if literal in seen:
@@ -125,7 +180,26 @@ class Blame:
                 return
             yield f"{way.name} needs {literal}"
             seen.add(literal)
-        yield _why_never(literal)
+        comparison = comparison_of(literal)
+        facts = ", and ".join(map(self._describe, comparison.fluents)) if comparison else ""
+        yield f"nothing provides {literal}: {facts}" if facts else _why_never(literal)
+
+    def _describe(self, fluent: Fluent) -> str:
+        value = self._model.values.get(fluent)
+        is_static = predicate_of(fluent) not in self._model.fluents
+        match (
+            (None if value is None else (value, value))
+            if is_static
+            else self._reach.range_of(fluent)
+        ):
+            case None:
+                return f"{fluent} has no value in :init"
+            case lowest, highest if lowest == highest and lowest is not None:
+                return f"{fluent} is always {spell(lowest)}"
+            case lowest, highest:
+                bounds = ("below", lowest), ("above", highest)
+                known = [f"{side} {spell(bound)}" for side, bound in bounds if bound is not None]
+                return f"{fluent} is never {' or '.join(known) or 'right for it'}"
 
     def _rank(self, way: _Way, seen: Collection[str]) -> tuple[int, ...]:
         """Sort key that puts first the way that the model's author most likely meant."""
@@ -136,13 +210,14 @@ class Blame:
         return any(self._sources(literal))
 
     def _sources(self, literal: str) -> Iterator[tuple[_Provider, Binding]]:
-        predicate, *row = words(atom_of(literal))
-        for provider in self._providers:
-            gives = provider.gives
-            if gives.predicate == predicate and gives.positive != is_negative(literal):
-                binding = unify(self._model, provider.parameters, gives, row)
-                if binding is not None:
-                    yield provider, binding
+        for atom, positive in _wanted(literal):
+            predicate, *row = words(atom)
+            for provider in self._providers:
+                gives = provider.gives
+                if gives.predicate == predicate and gives.positive == positive:
+                    binding = unify(self._model, provider.parameters, gives, row)
+                    if binding is not None:
+                        yield provider, binding
 
     def _ways(self, literal: str) -> Iterator[_Way]:
         """Ways to provide the literal: first those with all but one of their atoms in reach."""
@@ -164,7 +239,22 @@ class Blame:
                     condition = verbatim.condition(And(conditions), binding)
                     missing = verbatim.unmet(condition, self._reach.allows)
                     needs = [each.ground(binding) for each in changing]
-                    yield _Way(name.atom(binding), missing, needs)
+                    needs += [each for each in condition.literals if is_comparison(each)]
+                    schema = model.schemas.get(name.predicate)
+                    undefined = (
+                        verbatim.undefined(schema, binding) if schema and not missing else None
+                    )
+                    yield _Way(name.atom(binding), missing, needs, undefined)
+
+
+def _wanted(literal: Literal) -> list[tuple[str, bool]]:
+    """The atom and whether to add it, or else each fluent and whether to raise it."""
+    if not (comparison := comparison_of(literal)):
+        return [(atom_of(literal), not is_negative(literal))]
+    if comparison.operator == "=" or not (difference := comparison.linear):
+        return [(fluent, raises) for fluent in comparison.fluents for raises in (True, False)]
+    more = comparison.operator in (">", ">=")
+    return [(fluent, (weight > 0) == more) for fluent, weight in difference.weights.items()]
 
 
 def _why_never(literal: str) -> str:

@@ -13,10 +13,12 @@ from planshape.pddl.literals import Literal, atom_of, is_negative
 from planshape.pddl.numeric import (
     OPPOSITES,
     Arithmetic,
+    Comparison,
     Expression,
     Fluent,
     Number,
     Values,
+    comparison_of,
     exact,
 )
 from planshape.planning.grounding.ground_task import ALWAYS, Action, GroundTask, Update
@@ -25,6 +27,7 @@ Quantity = tuple[tuple[Fluent, Number], ...]
 """Fluents with their weights. `(("(wood)", -1),)` is minus the wood."""
 Needs = dict[Quantity, Number]
 """The least that each quantity must be."""
+Range = tuple[Number | None, Number | None]
 
 
 def negated(quantity: Quantity) -> Quantity:
@@ -49,7 +52,7 @@ class Quantities:
 
     def _needs(self, literal: Literal) -> Needs:
         """The lower bounds that a comparison sets. `(< (wood) 9)` needs minus the wood to be -8."""
-        comparison = self.task.comparisons.get(atom_of(literal))
+        comparison = comparison_of(atom_of(literal))
         if not comparison or not (difference := comparison.linear) or not difference.weights:
             return {}
         relation = comparison.operator
@@ -133,6 +136,21 @@ class Quantities:
         if operator == "increase":
             return any(dict(quantity)[fluent] * amount > 0 for quantity in needs)
         return all(len(each) > 1 or each[0][1] * amount >= least for each, least in needs.items())
+
+    def may_hold(self, comparison: Comparison) -> bool:
+        """Whether it holds at the start, or some update may help to make it hold."""
+        updates = (update for name in comparison.fluents for _, update in self._updates[name])
+        literal = str(comparison)
+        return comparison.holds(self.task.values) or any(
+            self.may_achieve(each, literal) for each in updates
+        )
+
+    def range_of(self, fluent: Fluent) -> Range | None:
+        """The least and the most that a fluent can be, where known. None if never defined."""
+        updates = (update for _, update in self._updates[fluent])
+        if fluent not in self.task.values and all(each.operator != "assign" for each in updates):
+            return None
+        return self.floor(((fluent, 1),)), self.ceiling(((fluent, 1),))
 
     def is_never_negative(self, expression: Expression) -> bool:
         """True for sums, products and quotients of what is itself never negative."""

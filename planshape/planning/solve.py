@@ -11,7 +11,13 @@ from planshape.pddl.model import Model
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.search.builtin import NO_PLAN, BuiltinPlanner, PlannerResult, plan_cost
+from planshape.planning.search.builtin import (
+    BLIND_SHARE,
+    NO_PLAN,
+    BuiltinPlanner,
+    PlannerResult,
+    plan_cost,
+)
 from planshape.planning.search.heuristics import relaxed_plan
 
 __all__ = ["Solution", "plan_cost", "solve"]
@@ -86,4 +92,6 @@ def _is_hopeless(graph: Relaxation) -> bool:
 
 
 def _try_blind(graph: Relaxation, deadline: Deadline) -> PlannerResult | None:
-    return NO_PLAN if _is_hopeless(graph) else BuiltinPlanner(graph.task).blind(deadline)
+    if _is_hopeless(graph):
+        return NO_PLAN
+    return BuiltinPlanner(graph.task).blind(deadline.share(BLIND_SHARE))

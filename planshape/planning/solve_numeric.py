@@ -5,7 +5,8 @@ integer programming; and then run Kairos if it is installed, or else a greedy se
 """
 
 import math
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cached_property
 from importlib.util import find_spec
@@ -14,18 +15,22 @@ from planshape import limits
 from planshape.errors import LimitError, PlanshapeError
 from planshape.limits import Deadline
 from planshape.pddl.numeric import Number
-from planshape.planning.counting.ordering import Ordering, follow, follow_stages
-from planshape.planning.counting.recipes import Cookbook, Counts, Shortage
+from planshape.planning.counting.ordering import Ordering, culprits, follow, follow_all
+from planshape.planning.counting.recipes import Cookbook, Counts, PlanStage, Shortage
 from planshape.planning.grounding.ground_task import GroundTask
 from planshape.planning.quantities import Quantity, level
 from planshape.planning.search.best_first import greedy
-from planshape.planning.search.builtin import NO_PLAN, BuiltinPlanner, PlannerResult
+from planshape.planning.search.builtin import BLIND_SHARE, NO_PLAN, BuiltinPlanner, PlannerResult
 from planshape.planning.search.space import State
 
 PROOF_SHARE = 0.06
 """The share of the time limit for each attempt at a proof. Numeric tasks seldom repay more."""
-MOST_STAGES = 12
-"""Recipes whose first use the integer program may model. Each one adds a copy of the task."""
+LAST_TRY_SHARE = 0.02
+"""The share for A* before Kairos is started. Counting has often left it little to do."""
+RECOUNTS = 20
+"""Fresh starts from a state where the counted actions got stuck. Each gets further."""
+MOST_STAGES = 16
+"""Stages that the integer program may get. Each one adds a copy of the task."""
 
 
 def solve_numeric(task: GroundTask, planner: str, deadline: Deadline) -> PlannerResult:
@@ -33,7 +38,7 @@ def solve_numeric(task: GroundTask, planner: str, deadline: Deadline) -> Planner
     may_leave = planner == "auto" and find_spec("kairos") is not None
     return (
         solver.by_demand(deadline)
-        or solver.blind(deadline)
+        or solver.blind(deadline.share(BLIND_SHARE))
         or solver.by_program(deadline.share(PROOF_SHARE))
         or solver.by_search(may_leave, deadline)
     )
@@ -45,6 +50,7 @@ class _NumericPlanner(BuiltinPlanner):
     def __init__(self, whole: GroundTask) -> None:
         super().__init__(whole)
         self.book = Cookbook(self.space, self.graph.quantities)
+        self._prices = [self.costs[recipe.action] for recipe in self.book.recipes]
         self.best: list[int] | None = None
         self.least = Counts()
         """Counts that every plan reaches."""
@@ -54,7 +60,7 @@ class _NumericPlanner(BuiltinPlanner):
         return math.inf if self.best is None else self.cost(self.best)
 
     def _price(self, counts: Counts) -> int:
-        return sum(self.costs[self.book.recipes[n].action] * uses for n, uses in counts.items())
+        return sum(self._prices[number] * uses for number, uses in counts.items())
 
     def _offer(self, found: Ordering, bound: int) -> PlannerResult | None:
         if self.space.is_goal(found.state) and self.cost(found.actions) < self._best_cost:
@@ -68,7 +74,25 @@ class _NumericPlanner(BuiltinPlanner):
         self.least = demand
         if demand.total() > limits.PLAN_STEPS:
             return None
-        return self._offer(follow_stages(self.book, [demand], deadline), self._price(demand))
+        found = follow_all(self.book, [demand], deadline)
+        return self._offer(self._completed(found, self.book.demand, deadline), self._price(demand))
+
+    def _completed(
+        self,
+        found: Ordering,
+        recount: Callable[[State], Counts | Shortage | None],
+        deadline: Deadline,
+    ) -> Ordering:
+        """Go on from where ordering got stuck, with new counts from there, while that helps."""
+        for _ in range(RECOUNTS):
+            counts = None if self.space.is_goal(found.state) else recount(found.state)
+            if not isinstance(counts, Counter) or counts.total() > limits.PLAN_STEPS:
+                break
+            more = follow(self.book, found.state, counts, deadline)
+            if not more.actions:
+                break
+            found = more._replace(actions=found.actions + more.actions)
+        return found
 
     def by_program(self, deadline: Deadline) -> PlannerResult | None:
         """Where counts cannot be ordered, stage a recipe that got stuck, and count again."""
@@ -76,36 +100,70 @@ class _NumericPlanner(BuiltinPlanner):
             most = f"{limits.PLAN_STEPS:,} actions"
             raise LimitError(f"a plan, if there is one, is longer than the limit of {most}")
         # Imported late, as it loads SciPy.
-        from planshape.planning.counting.program import cheapest_counts
+        from planshape.planning.counting.program import cheapest_counts, is_impossible
 
-        staged: list[int] = []
+        book, start, stages = self.book, self.space.initial, list[PlanStage]()
+
+        def recount(state: State) -> Counts | None:
+            counts = cheapest_counts(book, state, self._prices, Counts(), [], math.inf, deadline)
+            return counts[-1] if counts else None
+
         with suppress(LimitError):
-            while len(staged) <= MOST_STAGES:
+            while len(stages) <= MOST_STAGES:
                 below = float(self._best_cost)
-                stages = cheapest_counts(self.book, self.costs, self.least, staged, below, deadline)
-                if stages is None:
-                    return None if self.best is None else self.result(self.best)
-                bound, found = self._price(stages[-1]), follow_stages(self.book, stages, deadline)
-                if proven := self._offer(found, bound):
+                counts = cheapest_counts(
+                    book, start, self._prices, self.least, stages, below, deadline
+                )
+                if counts is None and self.best is None:
+                    return NO_PLAN if is_impossible(book, self.least, deadline) else None
+                if counts is None:
+                    return self.result(self.best)
+                bound, found = self._price(counts[-1]), follow_all(book, counts, deadline)
+                proven = self._offer(found, bound)
+                if not proven and not stages:  # Any plan makes the later programs much smaller.
+                    proven = self._offer(
+                        follow(book, start, counts[-1], deadline, detours=True), bound
+                    )
+                if not proven and self.best is None:
+                    proven = self._offer(self._completed(found, recount, deadline), bound)
+                if proven or not (stage := self._next_stage(found, counts[-1], stages)):
                     return proven
-                rough = follow(self.book, self.space.initial, stages[-1], deadline, detours=True)
-                if proven := self._offer(rough, bound):
-                    return proven
-                if not (stuck := [number for number in found.unused if number not in staged]):
-                    break
-                staged.append(stuck[0])
+                stages.append(stage)
+        return None
+
+    def _next_stage(
+        self, stuck: Ordering, counts: Counts, stages: list[PlanStage]
+    ) -> PlanStage | None:
+        """The stage that is likeliest to rule out counts on which ordering got stuck."""
+        for number in culprits(self.book, stuck):
+            was_used = self.book.recipes[number].action in stuck.actions
+            for is_last in (was_used, not was_used) if counts[number] > 1 else (False,):
+                if (number, is_last) not in stages:
+                    return PlanStage(number, is_last)
         return None
 
     def by_search(self, may_leave: bool, deadline: Deadline) -> PlannerResult:
-        try:
-            if may_leave and (result := self._by_kairos(deadline)):
+        if may_leave and self.best is not None:
+            result = self._improved(self.best, deadline.share(LAST_TRY_SHARE))
+            if result.optimal:
                 return result
+        try:
+            if may_leave and (answer := self._by_kairos(deadline)):
+                return answer
             if self.best is None:
                 self.best = greedy(self.space, self.graph, deadline, self._distance)
         except LimitError as error:
             raise LimitError(f"{error}{self._why_endless()}") from None
         if self.best is None:
             return NO_PLAN
+        result = self._improved(self.best, deadline.share(PROOF_SHARE))
+        if result.optimal:
+            return result
+        # Where the estimate helps little, a search without one gets much further.
+        return self.blind(deadline.share(PROOF_SHARE), math.inf) or result
+
+    def _improved(self, rough: list[int], deadline: Deadline) -> PlannerResult:
+        """A*, bounding the actions that all plans need by their counts, and others by LM-cut."""
         counted = {self.book.recipes[number].action for number in self.least}
 
         def demanded(state: State) -> float:
@@ -115,29 +173,36 @@ class _NumericPlanner(BuiltinPlanner):
             return self._price(Counts({number: demand[number] for number in self.least}))
 
         costs = [0 if number in counted else cost for number, cost in enumerate(self.costs)]
-        return self.improve(self.best, deadline.share(PROOF_SHARE), costs, demanded)
+        return self.improve(rough, deadline, costs, demanded)
 
     def _by_kairos(self, deadline: Deadline) -> PlannerResult | None:
-        """None if it fails, or gives a plan that only holds in floating point, or a worse one."""
+        """Its answer, or our best plan if that is as good. None if neither has a valid plan."""
         from planshape.planning.outside import process
 
         patience = deadline.share(PROOF_SHARE)
         allowed = deadline if self.best is None else patience
+        result: PlannerResult | None
         try:
             with process.started("kairos", self.task, allowed, patience) as job:
                 result = job.result(self.task)
         except PlanshapeError:
-            if self.best is None:
-                deadline.check("searching")
+            result = None
+        if result and (self.best is None if result.plan is None else self._is_gain(result)):
+            return result
+        if self.best is None:
+            deadline.check("searching")
             return None
-        if result.plan is None:
-            return result if self.best is None else None
-        plan, state = [self.space.index[name] for name in result.plan], self.space.initial
+        return self.result(self.best, optimal=False)
+
+    def _is_gain(self, result: PlannerResult) -> bool:
+        """Whether an outside plan is valid in exact arithmetic, and cheaper than ours or proven."""
+        plan, state = [self.space.index[name] for name in result.plan or ()], self.space.initial
         for action in plan:
             if action not in self.space.applicable(state):
-                return None
+                return False
             state = self.space.apply(state, action)
-        return result if self.space.is_goal(state) and self.cost(plan) <= self._best_cost else None
+        is_better = (self.cost(plan), not result.optimal) < (self._best_cost, True)
+        return is_better and self.space.is_goal(state)
 
     def _distance(self, state: State, actions: Collection[int]) -> float:
         """Roughly how many actions it takes to reach the numbers that goal and `actions` need."""
@@ -157,9 +222,8 @@ class _NumericPlanner(BuiltinPlanner):
         return {quantity: gain for quantity, gain in most.items() if gain > 0}
 
     def _why_endless(self) -> str:
-        bounds = self.graph.quantities.floor, self.graph.quantities.ceiling
         for fluent in self.task.fluents:
-            if any(bound(((fluent, 1),)) is None for bound in bounds):
+            if None in (self.graph.quantities.range_of(fluent) or ()):
                 return (
                     f"\n  there may be no plan: {fluent} has no known bound, so a search may never "
                     "run out of states. A bound in a precondition lets it end"

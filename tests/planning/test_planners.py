@@ -13,7 +13,7 @@ import psutil
 import pytest
 from planning.long_tasks import corridor, gripper, hanoi, switches
 from planning.reference import linearisation
-from planning.samples import DOMAIN, PLAN, PROBLEM, edited, written
+from planning.samples import DOMAIN, PLAN, PROBLEM, edited, tiny, written
 
 import planshape
 from planshape import InputError, LimitError
@@ -212,3 +212,31 @@ def test_a_plan_that_stops_short_still_has_its_last_step():
 def test_a_typo_in_a_supplied_plan_is_an_error():
     with pytest.raises(InputError, match=r"<plan>:2:2: unknown action 'tak'; did you mean 'take'"):
         planshape.compile(DOMAIN, PROBLEM, plan="(walk hall shed)\n(tak brass shed)")
+
+
+def test_costs_whose_total_would_overflow_in_fast_downward_still_give_a_good_plan():
+    cells, buttons = 440, [f"s{number}" for number in range(2)]
+    moves = [
+        f"(:action {name} :parameters (?a ?b) :precondition (and (at ?a) ({name}s ?a ?b))"
+        f" :effect (and (not (at ?a)) (at ?b) (increase (total-cost) {cost})))"
+        for name, cost in [("walk", 0.1), ("ride", 0.9999999)]
+    ]
+    body = f"""(:types switch) (:predicates (at ?a) (walks ?a ?b) (rides ?a ?b) (on ?s))
+        (:action flip :parameters (?s - switch) :effect (and (on ?s) (increase (total-cost) 0.1)))
+        {" ".join(moves)}"""
+    links = [f"(walks c{n} c{n + 1}) (rides c{n} c{min(n + 2, cells)})" for n in range(cells)]
+    goal = f"(and (at c{cells}) (forall (?s - switch) (on ?s)))"
+    objects = f"{' '.join(buttons)} - switch {' '.join(f'c{n}' for n in range(cells + 1))}"
+    texts = tiny(
+        body, goal, f"(at c0) {' '.join(links)}", objects, "(:metric minimize (total-cost))"
+    )
+    plan = planshape.compile(*texts, planner="fast-downward")
+    assert (plan.cost, plan.optimal) == (44.2, False)
+
+
+def test_the_worker_waits_for_its_input_to_close_without_reading_it():
+    """A pending read deadlocks NumPy's import on Windows."""
+    script = "import os; from planshape.planning.outside import planner_script as worker\n"
+    script += "os.read = None; worker._wait_for_end_of_input(); print(input())"
+    done = subprocess.run([sys.executable, "-c", script], input=b"kept", capture_output=True)
+    assert done.stdout.strip() == b"kept"

@@ -41,3 +41,17 @@ def test_atoms_leave_out_static_facts():
 def test_a_goal_that_holds_from_the_start_pays_at_once():
     world = roads("(at a)")
     assert [outcome[2:] for outcome in moves(world, *world.starts()).values()] == [(1.0, True)]
+
+
+def test_a_numeric_world_reports_its_numbers_and_not_its_costs():
+    world = PddlWorld(
+        """(define (domain well) (:functions (water) (effort))
+          (:action draw :effect (and (increase (water) 0.5) (increase (effort) 1))))""",
+        "(define (problem p) (:init (= (water) 0)) (:goal (>= (water) 1)))",
+    )
+    (state,) = world.starts()
+    seen = []
+    for _ in range(2):
+        _, state, _, done = moves(world, state)["(draw)"]
+        seen.append((world.atoms(state), done, world.is_success(state)))
+    assert seen == [(["(= (water) 0.5)"], False, False), (["(= (water) 1)"], True, True)]

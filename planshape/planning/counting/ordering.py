@@ -9,6 +9,7 @@ from typing import NamedTuple
 from planshape.limits import Deadline
 from planshape.pddl.numeric import Number
 from planshape.planning.counting.recipes import Cookbook, Counts, Recipe
+from planshape.planning.quantities import level
 from planshape.planning.search.best_first import path_to
 from planshape.planning.search.space import State
 
@@ -32,11 +33,17 @@ class Ordering(NamedTuple):
     """The recipes that still had uses left."""
 
 
-def _rank(recipe: Recipe) -> tuple[bool, int]:
-    """Make tools first, gather only when nothing can be made, and move on only after that."""
+def _rank(recipe: Recipe) -> tuple[bool, int, Number]:
+    """Make tools first, gather only when nothing can be made, and move on only after that.
+
+    Of two recipes, the one that must have more in hand than it uses goes first.
+    """
     set_to = [each.amount for each in recipe.changes if each.operator == "assign"]
-    uses_up = any(isinstance(each.amount, Number) and each.amount < 0 for each in recipe.changes)
-    return 0 in set_to, -(1 in set_to) - uses_up
+    used = [-n for _, _, _, n in recipe.changes if isinstance(n, Number) and n < 0]
+    margin = sum(least for quantity, least in recipe.needs.items() if quantity[0][1] > 0) - sum(
+        used
+    )
+    return 0 in set_to, -(1 in set_to) - bool(used), -margin
 
 
 def follow(
@@ -85,10 +92,24 @@ def follow(
     return Ordering(path_to(parents, best), best[0], unused)
 
 
-def follow_stages(book: Cookbook, stages: Sequence[Counts], deadline: Deadline) -> Ordering:
+def culprits(book: Cookbook, stuck: Ordering) -> list[int]:
+    """The unused recipes, starting with those that wait for what no other unused one makes."""
+    levels = book.levels(stuck.state)
+
+    def is_starved(number: int) -> bool:
+        return any(
+            level(quantity, levels) < least
+            and all(gains.get(other, 0) <= 0 for other in stuck.unused)
+            for quantity, least, gains in book.at_end(book.recipes[number].needs)
+        )
+
+    return sorted(stuck.unused, key=is_starved, reverse=True)
+
+
+def follow_all(book: Cookbook, milestones: Sequence[Counts], deadline: Deadline) -> Ordering:
     """Follow ever larger counts, each from where the one before it ended."""
     reached, used = Ordering([], book.space.initial, []), Counts()
-    for counts in stages:
+    for counts in milestones:
         actions, state, unused = follow(book, reached.state, counts - used, deadline)
         reached, used = Ordering(reached.actions + actions, state, unused), counts
         if unused or book.space.is_goal(state):

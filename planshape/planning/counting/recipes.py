@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from planshape import limits
@@ -43,6 +43,13 @@ class Inequality(NamedTuple):
     quantity: Quantity
     least: Number
     gains: Mapping[int, Number]
+
+
+class PlanStage(NamedTuple):
+    """The part of a plan before the first use of a recipe, or before the last."""
+
+    recipe: int
+    is_last: bool
 
 
 class Shortage(NamedTuple):
@@ -92,7 +99,11 @@ class Cookbook:
         self.space = space
         self._quantities = quantities
         self._fluents = set(space.task.fluents)
-        self.goal = self._needs(space.task.goal.literals)
+        goal = space.task.goal
+        cases = list(islice(_conjunctions(goal), MOST_CASES + 1))
+        self.goals = [*map(self._needs, cases if len(cases) <= MOST_CASES else [goal.literals])]
+        """What each way of meeting the goal needs."""
+        self._common_goal = self._needs(goal.literals)
         self.recipes = [
             Recipe(number, literals, self._needs(literals), changes)
             for number, action in enumerate(space.task.actions)
@@ -110,6 +121,7 @@ class Cookbook:
         for balance in self.balances.values():
             for number in (number for number, gain in balance.gains.items() if gain < 0):
                 self._lowered[number].append(balance)
+        self._margin = cache(self._least_margin)
         self.before_use = cache(self._before_use)
 
     def _needs(self, literals: Sequence[Literal]) -> Needs:
@@ -129,7 +141,7 @@ class Cookbook:
         return self._quantities.floor(quantity)
 
     def _gains(self) -> dict[Quantity, dict[int, Number]]:
-        needed = dict.fromkeys([*self.goal, *(q for each in self.recipes for q in each.needs)])
+        needed = dict.fromkeys(chain(*self.goals, *(each.needs for each in self.recipes)))
         gains: dict[Quantity, dict[int, Number]] = {
             each: {} for each in needed if self._is_atom(each) or self._quantities.unit(each)
         }
@@ -175,13 +187,28 @@ class Cookbook:
         ]
 
     def _before_use(self, number: int) -> list[Inequality]:
-        """What the counts obey if the recipe is used: others make enough for its last use."""
+        """What the counts obey if the recipe is used.
+
+        Others make enough for its last use. And if all that use up a quantity need more than they
+        take, the least such margin is left at the end.
+        """
         found = []
         for quantity, least, gains in self.at_end(self.recipes[number].needs):
             own = min(0, gains.get(number, 0))
             makers = {other: gain for other, gain in gains.items() if gain > 0}
             found.append(Inequality(quantity, least + own, makers | {number: own}))
+            if (
+                own
+                and quantity in self.balances
+                and (margin := self._margin(quantity)) > self.balances[quantity].least
+            ):
+                found.append(Inequality(quantity, margin, gains))
         return found
+
+    def _least_margin(self, quantity: Quantity) -> Number:
+        floor, gains = self.balances[quantity][1:]
+        users = ((self.recipes[number].needs, gain) for number, gain in gains.items() if gain < 0)
+        return min(needs.get(quantity, floor) + gain for needs, gain in users)
 
     def demand(self, state: State) -> Counts | Shortage:
         """Counts that every plan from this state reaches, found by working back from the goal.
@@ -190,7 +217,7 @@ class Cookbook:
         one recipe, as in a tech tree, this gives the counts of the best plan.
         """
         levels, counts = self.levels(state), Counts()
-        waiting = deque(self.at_end(self.goal))
+        waiting = deque(self.at_end(self._common_goal))
         queued = set(map(id, waiting))
         while waiting:
             queued.remove(id(inequality := waiting.popleft()))

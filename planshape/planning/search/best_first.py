@@ -18,6 +18,8 @@ IDLE_MOVE = 0.2
 """What a move that changes nothing counts against a search's patience: it is that much quicker."""
 BOOST = 1000
 """Turns for the preferred actions each time the goal comes nearer, as in Fast Downward."""
+DEPTH_WEIGHT = 0.2
+"""Where states never run out, the weight of depth, which keeps greedy search off endless paths."""
 
 S = TypeVar("S")
 Parents = dict[State, tuple[State, int] | None]
@@ -99,8 +101,10 @@ def greedy(
     """
     parents: Parents = {}
     order = count()
-    every: list[tuple[float, int, State, int]] = []
-    helpful: list[tuple[float, int, State, int]] = []
+    every: list[tuple[float, int, float, State, int]] = []
+    helpful: list[tuple[float, int, float, State, int]] = []
+    cut_short = None
+    depth, stride = 0.0, DEPTH_WEIGHT if space.task.is_numeric else 0
     state, step, nearest, credit = space.initial, None, math.inf, 0
     while True:
         if state not in parents:
@@ -115,10 +119,17 @@ def greedy(
                     nearest, credit = estimate, credit + BOOST
                 for action in space.applicable(state):
                     for queue in (every, helpful) if action in guide else (every,):
-                        heappush(queue, (estimate, next(order), state, action))
+                        heappush(
+                            queue, (estimate + depth, next(order), depth + stride, state, action)
+                        )
+        if not every and cut_short:
+            raise cut_short
         if not every:
             return None
         queue = helpful if helpful and credit > 0 else every
         credit += -1 if queue is helpful else 1
-        step = heappop(queue)[2:]
-        state = space.apply(*step)
+        _, _, depth, parent, action = heappop(queue)
+        try:
+            state, step = space.apply(parent, action), (parent, action)
+        except LimitError as error:  # A number grew too long. Other paths may still do.
+            cut_short = error

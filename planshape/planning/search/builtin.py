@@ -72,8 +72,8 @@ class BuiltinPlanner:
         names = [self.task.actions[number].name for number in plan]
         return PlannerResult(names, optimal and self.can_prove)
 
-    def blind(self, deadline: Deadline) -> PlannerResult | None:
-        """Solve the task by a short search with no heuristic, or return None."""
+    def blind(self, deadline: Deadline, moves: float | None = None) -> PlannerResult | None:
+        """Solve the task by a search with no heuristic, or return None. By default it is short."""
         task = self.task
         # A move takes longer where there are effects to test, rules to apply or numbers to compare.
         effects = sum(len(action.effects) for action in task.actions) // max(1, len(task.actions))
@@ -83,15 +83,14 @@ class BuiltinPlanner:
         def patience(cost: Number) -> float:
             """Allow more moves at depth: a search that gets deep has few states to choose from."""
             depth = 0 if task.is_numeric else cost / dearest
-            return SMALL_SEARCH * (1 + depth / 100) / effort
+            return (moves or SMALL_SEARCH) * (1 + depth / 100) / effort
 
-        space, share = self.space, deadline.share(BLIND_SHARE)
+        space = self.space
         with suppress(LimitError):
             plan = astar(
-                space, space.initial, self.costs, lambda _: 0, share, patience, scale=self.scale
+                space, space.initial, self.costs, lambda _: 0, deadline, patience, scale=self.scale
             )
             return self.result(plan)
-        deadline.check("searching")
         return None
 
     def improve(

@@ -18,7 +18,6 @@ from planshape.traversal import breadth_first
 
 State = int | tuple[int, Valuation]
 """Bit i is set if `facts[i]` holds. In a numeric task, the fluents' values come with the bits."""
-StateBits = State
 
 
 class _Test(NamedTuple):
