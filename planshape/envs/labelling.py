@@ -7,7 +7,7 @@ from planshape.atoms import Label
 from planshape.errors import InputError, PlanshapeError
 from planshape.shaping.labels import LabelReader
 from planshape.shaping.plan import CompiledPlan
-from planshape.worlds.checked import blame
+from planshape.user_code import blame
 
 Labeller = Callable[[Any, Any, Any], Iterable[Any]]
 """`labeller(env, observation, info)` gives the atoms that hold."""

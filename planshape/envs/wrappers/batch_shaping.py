@@ -246,7 +246,7 @@ def _is_ambiguous(envs: Any) -> bool:
 
 
 def _check_rewards(rewards: Any, before: Any) -> None:
-    if rewards.shape != before.shape or not math.isfinite(rewards.sum()):
+    if rewards.shape != before.shape or not math.isfinite(rewards.dot(rewards)):
         raise InputError(f"the envs gave the rewards {rewards!r:.80}; each is one finite number")
 
 

@@ -38,7 +38,8 @@ class _ModelKey:
 def _plan_for_text(domain: str, problem: str, progress: str) -> CompiledPlan:
     model = read_model(domain, problem)
     facts = model.objects.items(), model.init, model.values.items(), conjuncts(model.goal)
-    meaning = domain, model.has_costs, *map(frozenset, facts)
+    metric = None if model.metric is None else frozenset(model.metric.items())
+    meaning = domain, metric, *map(frozenset, facts)
     return _plan_for_model(_ModelKey(meaning, model), progress)
 
 
