@@ -25,11 +25,13 @@ from planshape.learning.engine.stepping import (
 )
 from planshape.learning.engine.table import BlackBoxTable
 from planshape.learning.regret import NO_SHORTFALLS
-from planshape.learning.run import Checkpoint
+from planshape.learning.run import SAMPLED_TOLERANCE, SOLVED, Checkpoint
 from planshape.tasks.task import Task
 
 EPISODES = 100
 """For each checkpoint. Where nothing is random, one stands for them all."""
+MOST_EPISODES = 1_000
+"""On a world, more are run while sampling error could decide if the policy counts as solved."""
 SHORTEST_CUT = 10_000
 """An episode is cut off when it is longer than both this and all of training so far."""
 
@@ -46,8 +48,8 @@ BLACK_BOX_SHARE = 0.5
 BLACK_BOX_EXTRA = 0.25
 """Extra evaluation steps after the first goal, as a share of the budget, to date `solved_at`."""
 
-TALLY = record_type(regret="f8", episode_regret="f8", work_left="f8")
-"""`regret` is the sum over the checkpoint's finished episodes."""
+TALLY = record_type(regret="f8", squared_regret="f8", episode_regret="f8", work_left="f8")
+"""`regret` and `squared_regret` are sums over the checkpoint's finished episodes."""
 
 
 class FrozenPolicy(NamedTuple):
@@ -75,6 +77,7 @@ def _follow(sim: Sim, frozen: FrozenPolicy) -> tuple[int, int, int]:
             continue
         close_episode(sim)
         tally.regret += tally.episode_regret
+        tally.squared_regret += tally.episode_regret**2
         tally.episode_regret = 0
         if not clock.used_chance or tally.work_left < 0:
             clock.last_episode = clock.episodes
@@ -123,7 +126,7 @@ class Evaluator:
         """The agent's checkpoint, or None if evaluation has no steps to spare for an episode."""
         simulation, training = self.simulation, self._training
         self._agent, self._nodes = agent, agent.freeze()
-        simulation.clock["episodes"] = self._tally["regret"] = 0
+        simulation.clock["episodes"] = self._tally["regret"] = self._tally["squared_regret"] = 0
         cut = min(self._episode_steps, max(SHORTEST_CUT, training.steps))
         simulation.clock["episode_limit"] = cut
         if isinstance(simulation.table, BlackBoxTable):
@@ -144,9 +147,24 @@ class Evaluator:
         self._steps_trained = steps
         if last:
             tally["work_left"] = WORK_AT_THE_END + WORK_PER_STEP_TRAINED * steps
-        if tally["work_left"] > 0:
-            self.simulation.clock["used_chance"] = False
-            self._run_until(EPISODES)
+        self.simulation.clock["used_chance"] = False
+        for episodes in range(EPISODES, MOST_EPISODES + 1, EPISODES):
+            if not (tally["work_left"] > 0 and self._run_until(episodes) and self._is_close_call()):
+                return
+
+    def _is_close_call(self) -> bool:
+        """Whether success or regret is within two standard errors of its threshold."""
+        count, tally = self.simulation.episodes, self._tally[0]
+
+        def is_near(threshold: float, total: float, squares: float) -> bool:
+            variance = squares / count - (total / count) ** 2
+            return bool(count > 1 and (total / count - threshold) ** 2 < 4 * variance / count)
+
+        successes = self.simulation.log["success"][:count].sum()
+        optimum = abs(self._regret_meter.optimal_value) if self._regret_meter else 0.0
+        return is_near(SOLVED, successes, successes) or is_near(
+            SAMPLED_TOLERANCE * optimum, tally["regret"], tally["squared_regret"]
+        )
 
     def _evaluate_on_black_box(self, last: bool) -> None:
         """Run episodes while even the longest so far would fit in the allowance."""

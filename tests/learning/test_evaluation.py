@@ -45,6 +45,14 @@ def test_an_optimal_policy_is_solved_though_it_cannot_always_win():
     assert found.solved_at == found.optimal_at is not None
 
 
+def test_sampling_error_does_not_unsolve_a_policy():
+    """Among 100 episodes that each succeed 94 times in 100, one checkpoint in 25 has under 90."""
+    gamble = [(0.94, "won", 1.0, True), (0.06, "lost", 0.0, True)]
+    task = task_of(Tabled({0: [gamble]}, labels={"won": [1, 2]}))
+    runs = [run(task, "q", seed, steps=100, regret=False) for seed in range(10)]
+    assert sum(each.solved_at == 1 for each in runs) >= 8
+
+
 @pytest.mark.parametrize("gamma", [0.9, 1])
 @pytest.mark.parametrize("limit", [3, 6, 7, 40])
 @pytest.mark.parametrize("steps", [1, 15, 3_000])
