@@ -1,8 +1,9 @@
-"""What numbers cost: whole `compile` commands, then the graph and its file for long plans.
+"""What numbers cost in CPU time: whole `compile` commands, then the graph and its file for long plans.
 
 python benchmarks/numeric.py
 """
 
+import os
 import random
 import subprocess
 import sys
@@ -19,9 +20,14 @@ from planning.long_tasks import corridor
 from shaping.numeric_tasks import CRAFTER, crafting, label_of
 
 
+def cpu_seconds():
+    """Of this process and its finished children. Wall time would count other programs' load."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def timed(function, *arguments, **options):
-    start = time.perf_counter()
-    return function(*arguments, **options), time.perf_counter() - start
+    start = cpu_seconds()
+    return function(*arguments, **options), cpu_seconds() - start
 
 
 def command_seconds(texts, folder):
@@ -53,7 +59,9 @@ def update_seconds(task, plan):
 
 
 def main(folder):
-    print("| Task | Actions | Optimal | Command | First update: plan | landmarks | distance |")
+    print(
+        "| Task | Actions | Optimal | Command | Update on new numbers: plan | landmarks | distance |"
+    )
     print("|---|--:|---|--:|--:|--:|--:|")
     for name, texts in ("classical corridor", corridor(17)), ("crafter", CRAFTER):
         plan = planshape.compile(*texts)
@@ -63,7 +71,9 @@ def main(folder):
         measures = map(plan.with_progress, ["plan", "landmarks", "distance"][: 2 + plan.optimal])
         updates = " | ".join(f"{1e3 * update_seconds(task, each):.2f} ms" for each in measures)
         seconds = command_seconds(task.pddl, folder)
-        print(f"| {name} | {plan.size} | {plan.optimal} | {seconds:.2f} s | {updates} |", flush=True)
+        print(
+            f"| {name} | {plan.size} | {plan.optimal} | {seconds:.2f} s | {updates} |", flush=True
+        )
     print("\n| Actions in a chain | File | Load | Memory |\n|--:|--:|--:|--:|")
     for length in (200, 2000, 20_000):
         planshape.compile(*corridor(length), output=(path := folder / "plan.json"))

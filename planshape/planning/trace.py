@@ -175,11 +175,11 @@ def _made(action: Action, now: TracedState) -> tuple[Literal, ...]:
 def _pin_conditional_effects(
     plan: Sequence[Action], states: Sequence[TracedState], needs: list[list[Literal]]
 ) -> None:
-    """Add the needs that make each effect on a number, or on an atom that is read, act as here."""
+    """Add the needs that make each effect on a number, a cost or a read atom act as here."""
     touching: defaultdict[Atom, list[tuple[int, GroundEffect]]] = defaultdict(list)
     for time, action in enumerate(plan):
-        for update in action.updates:
-            needs[time] += states[time].reasons_either_way(update.condition)
+        for condition, *_ in (*action.updates, *action.extra_costs):
+            needs[time] += states[time].reasons_either_way(condition)
         for change in action.effects:
             if change.condition is not ALWAYS:
                 for atom in change.adds + change.deletes:

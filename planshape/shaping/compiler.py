@@ -139,5 +139,8 @@ def _validated(model: Model, solution: Solution) -> tuple[Sequence[Action], Role
             raise InputError(f"planner '{planner}' gave an invalid plan: {flaw}; try another")
         return actions, roles, flaw
     if planner != "user" and len(useful := roles.useful()) < len(actions):
-        return _validated(model, solution._replace(plan=[actions[time] for time in useful]))
+        shorter = [actions[time] for time in useful]
+        # An action may supply nothing, and yet lower a later one's price.
+        if plan_cost(graph.task, shorter) <= plan_cost(graph.task, actions):
+            return _validated(model, solution._replace(plan=shorter))
     return actions, roles, None

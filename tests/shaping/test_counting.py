@@ -128,6 +128,17 @@ def test_a_number_with_no_value_at_first_must_be_set():
     assert plan_steps(plan, [{}, {"(x)": 1}, {"(x)": 2}, {"(x)": 4}]) == [0, 1, 2, 3]
 
 
+def test_an_action_that_only_lowers_a_price_stays_in_the_plan():
+    plan = planshape.compile(
+        """(define (domain d) (:predicates (bought)) (:functions (price) (spent))
+          (:action haggle :precondition (> (price) 5) :effect (decrease (price) 5))
+          (:action buy :effect (and (bought) (increase (spent) (price)))))""",
+        """(define (problem p) (:domain d) (:init (= (price) 9) (= (spent) 0))
+          (:goal (bought)) (:metric minimize (spent)))""",
+    )
+    assert (plan.plan, plan.cost) == (("(haggle)", "(buy)"), 4)
+
+
 def test_a_surplus_is_left_out_and_a_shortfall_still_counts():
     bakery = BAKERY, {"flour": 0, "dough": 0, "loaves": 0}, "(>= (loaves) 1)"
     assert compiled(*bakery, plan=["mill", "mill", "knead", "bake", "mill"]).size == 3
