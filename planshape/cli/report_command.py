@@ -15,8 +15,8 @@ from planshape.cli.long_commands import long_command
 @long_command()
 def command(results: str, out: str | None, as_json: bool) -> str:
     """Draw and tabulate the runs in a folder, and gather it all on one HTML page."""
-    from planshape.experiments.reporting.legends import overview
     from planshape.experiments.reporting.report import report
+    from planshape.experiments.reporting.summaries import overview
 
     made = report(results, out)
     return json.dumps(made.to_dict()) if as_json else f"{overview(made.study.variants)}\n\n{made}"

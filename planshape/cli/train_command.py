@@ -52,7 +52,7 @@ def command(
     """Train a learner on a task, and show how well it did."""
     from planshape.experiments.execution.results import describe_runs
     from planshape.experiments.execution.train_seeds import train_variant, variant_of
-    from planshape.experiments.storage.study import RUNS
+    from planshape.experiments.storage.records import RUNS
 
     variant = variant_of(task, **options)
     results = train_variant(variant, jobs, out, keep_policy=out is not None, keep_run=False)

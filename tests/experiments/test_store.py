@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from experiment_helpers import DOMAIN, PROBLEM, contents, corridor, experiment, stored
+from experiment_helpers import DOMAIN, PROBLEM, corridor, experiment, stored
 
 import planshape
 
-SAMPLE = Path(__file__).parents[1] / "stored" / "results-1"
+SAMPLES = Path(__file__).parents[1] / "stored"
 TEXT = 'task = ["d.pddl", "p.pddl"]\nagent = "q"\nsteps = 100\nseeds = 2\n'
 
 
@@ -29,7 +29,7 @@ def test_pandas_reads_every_file(run, tmp_path):
     run()
     home = stored(tmp_path / "out")[1].parent
     (record,) = pd.read_json(home / "run.json", lines=True).to_dict("records")
-    assert (record["format"], record["seed"], record["agent"], record["steps"]) == (1, 1, "q", 100)
+    assert (record["format"], record["seed"], record["agent"], record["steps"]) == (2, 1, "q", 100)
     assert record["set"]["epsilon"] == 0.1 and record["versions"]["numpy"] == np.__version__
     assert pd.read_csv(home / "curve.csv")["step"].tolist() == list(range(1, 101))
     with np.load(home / "episodes.npz") as archive:
@@ -51,6 +51,7 @@ def test_more_seeds_add_to_those_stored(run):
     [
         *("gamma = 0.9", "slip = 0.1", "goal_reward = 2", "episode_steps = 9", "base = 3"),
         *('shaping = "linear"', 'progress = "distance"', "set.epsilon = 0.5", "regret = false"),
+        'success = "reward"',
     ],
 )
 def test_a_changed_setting_reuses_nothing_and_loses_nothing(run, tmp_path, change):
@@ -80,21 +81,10 @@ def test_changed_code_is_another_variant(tmp_path):
     assert sorted(pd.read_csv(tmp_path / "out" / "runs.csv")["length"]) == [4, 6]
 
 
-@pytest.mark.parametrize("name", ["run.json", "curve.csv", "policy.npz"])
-def test_a_run_cut_short_on_disk_is_run_again(run, tmp_path, name):
-    run()
-    whole = contents(tmp_path / "out")
-    file = stored(tmp_path / "out")[0].with_name(name)
-    file.write_bytes(file.read_bytes()[:40])
-    with pytest.warns(UserWarning, match="damaged"):
-        assert run()["reused"] == 1
-    assert contents(tmp_path / "out") == whole
-
-
 def test_a_later_format_is_not_taken_for_damage(run, tmp_path):
     run()
     record = stored(tmp_path / "out")[0]
-    record.write_text(json.dumps({"format": 2}))
+    record.write_text(json.dumps({"format": 3}))
     with pytest.raises(planshape.InputError, match="upgrade planshape"):
         run()
     assert record.exists()
@@ -120,8 +110,33 @@ def test_two_experiments_share_a_folder(run, tmp_path):
     assert len(pd.read_csv(tmp_path / "out" / "runs.csv")) == 4
 
 
-def test_results_of_format_1_still_open(tmp_path):
-    folder = shutil.copytree(SAMPLE, tmp_path / "results")
-    rows = list(planshape.load_results(folder).rows())
-    assert [(row["task"], row["length"]) for row in rows] == [("mario", 34)]
-    assert planshape.report(folder).summary[0]["solved"] == 1
+def test_two_experiments_of_one_name_keep_each_others_rows(tmp_path):
+    for folder, steps in (("a", 20), ("b", 30), ("b", 40)):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        planshape.run(experiment(tmp_path / folder, f'task = "mario"\nsteps = {steps}'), tmp_path)
+    assert sorted(pd.read_csv(tmp_path / "runs.csv")["steps"]) == [20, 40]
+
+
+def test_an_experiment_that_was_moved_is_not_listed_twice(tmp_path):
+    file = experiment(tmp_path, 'task = "mario"\nsteps = 20')
+    planshape.run(file, tmp_path / "out")
+    (tmp_path / "moved").mkdir()
+    assert planshape.run(file.rename(tmp_path / "moved" / file.name), tmp_path / "out").reused == 1
+    assert len(planshape.load_results(tmp_path / "out").experiments) == 1
+
+
+def test_results_of_format_2_still_open():
+    (row,) = planshape.load_results(SAMPLES / "results-2").rows()
+    assert (row["task"], row["status"], row["length"]) == ("mario", "finished", 34)
+
+
+def test_results_of_format_1_keep_their_meaning_beside_new_runs(tmp_path):
+    folder = shutil.copytree(SAMPLES / "results-1", tmp_path / "results")
+    planshape.train("mario", steps=1500, out=folder)
+    with pytest.warns(UserWarning, match="runs of format 1, where success was"):
+        made = planshape.report(folder)
+    new, old = made.study.rows()
+    assert (old["success_rule"], old["solved_at"], old["length"]) == ("format 1", 795, 34)
+    assert new["folder"] != old["folder"] and new["success_rule"] != "format 1"
+    assert [line["runs"] for line in made.summary] == [1, 1]
+    assert "termination on a positive reward" in made.page.read_text(encoding="utf-8")

@@ -146,7 +146,7 @@ def test_a_stored_policy_takes_the_shortest_way(tmp_path):
 
 def test_a_world_that_cannot_travel_is_trained_in_this_process():
     world = Mario()
-    world.lock = threading.Lock()
+    world.stream = (letter for letter in "no generator can be pickled")
     with pytest.warns(UserWarning, match="one process"):
         results = planshape.train("mario", env=world, seeds=2, jobs=2, steps=100)
     assert [run.steps for run in results] == [100, 100]

@@ -10,7 +10,7 @@ from contextlib import suppress
 from planshape.errors import InputError, require
 from planshape.experiments.execution.executor import WorkerDiedError
 from planshape.experiments.execution.jobs import BatchResult, Request, perform_batch
-from planshape.experiments.specification.variants import code_digest
+from planshape.experiments.specification.digests import code_digest
 
 SECONDS_TO_CONNECT = 10
 SECONDS_BETWEEN_COUNTS = 0.5

@@ -83,7 +83,6 @@ def _on_this_machine(
 ) -> tuple[dict[int, bytes], Executor]:
     learners = {(each.settings.agent, each.settings.revise): each.settings for _, each in jobs}
     prepare = partial(compile_kernels, list(learners.values()))
-    prepare()  # First here, so that workers find the kernels on disk.
     size = min(len(jobs), processes or (usable_cores() if len(jobs) > 1 else 1)) - (not isolated)
     try:
         pickled_tasks = _pickled_tasks(jobs) if size else {}

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from planshape.errors import InputError, PlanshapeError
 from planshape.experiments.execution.one_run import train_one
-from planshape.experiments.specification.variants import JsonObject
 from planshape.experiments.storage.packing import Files, pack
+from planshape.files import JsonObject
 from planshape.learning.engine.table import TableCache
 from planshape.learning.run import Run
 from planshape.learning.settings import Settings
@@ -57,7 +57,12 @@ class BatchResult(NamedTuple):
 
 
 def summary_of(run: Run) -> JsonObject:
-    return {"fields": run.to_dict(), "revisions": run.revised.lines() if run.revised else []}
+    revisions = run.revised.lines() if run.revised else []
+    return {
+        "fields": run.to_dict(),
+        "evaluations": run.curve[-1].evaluations,
+        "revisions": revisions,
+    }
 
 
 def perform(job: Job, tables: TableCache, on_progress: OnProgress | None) -> JobResult:

@@ -1,5 +1,6 @@
 """Workers on this machine. They are loky's processes, which never import the caller's script."""
 
+import math
 import os
 import re
 import signal
@@ -65,13 +66,17 @@ def _ctrl_c_blocked() -> Iterator[None]:
 
 
 class LocalExecutor:
-    """Starts up to `size` workers after `delay` seconds, and replaces any that dies."""
+    """Starts up to `size` workers once the caller has worked for `delay` seconds.
+
+    Every process calls `prepare` before its first run. A worker that dies is replaced.
+    """
 
     def __init__(
         self, size: int, delay: float, prepare: Callable[[], None], caller_works: bool
     ) -> None:
         self.caller_works = caller_works
-        self._size, self._start_at, self._prepare = size, time.monotonic() + delay, prepare
+        self._size, self._delay, self._prepare = size, delay, prepare
+        self._start_at, self._caller_prepared = math.inf if delay else 0.0, False
         self._starting: list[_Worker] = []
         self._ready: list[_Worker] = []
 
@@ -82,6 +87,9 @@ class LocalExecutor:
                 self._starting.extend(_Worker(self._prepare) for _ in range(missing))
             except (OSError, AssertionError) as error:  # A daemon process may have no children.
                 self._start_no_more(error)
+        if self.caller_works and not self._caller_prepared:
+            self._prepare()
+            self._start_at, self._caller_prepared = time.monotonic() + self._delay, True
         for worker in [each for each in self._starting if each.prepared.done()]:
             self._starting.remove(worker)
             if failure := worker.prepared.exception():

@@ -1,7 +1,11 @@
 """The way into `learning`: a task, settings and a seed go in, and a run comes out."""
 
-from collections.abc import Iterable
+import random
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+
+import numpy as np
 
 from planshape.learning.engine.table import TableCache
 from planshape.learning.run import Run
@@ -18,6 +22,23 @@ _SMALLEST_TASK = (
 )
 
 
+@contextmanager
+def _global_generators_kept() -> Iterator[None]:
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+def _seed_global_generators(seed: int) -> None:
+    """So that an env which draws from `random` or `numpy.random` repeats, in any process."""
+    random.seed(seed)
+    np.random.seed(divmod(seed, 2**32))
+
+
+@_global_generators_kept()
 def train_one(
     task: Task,
     settings: Settings,
@@ -31,7 +52,9 @@ def train_one(
     if settings.revise and task.plan.model.fluents:  # Revision measures the numbers themselves.
         task = task.with_exact_numbers()
     tables = tables or TableCache()
+    _seed_global_generators(seed if task.varies_with_seed else 0)  # Other seeds reuse the world.
     table = tables.open(task, seed, settings.regret)
+    _seed_global_generators(seed)
     try:
         trainer = (RevisingTrainer if settings.revise else Trainer)(task, settings, seed, table)
         trainer.train(on_progress)

@@ -1,14 +1,17 @@
 """What `planshape.train` gives back."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from planshape.experiments.execution.jobs import summary_of
 from planshape.experiments.reporting.statistics import censored_median
-from planshape.experiments.specification.variants import JsonObject, Variant
+from planshape.experiments.reporting.summaries import MEANS, mean_of, remarks, with_error
+from planshape.experiments.specification.variants import Variant
 from planshape.experiments.storage.packing import pack
 from planshape.experiments.storage.store import Store
-from planshape.files import StrPath
+from planshape.experiments.storage.totals import Totals, row_of
+from planshape.files import JsonObject, StrPath
 from planshape.learning.run import Run
 from planshape.text import cell, printable, table
 
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = (
     *("seed", "steps", "episodes", "first_goal", "solved_at", "optimal_at"),
-    *("success", "return", "length", "seconds"),
+    *("success", "return", "length", "regret", "seconds"),
 )
 
 
@@ -62,15 +65,26 @@ def describe_runs(variant: Variant, summaries: Sequence[JsonObject]) -> str:
     title = f"{printable(variant.task.name)}: {settings.agent}"
     title += "" if settings.agent == "asgrl" else f", {shaping} shaping"
     has_optimum = any(run["optimal_value"] is not None for run in runs)
-    names = [name for name in _COLUMNS if name != "optimal_at" or has_optimum]
-    solved_at = [run["solved_at"] for run in runs]
-    solved = f"Solved {len(runs) - solved_at.count(None):,} of {len(runs):,}"
-    if (median := censored_median(solved_at)) is not None:
+    names = [name for name in _COLUMNS if has_optimum or name not in ("optimal_at", "regret")]
+    rows = (summary["fields"] | {"success": _success(summary)} for summary in summaries)
+    totals = Totals(row_of(run) | {"seed": run["seed"]} for run in runs)
+    solved = f"Solved {sum(run['solved_at'] is not None for run in runs):,} of {len(runs):,}"
+    if (median := censored_median(totals["solved_at"])) is not None:
         solved += f"; median step {median:,.0f}"
-    lines = [title, "", table(names, ([run[n] for n in names] for run in runs)), "", f"{solved}."]
+    lines = [title, "", table(names, ([row[n] for n in names] for row in rows)), "", f"{solved}."]
+    if len(runs) > 1:
+        means = ", ".join(f"{name} {mean_of(totals[name])}" for name in MEANS if name in names)
+        lines.append(f"Mean and standard error: {means}.")
+    lines += remarks(totals)
     for run, summary in zip(runs, summaries, strict=True):
         if summary["revisions"]:
             lines += ["", f"Seed {run['seed']}:", *(f"  {cell(r)}" for r in summary["revisions"])]
     if settings.revise and not any(summary["revisions"] for summary in summaries):
         lines.append("Nothing was revised.")
     return "\n".join(lines)
+
+
+def _success(summary: JsonObject) -> str:
+    """A run's success rate, with its standard error over the evaluation episodes."""
+    rate = summary["fields"]["success"]
+    return with_error(rate, math.sqrt(rate * (1 - rate) / max(1, summary["evaluations"] - 1)))

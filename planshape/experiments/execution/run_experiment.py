@@ -9,11 +9,12 @@ from typing import Any
 from planshape.errors import InputError, LimitError
 from planshape.experiments.execution.dispatch import check_jobs, perform_all
 from planshape.experiments.execution.jobs import Job, JobResult, Request
-from planshape.experiments.reporting.legends import overview
+from planshape.experiments.reporting.summaries import overview
 from planshape.experiments.specification.experiment import read_experiment
-from planshape.experiments.specification.variants import Variant, digest, slug
+from planshape.experiments.specification.variants import Variant
+from planshape.experiments.storage.records import TABLE
 from planshape.experiments.storage.store import Store
-from planshape.experiments.storage.study import TABLE, Study
+from planshape.experiments.storage.study import Study
 from planshape.files import StrPath
 from planshape.text import count
 
@@ -82,14 +83,14 @@ def run(
     reused = len(runs) - len(left)
     if reused and left:
         logging.getLogger(__name__).info(f"Resuming: {reused:,} of {len(runs):,} runs are stored.")
-    name = f"{slug(wanted.about['name'])}-{digest(wanted.about['name'])[:4]}"
+    name, source = store.identify(experiment, wanted.about["name"])
 
     def keep(index: int, result: JobResult) -> None:
         store.record(*left[index], result.files, result.error)
 
     work = [Job(each.task, Request(each.settings, seed, each.description)) for each, seed in left]
-    isolated = any(getattr(variant.task, "has_user_code", True) for variant, _ in left)
-    with store.adding_runs(name, wanted.variants, **wanted.about):
+    isolated = any(variant.task.has_user_code for variant, _ in left)
+    with store.adding_runs(name, wanted.variants, **wanted.about, source=source):
         perform_all(work, keep, jobs, cluster, isolated=isolated, quiet=quiet, done_earlier=reused)
     return Tally(Study(store.folder, name), reused)
 

@@ -12,8 +12,10 @@ from planshape.experiments.reporting.curves import curves_of
 from planshape.experiments.reporting.legends import Line, lines_of
 from planshape.experiments.reporting.statistics import Band, censored_median
 from planshape.experiments.specification.figure import Figure
-from planshape.experiments.specification.variants import JsonObject, slug
-from planshape.experiments.storage.study import INDEX, StoredVariant, Study, parsing
+from planshape.experiments.specification.variants import slug
+from planshape.experiments.storage.records import INDEX, parsing
+from planshape.experiments.storage.study import StoredVariant, Study
+from planshape.files import JsonObject
 from planshape.learning.engine.arrays import Array
 
 EARLY = 0.03
@@ -60,7 +62,7 @@ def comparisons(study: Study) -> Iterator[Comparison]:
 
     for experiment in study.experiments:
         for name, settings in experiment.get("figures", {}).items():
-            with parsing(study.folder / INDEX):
+            with parsing(study.folder / INDEX / f"{experiment['file']}.json"):
                 figure = Figure(**settings)
             if entries := [each for each in experiment["variants"] if name in each.figures]:
                 yield _compare(unique(slug(name)), figure, entries)
@@ -90,6 +92,7 @@ def _plot(line: Line, figure: Figure, logarithmic: bool) -> Plotted:
     with_final = np.column_stack([y, final])  # One pass gives the curves and their final values.
     (mean, error), iqm = statistics.mean_and_error(with_final), statistics.iqm_band(with_final)
     variant, solved_at = line.variant, line.variant.values("solved_at")
+    regret = statistics.mean_and_error(variant.values("regret"))
     summary = {
         "task": line.panel,
         "learner": line.label,
@@ -105,6 +108,9 @@ def _plot(line: Line, figure: Figure, logarithmic: bool) -> Plotted:
         "mean": mean.item(-1),
         "standard_error": error.item(-1),
         **{"iqm": iqm.centre.item(-1), "iqm_low": iqm.low.item(-1), "iqm_high": iqm.high.item(-1)},
+        **dict(zip(("regret", "regret_error"), map(float, regret), strict=True)),
+        "success_rule": ", ".join(variant.totals.rules),
+        "took_over": variant.totals.takeovers.total(),
         "key": variant.settings["key"],
     }
     mean_curve = Band(mean[:-1], (mean - error)[:-1], (mean + error)[:-1])

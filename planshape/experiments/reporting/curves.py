@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.experiments.specification.figure import Figure
-from planshape.experiments.storage.study import StoredRun, StoredVariant
+from planshape.experiments.storage.records import StoredRun
+from planshape.experiments.storage.study import StoredVariant
 from planshape.learning.engine.arrays import Array
 
 LAST_SHARE = 0.1

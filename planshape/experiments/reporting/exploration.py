@@ -15,7 +15,7 @@ from planshape.experiments.reporting.legends import Line
 from planshape.experiments.reporting.maps import draw_map
 from planshape.experiments.reporting.statistics import censored_quantile
 from planshape.experiments.reporting.style import Picture
-from planshape.experiments.specification.variants import JsonObject
+from planshape.files import JsonObject
 
 MOST_SUBGOALS = 40
 MOST_CELLS = 4_000_000

@@ -3,17 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import numpy as np
-
-from planshape.experiments.reporting.statistics import censored_median
 from planshape.experiments.storage.study import StoredVariant, merged
-from planshape.text import printable, table
+from planshape.text import printable
 
 T = TypeVar("T")
-MOST_ROWS = 60
 _BARE = ("task", "agent", "shaping")
 _DIGESTS = ("world", "plan", "code", "key")
 
@@ -94,6 +90,8 @@ def _phrase(variant: StoredVariant, name: str) -> str:
         return "no shaping"
     if name == "revise":
         return "revising" if value else ""
+    if name == "success_rule":
+        return f"judged by {value}"
     short = name.partition(".")[2] or name.removeprefix("budget_")
     return str(value) if name in _BARE else f"{short} = {_written(value)}"
 
@@ -107,34 +105,3 @@ def _own_label(variant: StoredVariant) -> str:
     known = {name.rpartition(".")[2]: value for name, value in variant.settings.items()}
     known |= variant.settings
     return re.sub(r"{([\w.]+)}", lambda m: _written(known.get(m[1], m[0])), variant.label or "")
-
-
-def overview(variants: Sequence[StoredVariant]) -> str:
-    """The table that `run` and `report` print, with a row for each variant."""
-    lines = lines_of([replace(each, label=None, panel=None) for each in variants])
-    rows = [_row(line) for line in lines[:MOST_ROWS]]
-    header = [
-        "task",
-        "learner",
-        "runs",
-        "failed",
-        "solved",
-        "median solved_at",
-        "success",
-        "return",
-    ]
-    more = f"\n... and {len(lines) - MOST_ROWS:,} more" if len(lines) > MOST_ROWS else ""
-    return table(header, rows, left=2) + more
-
-
-def _row(line: Line) -> list[object]:
-    variant = line.variant
-    solved_at = variant.values("solved_at")
-    counts = (
-        len(variant.seeds),
-        variant.totals.statuses["failed"],
-        int(np.isfinite(solved_at).sum()),
-    )
-    means = (variant.values(n).mean() if len(solved_at) else None for n in ("success", "return"))
-    median = censored_median(solved_at)
-    return [line.panel, line.label, *counts, median and round(median), *means]

@@ -11,9 +11,9 @@ from planshape.experiments.reporting.claims import claims_of
 from planshape.experiments.reporting.claims.claim import Claim
 from planshape.experiments.reporting.comparison import comparisons
 from planshape.experiments.reporting.report_builder import ReportBuilder, caveats
-from planshape.experiments.storage.packing import to_json
-from planshape.experiments.storage.study import REPORT, Study, read_record
-from planshape.files import StrPath, reporting, write_atomically
+from planshape.experiments.storage.records import REPORT, read_record, to_json
+from planshape.experiments.storage.study import Study, load_results
+from planshape.files import StrPath, inside, reporting, write_inside
 
 PAGE, CONTENTS = "index.html", "report.json"
 _WIDTH, _INDENT = 100, " " * 17
@@ -62,8 +62,8 @@ def report(results: StrPath, out: StrPath | None = None) -> Report:
     >>> report("results").page.as_posix()
     'results/report/index.html'
     """
-    study = Study(results)
-    folder = Path(results, REPORT) if out is None else Path(out)
+    study = load_results(results)
+    folder = inside(study.folder, f"{REPORT}/{PAGE}").parent if out is None else Path(out)
     earlier = _earlier_files(folder)
     builder, claims = ReportBuilder(study), claims_of(study)
     builder.introduce(claims)
@@ -79,7 +79,13 @@ def report(results: StrPath, out: StrPath | None = None) -> Report:
 def _earlier_files(folder: Path) -> set[str]:
     if not (folder / CONTENTS).exists():
         return set()
-    return {Path(name).name for name in read_record(folder / CONTENTS).get("files", ())}
+    try:
+        listed = read_record(folder / CONTENTS, "report")["files"]
+    except InputError as error:
+        message = f"{folder / CONTENTS} is damaged, or is not planshape's"
+        raise InputError(f"{message}; remove the folder, or choose another", error.file) from error
+    with reporting("read", folder):  # Only names found in the folder, so none can lead out of it.
+        return {path.name for path in folder.iterdir()}.intersection(listed)
 
 
 def _replace(folder: Path, earlier: set[str], files: dict[str, str | bytes]) -> None:
@@ -88,9 +94,9 @@ def _replace(folder: Path, earlier: set[str], files: dict[str, str | bytes]) -> 
         if (folder / name).exists():
             message = f"{folder / name} is not from an earlier report; choose another folder"
             raise InputError(message, str(folder / name))
-    write_atomically(folder / CONTENTS, to_json({"files": sorted(earlier | files.keys())}))
+    write_inside(folder, CONTENTS, to_json({"files": sorted(earlier | files.keys())}))
     for name, content in files.items():
-        write_atomically(folder / name, content)
+        write_inside(folder, name, content)
     for name in earlier - files.keys():
         with reporting("remove", folder / name):
             (folder / name).unlink(missing_ok=True)

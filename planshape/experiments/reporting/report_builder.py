@@ -1,5 +1,7 @@
 """Building a report section by section: the page, and the files that go beside it."""
 
+import json
+import math
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,8 +12,12 @@ from planshape.experiments.reporting.comparison import Comparison
 from planshape.experiments.reporting.legends import Line, grouped
 from planshape.experiments.reporting.page import Page
 from planshape.experiments.reporting.style import Picture
-from planshape.experiments.specification.variants import JsonObject, slug
-from planshape.experiments.storage.study import MAP, PLAN, TASKS, Study, read_record
+from planshape.experiments.reporting.summaries import remarks_on, with_error
+from planshape.experiments.specification.digests import digest
+from planshape.experiments.specification.variants import slug
+from planshape.experiments.storage.records import MAP, PLAN, TASKS, parsing, read_record
+from planshape.experiments.storage.study import StoredVariant, Study
+from planshape.files import JsonObject
 from planshape.shaping.plan import load
 from planshape.text import cell, count, csv_text
 
@@ -70,7 +76,7 @@ class ReportBuilder:
         self._table(name, comparison.curve_rows())
         if (variants := {each.line.variant.folder for each in plotted}) not in self._solved:
             self._solved.append(variants)
-            caption = "Steps to solve: from then on, the greedy policy succeeds 9 times in 10."
+            caption = "Steps to solve: the share of runs whose solved_at has been reached."
             self._picture(f"{name}.solved", plots.solved_shares(comparison), caption)
         labels = dict.fromkeys(each.line.label for each in plotted)
         pens = {label: number for number, label in enumerate(labels)}
@@ -83,7 +89,10 @@ class ReportBuilder:
         self.summary += rows
         header = ["task", "learner", "runs", "solved", "median first goal", "median solved at"]
         header += ["final mean ± error", "final IQM [95%]"]
-        self.page.table(header, [_summary_cells(row) for row in rows], left=2)
+        header += ["regret ± error"] if any(map(math.isfinite, (r["regret"] for r in rows))) else []
+        self.page.table(header, [_summary_cells(row)[: len(header)] for row in rows], left=2)
+        for remark in remarks_on([each.line for each in comparison.plotted]):
+            self.page.paragraph(remark)
 
     def explore(self) -> None:
         names: set[str] = set()
@@ -94,12 +103,15 @@ class ReportBuilder:
             name = f"task.{folder}" if name in names else name
             names.add(name)
             self.page.heading(f"Task: {title}" if task in title else f"Task: {task} ({title})")
-            self._graph(name, self._study.folder / TASKS / folder / PLAN)
+            self._graph(name, lines[0].variant)
             found = [exploration.explore(line) for line in panels[title][:MOST_LEARNERS]]
             self._subgoals(name, found, pens)
             self._visits(name, found, self._study.folder / TASKS / folder / MAP)
 
-    def _graph(self, name: str, plan_file: Path) -> None:
+    def _graph(self, name: str, variant: StoredVariant) -> None:
+        with parsing(plan_file := self._study.folder / TASKS / variant.task_folder / PLAN):
+            if digest(json.loads(plan_file.read_bytes())) != variant.settings["plan"]:
+                raise ValueError("it is not the plan that the runs had")
         plan = load(plan_file)
         with tempfile.TemporaryDirectory() as scratch:
             paths = [Path(scratch, f"graph.{kind}") for kind in Picture._fields]
@@ -121,7 +133,7 @@ class ReportBuilder:
             self.page.fold_last("As a table")
 
     def _visits(self, name: str, found: list[exploration.Exploration], map_file: Path) -> None:
-        drawing = read_record(map_file) if map_file.exists() else None
+        drawing = read_record(map_file, "map") if map_file.exists() else None
         if picture := exploration.visit_maps(found, drawing):
             caption = "Where the agent went in training, over all runs. White was never visited."
             self._picture(f"{name}.visits", picture, caption)
@@ -132,7 +144,7 @@ class ReportBuilder:
         if written := [each for each in self._study.experiments if each.get("text")]:
             self.page.heading("The experiment")
             for experiment in written:
-                self.page.listing(experiment["name"], experiment["text"])
+                self.page.listing(experiment.get("name", ""), experiment["text"])
         return self._files
 
     def _picture(self, name: str, picture: Picture, caption: str) -> None:
@@ -154,6 +166,7 @@ def _summary_cells(row: JsonObject) -> list[object]:
         f"{row['runs']:,} ({trouble})" if trouble else row["runs"],
         f"{row['solved']:,} of {have:,}",
         *("never" if have and median is None else median for median in medians),
-        f"{cell(row['mean'])} ± {cell(row['standard_error'])}",
+        with_error(row["mean"], row["standard_error"]),
         f"{cell(row['iqm'])} [{cell(row['iqm_low'])}, {cell(row['iqm_high'])}]",
+        with_error(row["regret"], row["regret_error"]),
     ]

@@ -117,7 +117,7 @@ class Grid:
                 yield self._load(own, options | {"parameters": parameters})
 
     def _load(self, entry: TomlTable, options: TomlTable) -> Task:
-        for name in options.keys() & {*NUMBERS, "env", "labeller", "state", "world"}:
+        for name in options.keys() & {*NUMBERS, "env", "labeller", "state", "world", "success"}:
             self._get(options, name, TASK_SETTINGS[name])
         with self._at("progress"):
             check_choice("measure of progress", options.get("progress", "plan"), MEASURES)

@@ -1,14 +1,13 @@
 """A variant is a task with settings: everything that a run depends on, except its seed."""
 
-import hashlib
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
+from planshape.experiments.specification.digests import code_digest, digest
+from planshape.files import JsonObject
 from planshape.learning.settings import Settings
 from planshape.options import checked, whole
 from planshape.shaping.potential import default_base, potentials
@@ -21,23 +20,6 @@ TASK_OPTIONS = (
 SETTINGS = tuple(field.name for field in fields(Settings) if field.name != "parameters")
 MOST_RUNS = 1_000_000
 LARGEST_SEED = 2**63 - 1
-_PACKAGES_BEHIND_A_RUN = (
-    *("pddl", "planning", "shaping", "worlds", "envs", "tasks", "revision", "learning"),
-)
-
-JsonObject = dict[str, Any]
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
-
-
-@cache
-def code_digest() -> str:
-    """A digest of planshape's own source, which can change while its version stays the same."""
-    home = Path(__file__).parents[2]
-    files = (file for name in _PACKAGES_BEHIND_A_RUN for file in (home / name).rglob("*.py"))
-    return digest(sorted(file.read_text(encoding="utf-8") for file in files))
 
 
 def slug(text: str) -> str:
@@ -87,6 +69,7 @@ class Variant:
             "shaping": settings.shaping,
             "base": settings.base,
             "progress": task.plan.progress,
+            "success_rule": task.success_rule,
             "revise": bool(settings.revise),
             "confidence": settings.confidence if settings.revise else None,
             "gamma": task.gamma,
@@ -125,6 +108,6 @@ def _short_parameters(task: Task) -> JsonObject:
     """The world's parameters that fit in a table's cell. The fingerprint covers them all."""
     return {
         name: value
-        for name, value in getattr(task.open, "parameters", {}).items()
+        for name, value in task.parameters.items()
         if isinstance(value, int | float | str) and re.fullmatch(".{0,80}", str(value))
     }

@@ -1,7 +1,6 @@
 """A run as the files that store it. The process that did the run packs it; the caller writes it."""
 
 import io
-import json
 import platform
 from collections.abc import Mapping
 from functools import cache
@@ -10,10 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from planshape.experiments.storage.records import (
+    CURVE,
+    EPISODES,
+    POLICY,
+    RECORD,
+    file_digest,
+    to_json,
+)
 from planshape.learning.run import Checkpoint, Run
-
-FORMAT = 1
-RECORD, CURVE, EPISODES, POLICY = "run.json", "curve.csv", "episodes.npz", "policy.npz"
 
 Files = dict[str, bytes]
 
@@ -22,11 +26,6 @@ Files = dict[str, bytes]
 def versions() -> dict[str, str]:
     packages = {name: version(name) for name in ("planshape", "numpy", "numba", "gymnasium")}
     return packages | {"python": platform.python_version()}
-
-
-def to_json(record: Mapping[str, Any]) -> bytes:
-    """The record on one line, so that several files can be joined and read as JSON Lines."""
-    return json.dumps({"format": FORMAT, **record}).encode() + b"\n"
 
 
 def pack(description: Mapping[str, Any], run: Run) -> Files:
@@ -44,6 +43,6 @@ def pack(description: Mapping[str, Any], run: Run) -> Files:
         "first_reached": run.first_reached,
         "cell_visits": [[*cell, visits] for cell, visits in run.cell_visits.items()],
         "versions": versions(),
-        "files": {name: len(content) for name, content in files.items()},
+        "files": {name: file_digest(name, content) for name, content in files.items()},
     }
     return files | {RECORD: to_json({**description, **run.to_dict(), **details})}

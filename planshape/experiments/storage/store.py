@@ -1,6 +1,7 @@
 """Writing a results folder. A run appears whole or not at all, and is never replaced."""
 
 import os
+import re
 import shutil
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,11 +13,14 @@ from typing import Any
 import psutil
 
 from planshape.errors import InputError, PlanshapeError
-from planshape.experiments.specification.variants import Variant
-from planshape.experiments.storage import study
-from planshape.experiments.storage.packing import CURVE, Files, to_json, versions
-from planshape.experiments.storage.study import INDEX, TABLE, failure_file, read_run, run_folder
-from planshape.files import StrPath, reporting, write_atomically
+from planshape.experiments.specification.digests import digest
+from planshape.experiments.specification.variants import Variant, slug
+from planshape.experiments.storage import records
+from planshape.experiments.storage.packing import Files, versions
+from planshape.experiments.storage.records import CURVE, INDEX, TABLE, to_json
+from planshape.experiments.storage.study import Study
+from planshape.files import JsonObject, StrPath, inside, reporting, write_inside
+from planshape.shaping.plan_file import dumps
 from planshape.tasks.task import Task
 from planshape.text import csv_text
 from planshape.worlds.world import World
@@ -31,21 +35,36 @@ class Store:
         self.folder = Path(folder)
         with reporting("write to", folder):
             if not (self.folder / INDEX).is_dir():
-                for name in (TABLE, study.REPORT):
+                for name in (TABLE, records.REPORT):
                     if (self.folder / name).exists():
                         message = f"{folder} already has a {name} that is not planshape's"
                         raise InputError(f"{message}; choose another folder", str(folder))
             (self.folder / INDEX).mkdir(parents=True, exist_ok=True)
-            for draft in (self.folder / _DRAFTS).glob("[0-9]*-*"):
-                if not psutil.pid_exists(int(draft.name.partition("-")[0])):
+            self._drafts = inside(self.folder, f"{_DRAFTS}/any").parent
+            for draft in self._drafts.glob("*"):
+                writer = re.fullmatch(r"(\d{1,9})-[0-9a-f]{8}", draft.name)
+                if writer and not psutil.pid_exists(int(writer[1])):
                     shutil.rmtree(draft, ignore_errors=True)
+
+    def identify(self, experiment: StrPath, name: str) -> tuple[str, str]:
+        """The name of an experiment's index file, and the way from this folder to its own file.
+
+        Both its name and its file tell an experiment from others, so two `grid.toml` can share
+        a folder.
+        """
+        source = Path(experiment).resolve()
+        with suppress(ValueError):  # Windows has no relative path between drives.
+            source = Path(os.path.relpath(source, self.folder.resolve()))
+        return f"{slug(name)}-{digest([name, source.as_posix()])}", source.as_posix()
 
     @contextmanager
     def adding_runs(
-        self, name: str, variants: Sequence[Variant], /, **about: Any
+        self, index_name: str, variants: Sequence[Variant], /, **about: Any
     ) -> Iterator[None]:
         """Context in which runs are added. `runs.csv` is removed, and written anew on leaving."""
-        self._write_index(name, variants, **about)
+        self._write_index(index_name, variants, about)
+        experiments = Study(self.folder).experiments  # Damage is named before any work is done.
+        self._forget_moved([e for e in experiments if e.get("name") == about.get("name")], variants)
         with reporting("replace", self.folder / TABLE):
             (self.folder / TABLE).unlink(missing_ok=True)
         try:
@@ -56,12 +75,13 @@ class Store:
             raise
         self._write_table()
 
-    def _write_index(self, name: str, variants: Sequence[Variant], /, **about: Any) -> None:
+    def _write_index(self, index_name: str, variants: Sequence[Variant], about: JsonObject) -> None:
         """List the runs that are wanted, in place of the earlier list of this name."""
         for folder, task in {variant.task_folder: variant.task for variant in variants}.items():
-            task.plan.save(self.folder / study.TASKS / folder / study.PLAN)
+            home = Path(records.TASKS, folder)
+            write_inside(self.folder, home / records.PLAN, dumps(task.plan.to_dict()))
             if drawing := _map_of(task):
-                write_atomically(self.folder / study.TASKS / folder / study.MAP, to_json(drawing))
+                write_inside(self.folder, home / records.MAP, to_json(drawing))
         names = "folder", "task_folder", "label", "panel", "figures"
         entries = [
             {name: getattr(each, name) for name in names}
@@ -69,56 +89,74 @@ class Store:
             for each in variants
         ]
         index = to_json({**about, "variants": entries})
-        write_atomically(self.folder / INDEX / f"{name}.json", index)
+        write_inside(self.folder, f"{INDEX}/{index_name}.json", index)
+
+    def _forget_moved(self, namesakes: list[JsonObject], variants: Sequence[Variant]) -> None:
+        """Drop the index that this experiment had before its file, or this folder, was moved."""
+        wanted = {variant.folder: set(variant.seeds) for variant in variants}
+        for index in namesakes:
+            gone = not (self.folder / index.get("source", ".")).exists()
+            covered = (set(v.seeds) <= wanted.get(v.folder, set()) for v in index["variants"])
+            if gone and all(covered):
+                with reporting("remove", path := self.folder / INDEX / f"{index['file']}.json"):
+                    path.unlink(missing_ok=True)
+
+    def _home(self, variant: Variant, seed: int) -> Path:
+        return inside(self.folder, records.run_folder(Path(), variant.folder, seed))
 
     def has(self, variant: Variant, seed: int) -> bool:
         """Whether the run is stored whole. One that is damaged is moved aside."""
-        home = run_folder(self.folder, variant.folder, seed)
-        if not home.exists():
-            return False
-        if read_run(home):
-            return True
-        with reporting("move", home):
-            aside = home.rename(_free_name(home, "damaged"))
-        warnings.warn(f"{home} is damaged; it is now {aside.name}, and is run again", stacklevel=1)
-        return False
+        there = records.run_folder(self.folder, variant.folder, seed).exists()
+        return there and _keep_if_whole(self._home(variant, seed))
 
     def record(
         self, variant: Variant, seed: int, files: Files | None, error: Exception | None = None
     ) -> None:
         """Store a run's files or, if it has none, its error."""
-        home = run_folder(self.folder, variant.folder, seed)
+        home = self._home(variant, seed)
         if not files:
-            failure = {"seed": seed, "error": str(error), "versions": versions()}
-            write_atomically(failure_file(home), to_json(variant.description | failure))
+            failure = variant.description | {
+                "seed": seed,
+                "error": str(error),
+                "versions": versions(),
+            }
+            write_inside(home.parent, records.failure_file(home).name, to_json(failure))
             return
-        draft = self.folder / _DRAFTS / f"{os.getpid()}-{os.urandom(4).hex()}"
+        draft = self._drafts / f"{os.getpid()}-{os.urandom(4).hex()}"
         with reporting("write", home):
             try:
                 draft.mkdir(parents=True)
                 for name, content in files.items():
                     (draft / name).write_bytes(content)
                 home.parent.mkdir(parents=True, exist_ok=True)
-                self._move_into_place(draft, variant, seed)
+                self._move_into_place(draft, home)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
-            failure_file(home).unlink(missing_ok=True)
+            records.failure_file(home).unlink(missing_ok=True)
 
-    def _move_into_place(self, draft: Path, variant: Variant, seed: int) -> None:
-        home = run_folder(self.folder, variant.folder, seed)
+    def _move_into_place(self, draft: Path, home: Path) -> None:
         with suppress(OSError):  # It fails if the run is there, as a stored run is never empty.
             draft.rename(home)
             return
-        if not self.has(variant, seed):
+        if not _keep_if_whole(home):
             draft.rename(home)
-        elif (home / CURVE).read_bytes() != (draft / CURVE).read_bytes():
+        elif (home / CURVE).read_bytes().split() != (draft / CURVE).read_bytes().split():
             beside = draft.rename(_free_name(home, "again"))
             message = f"this run differs from {home}, so it is kept as {beside.name}"
             warnings.warn(f"{message}, which reports leave out", stacklevel=1)
 
     def _write_table(self) -> None:
-        stored = study.Study(self.folder)
-        write_atomically(self.folder / TABLE, csv_text(stored.columns(), stored.rows()))
+        study = Study(self.folder)
+        write_inside(self.folder, TABLE, csv_text(study.columns(), study.rows()))
+
+
+def _keep_if_whole(home: Path) -> bool:
+    if records.read_run(home):
+        return True
+    with reporting("move", home):
+        aside = home.rename(_free_name(home, "damaged"))
+    warnings.warn(f"{home} is damaged; it is now {aside.name}, and is run again", stacklevel=1)
+    return False
 
 
 def _free_name(home: Path, reason: str) -> Path:

@@ -1,103 +1,22 @@
 """Reading a results folder, one run at a time."""
 
-import json
+import re
 import warnings
-import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from planshape.errors import InputError
-from planshape.experiments.specification.variants import JsonObject
-from planshape.experiments.storage.packing import CURVE, EPISODES, FORMAT, RECORD
-from planshape.files import StrPath, read_text, reporting
+from planshape.experiments.storage import format_1, records
+from planshape.experiments.storage.records import StoredRun, read_record, run_folder
+from planshape.experiments.storage.totals import NUMBERS, Totals, row_of
+from planshape.files import JsonObject, StrPath, reporting
 from planshape.learning.engine.arrays import Array
 
-INDEX, RUNS, TASKS, REPORT, TABLE = "planshape-index", "runs", "tasks", "report", "runs.csv"
-PLAN, MAP = "plan.json", "map.json"
-
-RESULTS = (
-    *("steps", "episodes", "seconds", "first_goal", "solved_at", "optimal_at", "training_return"),
-    *("success", "return", "discounted_return", "length", "regret", "optimal_value", "states"),
-)
 STATUSES = ("finished", "stopped", "failed", "missing")
-
-
-def run_folder(results: Path, variant_folder: str, seed: int) -> Path:
-    return results.joinpath(RUNS, variant_folder, f"seed-{seed}")
-
-
-def failure_file(home: Path) -> Path:
-    return home.with_name(f"{home.name}.failed.json")
-
-
-@contextmanager
-def parsing(path: Path) -> Iterator[None]:
-    """Context in which any failure to make sense of `path` is reported as damage to it."""
-    faults = (ValueError, LookupError, TypeError, AttributeError, EOFError)
-    try:
-        with reporting("read", path):
-            yield
-    except (*faults, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} is damaged; delete it, and run again", str(path)) from error
-
-
-def read_record(path: Path) -> JsonObject:
-    with parsing(path):
-        record: JsonObject = json.loads(read_text(path))
-        if record["format"] > FORMAT:
-            message = f"{path} has format {record['format']}, and this planshape reads {FORMAT}"
-            raise NewerFormatError(f"{message}; upgrade planshape", str(path))
-    return record
-
-
-class NewerFormatError(InputError):
-    """A later release wrote the file, so it is not to be taken for damaged."""
-
-
-@dataclass(frozen=True)
-class StoredRun:
-    folder: Path
-    record: JsonObject
-
-    def curve(self) -> Mapping[str, Array]:
-        with parsing(self.folder / CURVE):
-            header, *lines = read_text(self.folder / CURVE).splitlines()
-            columns = np.loadtxt(lines, delimiter=",", ndmin=2).T
-            return dict(zip(header.split(","), columns, strict=True))
-
-    def episodes(self) -> Array:
-        path = self.folder / EPISODES
-        with parsing(path), path.open("rb") as file, np.load(file) as archive:
-            episodes: Array = archive["episodes"]
-            return episodes
-
-
-def read_run(home: Path) -> StoredRun | None:
-    """The run in this folder, or None if it is missing or damaged."""
-    try:
-        record = read_record(home / RECORD)
-        with parsing(home):
-            # Text files may have had their line ends changed, so none is too long.
-            whole = all((home / name).stat().st_size >= n for name, n in record["files"].items())
-    except NewerFormatError:
-        raise
-    except InputError:
-        return None
-    return StoredRun(home, record) if whole else None
-
-
-class Totals(NamedTuple):
-    values: Array
-    statuses: Counter[str]
-    errors: Counter[str]
 
 
 @dataclass(eq=False)
@@ -114,70 +33,64 @@ class StoredVariant:
     figures: Sequence[str] = ()
 
     def runs(self) -> Iterator[StoredRun]:
-        homes = (run_folder(self.results, self.folder, seed) for seed in self.seeds)
-        return filter(None, map(read_run, homes))
+        """Those that are stored whole."""
+        for seed in self.totals.seeds:
+            home = run_folder(self.results, self.folder, seed)
+            yield StoredRun(home, read_record(home / records.RECORD, "run"))
 
     def rows(self) -> Iterator[JsonObject]:
         """A row of `runs.csv` for each seed, whether its run finished or not."""
         for seed in self.seeds:
-            home = run_folder(self.results, self.folder, seed)
-            row = {**self.settings, "seed": seed, "status": "missing"}
-            if run := read_run(home):
-                row |= {name: run.record.get(name) for name in RESULTS}
-                row["status"] = "stopped" if run.record.get("stopped") else "finished"
-                row["message"] = run.record.get("stopped")
-                row["folder"] = f"{RUNS}/{self.folder}/{home.name}"
-            elif failure_file(home).exists():
-                row |= {"status": "failed", "message": read_record(failure_file(home))["error"]}
-            elif home.exists():
-                warnings.warn(f"{home} is damaged, and counts as missing", stacklevel=1)
-            yield row
+            yield self.settings | {"seed": seed} | self._outcome(seed)
 
-    def values(self, name: str) -> Array:
-        """One result, from each stored run. NaN stands for null, as in a run never solved."""
-        return self.totals.values[:, RESULTS.index(name)]
+    def _outcome(self, seed: int) -> JsonObject:
+        home = run_folder(self.results, self.folder, seed)
+        if run := records.read_run(home):
+            return row_of(run.record) | {"folder": f"{records.RUNS}/{self.folder}/{home.name}"}
+        if (failure := records.failure_file(home)).exists():
+            return {"status": "failed", "message": read_record(failure, "failure")["error"]}
+        if home.exists():
+            warnings.warn(f"{home} is damaged, and counts as missing", stacklevel=1)
+        return {"status": "missing"}
 
     @cached_property
     def totals(self) -> Totals:
-        values, statuses, errors = [], Counter[str](), Counter[str]()
-        for row in self.rows():
-            statuses[row["status"]] += 1
-            if "folder" in row:
-                values.append(np.array([row[name] for name in RESULTS], float))
-            elif row["status"] == "failed":
-                errors[row["message"].strip().rpartition("\n")[2]] += 1
-        return Totals(np.reshape(values, (-1, len(RESULTS))), statuses, errors)
+        return Totals(self.rows())
+
+    def values(self, name: str) -> Array:
+        return self.totals[name]
 
 
 class Study:
     """The runs that a folder's experiments ask for. Runs of earlier settings are left out."""
 
-    def __init__(self, folder: StrPath, name: str = "*") -> None:
+    def __init__(self, folder: StrPath, index_name: str = "*") -> None:
         self.folder = Path(folder)
-        self.experiments: list[JsonObject] = []
-        self.entries: list[StoredVariant] = []
-        """The variants as the index lists them, so one that is in two grids is here twice."""
         with reporting("read", folder):
-            paths = sorted((self.folder / INDEX).glob(f"{name}.json"))
+            paths = sorted((self.folder / records.INDEX).glob(f"{index_name}.json"))
         if not paths:
             message = f"{folder} has no results; make some with 'planshape run' or 'train --out'"
             raise InputError(message, str(folder))
-        for path in paths:
-            self.experiments.append(index := read_record(path))
-            with parsing(path):
-                index["variants"] = [self._entry(entry) for entry in index["variants"]]
-                self.entries += index["variants"]
+        self.experiments = sorted(map(self._read_index, paths), key=lambda each: -each["format"])
+        """The index files, those of the latest format first."""
+        self.entries: list[StoredVariant] = [v for e in self.experiments for v in e["variants"]]
+        """The variants as the index lists them, so one that is in two grids is here twice."""
         self.variants = merged(self.entries)
 
+    def _read_index(self, path: Path) -> JsonObject:
+        index = read_record(path, "index")
+        with records.parsing(path):
+            return index | {"file": path.stem, "variants": [*map(self._entry, index["variants"])]}
+
     def _entry(self, entry: JsonObject) -> StoredVariant:
+        if not all(re.fullmatch(r"[\w-]{1,200}", entry[key]) for key in ("folder", "task_folder")):
+            raise ValueError("a name could lead out of the folder")
         settings: JsonObject = {}
         for name, value in entry["settings"].items():
             nested = isinstance(value, dict)
             settings |= {f"{name}.{k}": v for k, v in value.items()} if nested else {name: value}
-        folders = (Path(entry[name]).name for name in ("folder", "task_folder"))
-        places = entry["label"], entry["panel"], entry["figures"]
-        seeds = [int(seed) for seed in entry["seeds"]]
-        return StoredVariant(self.folder, next(folders), next(folders), settings, seeds, *places)
+        entry["settings"] = settings
+        return StoredVariant(self.folder, **entry)
 
     def find(self, figure: str | None = None, **wanted: Any) -> StoredVariant:
         """The first variant of `figure` that has this label, this panel or these settings."""
@@ -189,8 +102,8 @@ class Study:
 
     def columns(self) -> list[str]:
         settings = dict.fromkeys(name for variant in self.variants for name in variant.settings)
-        first = ["task", "agent", "shaping", "seed", "status", *RESULTS]
-        return [*dict.fromkeys([*first, *settings]), "message", "folder"]
+        first = ["task", "agent", "shaping", "seed", "status", *NUMBERS, "took_over"]
+        return [*dict.fromkeys([*first, *settings]), "took_over_because", "message", "folder"]
 
     def rows(self) -> Iterator[JsonObject]:
         for variant in self.variants:
@@ -220,4 +133,9 @@ def load_results(folder: StrPath) -> Study:
     >>> [(row["seed"], row["status"]) for row in load_results("results").rows()]
     [(0, 'finished'), (1, 'finished')]
     """
-    return Study(folder)
+    study = Study(folder)
+    if study.experiments[-1]["format"] == 1:
+        warnings.warn(
+            f"{folder} has runs of format 1, where success was {format_1.MEANING}", stacklevel=2
+        )
+    return study
