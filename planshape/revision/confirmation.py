@@ -76,7 +76,9 @@ class ActionEvidence:
         return max((each.time for each in self._confirmations), default=LONG_AGO)
 
     def _confirms(self, transition: Transition) -> bool:
-        before = self._evidence.seen.label(transition.before)
+        before, after = self._evidence.labels(transition)
+        if self._conditional and self._conditional.keys() == after - before:
+            return True  # In the world, a conditional effect may take a step of its own.
         return self._matches(transition) and self._is_unambiguous(before)
 
     def _matches(self, transition: Transition) -> bool:

@@ -33,8 +33,7 @@ VERIFICATION_STEPS = 5000  # At a time. The search remembers its tries for the n
 
 # Surveying the world for what the model omits.
 FIRST_SURVEY_TIME = 20  # Lets the verification of the plan come first.
-SHORTEST_SURVEY = 2000  # Steps, which cover a small world at once.
-SURVEY_SHARE = 0.25  # Of the steps so far, the most that one survey takes beyond those.
+SURVEY_STEPS = 2000  # At a time, which covers a small world at once.
 SURVEY_RISK = 0.02  # Of missing an outcome. A miss only delays a discovery, so it can be large.
 RESURVEY_REST = 50  # Later surveys only watch for change, so they take one part in this many.
 RESURVEY_PAUSE = 0.25  # Of the time so far, between one whole survey and the next.
@@ -44,7 +43,6 @@ FIRST_SEARCH_STEP = 1000  # By now the learner has confirmed the easy actions at
 HURRY_SHARE = 0.2  # Of the budget. A short run waits no longer, and no verification takes longer.
 FINAL_SHARE = 0.1  # Of the budget. No search or new plan begins in it, as it could not be learned.
 LEARNER_STEPS_PER_SEARCH_STEP = 3  # After a search that refutes nothing.
-LONGEST_HANDOVER = 2000  # Steps for which a search waits for the learner's episode to end.
 FRUITLESS_STARTS = 8  # Random starts in a row that offer nothing new, after which a search is over.
 
 # Reviews of the evidence run in Python, so they grow rarer as a run goes on.

@@ -48,13 +48,12 @@ class Watchlist:
         return watched.evidence
 
     def due(self, time: float) -> list[WatchedAction]:
-        """The actions to verify now: the least often verified first, then in the plan's order."""
+        """The actions to verify now: in the plan's order."""
         for watched in list(self.actions.values()):
             if watched.is_due(time):
                 self._update(watched)
         due = (each for each in self.actions.values() if each.is_due(time))
-        testable = (each for each in due if each.evidence.are_needs_seen())
-        return sorted(testable, key=lambda each: each.verifications)
+        return [each for each in due if each.evidence.are_needs_seen()]
 
     def _update(self, watched: WatchedAction) -> None:
         evidence = self.evidence(watched)

@@ -57,9 +57,8 @@ class RevisingTrainer(Trainer):
     @property
     def _may_search(self) -> bool:
         step = self._now.step
-        has_begun = (
-            step >= constants.FIRST_SEARCH_STEP or self.spent >= constants.HURRY_SHARE * self.budget
-        )
+        is_hurried = self.spent >= constants.HURRY_SHARE * self.budget
+        has_begun = step >= constants.FIRST_SEARCH_STEP or is_hurried
         return has_begun and step >= self._next_search_step and not self._is_ending
 
     def advance(self, last_step: int, last_episode: int) -> None:
@@ -92,12 +91,9 @@ class RevisingTrainer(Trainer):
             if self._reviser.wants_starts and not self._is_ending:
                 yield from self._sample_starts()
             while self._may_search:
-                due = self._reviser.watchlist.due(self._now.elapsed)
-                is_survey_due = self._now.elapsed >= self._next_survey
-                # An action's first verification comes before the survey, and later ones after.
-                if due and not (is_survey_due and due[0].verifications):
+                if due := self._reviser.watchlist.due(self._now.elapsed):
                     yield from self._verify(due[0])
-                elif is_survey_due:
+                elif self._now.elapsed >= self._next_survey:
                     yield from self._survey()
                 else:
                     break
@@ -131,17 +127,13 @@ class RevisingTrainer(Trainer):
             tracking.ranked = True
         return tracking
 
-    def _take_over(self, newer_than: float) -> Iterator[Turn]:
-        """Let the learner finish its episode, and start the search afresh if it is too old."""
-        if self._turn.search is None and self.simulation.clock["length"]:
-            yield Turn(None, self._now.step + constants.LONGEST_HANDOVER, self._now.episode + 1)
-            self._review()
+    def _renew_search(self, newer_than: float) -> None:
+        """Start the search afresh if it is too old, as the world may have changed since."""
         if self._search.created < newer_than:
             self._search = WorldSearch(self.simulation, self._ranking, self._now.elapsed)
 
     def _sample_starts(self) -> Iterator[Turn]:
         """Episodes of one step, which is the quickest way to see many starts."""
-        yield from self._take_over(0.0)
         survey = Survey(self._reviser, self.task.slip)
         self._search.begin(survey.wanted, survey.see_label)
         while self._reviser.wants_starts and not self._is_ending:
@@ -152,7 +144,7 @@ class RevisingTrainer(Trainer):
 
     def _verify(self, watched: WatchedAction) -> Iterator[Turn]:
         reviser = self._reviser
-        yield from self._take_over(watched.confirmed)
+        self._renew_search(watched.confirmed)
         began = self._now.step
         objective = Verification(watched, reviser, self.task.slip, self.settings.confidence)
         refuted = yield from self._run_search(objective, constants.VERIFICATION_STEPS)
@@ -168,12 +160,11 @@ class RevisingTrainer(Trainer):
 
     def _survey(self) -> Iterator[Turn]:
         """The first survey is made at once. Later ones take a few episodes at a time."""
-        yield from self._take_over(self._surveyed)
+        self._renew_search(self._surveyed)
         began, objective = self._now, Survey(self._reviser, self.task.slip)
         episodes = 1 + int(began.elapsed - self._next_survey) // constants.RESURVEY_REST
         last_episode = began.episode + episodes if self._has_surveyed else FOREVER
-        allowance = max(constants.SHORTEST_SURVEY, int(began.step * constants.SURVEY_SHARE))
-        finished = yield from self._run_search(objective, allowance, last_episode)
+        finished = yield from self._run_search(objective, constants.SURVEY_STEPS, last_episode)
         self._rest_after(began.step)
         now = self._now.elapsed
         if self._has_surveyed:
@@ -190,11 +181,8 @@ class RevisingTrainer(Trainer):
         self, objective: Verification | Survey, allowance: int, last_episode: int = FOREVER
     ) -> Generator[Turn, None, bool]:
         """Search for about `allowance` steps. Returns whether the objective was finished."""
-        search, began, deadline = (
-            self._search,
-            self._now.step,
-            self.spent + constants.HURRY_SHARE * self.budget,
-        )
+        search, began = self._search, self._now.step
+        deadline = self.spent + constants.HURRY_SHARE * self.budget
         search.begin(objective.wanted, objective.see_label)
         while not objective.is_needless:
             spent = self._now.step - began
