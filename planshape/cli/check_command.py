@@ -4,19 +4,19 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from planshape.cli.task_options import inspection_options
-from planshape.text import table
+from planshape.text import count, table
 
 if TYPE_CHECKING:
     from planshape.inspection.check import Diagnosis
     from planshape.tasks import Task
 
 _WIDTH = 100
-_COLUMNS = "id", "action", "reached", "skipped", "verdict"
 
 
 @click.command()
@@ -25,49 +25,64 @@ _COLUMNS = "id", "action", "reached", "skipped", "verdict"
     "--episodes",
     type=click.IntRange(min=1),
     metavar="N",
-    help="How many to run.  [default: 300, or 100 on an env that can only be stepped]",
+    help="How many to run.  [default: up to 300, for up to 15 s]",
 )
 @click.option(
     "--max-states",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Try every step of a world with at most N states.  [default: 200000]",
+    help="Try every step of a world with at most N states.  [default: 200000, for up to 15 s]",
 )
 def command(task: "Task", episodes: int | None, max_states: int | None, **options: Any) -> str:
     """Run episodes, and report which subgoals are reached, skipped or out of reach."""
     from planshape.inspection.check import diagnose
+    from planshape.inspection.findings import to_dict
     from planshape.shaping.potential import potentials
-    from planshape.worlds.enumeration import STATE_LIMIT
 
     size = task.plan.measure.size
     levels = potentials(options["shaping"], size, task.goal_reward, options["base"])
-    limit = STATE_LIMIT if max_states is None else max_states
-    found = diagnose(task, levels, episodes, options["seed"], limit)
-    return json.dumps(found.to_dict()) if options["as_json"] else "\n".join(_report(found))
+    found = diagnose(task, levels, episodes, options["seed"], max_states)
+    return json.dumps(to_dict(found)) if options["as_json"] else "\n".join(_report(found))
 
 
 def _report(found: "Diagnosis") -> Iterator[str]:
+    from planshape.inspection.findings import findings, some
+    from planshape.shaping.success import RULES
+
     sample, exact = found.sample, found.exact
     yield (
-        f"{found.task.name}: {sample.episodes:,} exploring episodes, {sample.steps:,} steps, "
-        f"{sample.successes:,} succeeded\n"
+        f"{found.task.name}: {count(sample.episodes, 'exploring episode')}, "
+        f"{count(sample.steps, 'step')}, {sample.successes:,} succeeded\n"
     )
-    rows = ([row[name] for name in _COLUMNS] for row in found.to_dict()["subgoals"])
-    yield table(["id", "subgoal", *_COLUMNS[2:]], rows, left=2)
+    yield table(["id", "subgoal", "verdict", "reached", "skipped"], _rows(found), left=3)
     yield ""
-    yield _wrapped(f"Atoms that never appeared: {' '.join(found.never_seen) or 'none'}")
+    yield _wrapped(f"Atoms that never appeared: {some(found.never_seen, ' ') or 'none'}")
+    yield f"An episode succeeds when {RULES[found.success_rule]}."
+    if found.disagreement:
+        yield _wrapped(f"The {found.disagreement}.")
     if exact is None:
         yield _wrapped(f"The verdicts rest on these episodes alone: {found.why_not_exact}.")
     else:
-        yield f"The verdicts are exact: all {exact.states:,} states were tried."
+        yield f"The verdicts are exact: all {count(exact.states, 'state')} were tried."
         verdict = "is CHANGED" if exact.changed_states else "is unchanged"
         yield (
             f"By value iteration, the optimal policy {verdict} by shaping; "
             f"its discounted return is {exact.optimal_value:.4g}."
         )
     yield ""
-    for finding in found.findings() or ["Nothing looks wrong."]:
+    for finding in findings(found) or ["Nothing looks wrong."]:
         yield _wrapped(f"- {finding}")
+
+
+def _rows(found: "Diagnosis") -> Iterator[list[object]]:
+    """Subgoals that count one thing share a row while they share a verdict. It shows the last."""
+    from planshape.shaping.subgoals import grouped
+
+    for group in grouped(found.task.plan.subgoals):
+        for verdict, (*_, last) in groupby(group, found.verdict):
+            reached, skipped = found.sample.reached[last.id], found.sample.skipped[last.id]
+            shown = "reachable" if verdict == "reached" and not reached else verdict
+            yield [last.id, last.name, shown, reached, skipped]
 
 
 def _wrapped(text: str) -> str:

@@ -10,6 +10,7 @@ import click
 
 from planshape.cli.task_options import inspection_options
 from planshape.errors import InputError
+from planshape.text import count
 
 if TYPE_CHECKING:
     from planshape.inspection.playback import Playback
@@ -23,7 +24,6 @@ _ARROWS = {
     for code, name in zip(codes, ("up", "down", "left", "right"), strict=True)
 }
 _SINGLE_KEYS = 10
-_SHOWN_SUBGOALS = 4
 
 
 @click.command()
@@ -78,12 +78,12 @@ def _choices(playback: "Playback", policy: str | None, actions: str | None) -> I
 
 def _followed(playback: "Playback", file: str) -> Iterator[int]:
     from planshape.learning.policy import load_policy
-    from planshape.worlds.observation import observation_key
 
     policy = load_policy(file)
-    if playback.episode.now.percept.key not in map(observation_key, policy.observations):
+    if policy.find(playback.episode.now.percept.key) is None:
         doubt = "was it trained on this task, with this --seed?"
         click.echo(f"warning: {file} never met this start; {doubt}", err=True)
+    policy.reset()
     return playback.following(policy)
 
 
@@ -108,11 +108,14 @@ def _typed(playback: "Playback") -> Iterator[int]:
 
 
 def _show(playback: "Playback") -> None:
-    waiting = [f"  {line}" for line in playback.waiting()[:_SHOWN_SUBGOALS]]
+    waiting = [f"  {line}" for line in playback.waiting()]
     click.echo("\n".join([playback.world_text(), *playback.status(), *waiting, ""]))
 
 
 def _ending(summary: dict[str, Any]) -> str:
     endings = {"success": "success", "terminated": "ended without success", "truncated": "cut off"}
     ending = next((words for name, words in endings.items() if summary[name]), "stopped")
-    return f"{ending} after {summary['length']} steps, with a return of {summary['return']:g}"
+    line = (
+        f"{ending} after {count(summary['length'], 'step')}, with a return of {summary['return']:g}"
+    )
+    return "\n".join(filter(None, [line, summary["disagreement"]]))

@@ -7,10 +7,8 @@ from typing import Any, NamedTuple
 
 from planshape.envs.blackbox import BlackBox, Percept
 from planshape.shaping.measures.progress import Progress
-from planshape.shaping.success import is_success
 from planshape.tasks.task import Task
 from planshape.worlds.checked import CheckedWorld
-from planshape.worlds.observation import observation_key
 from planshape.worlds.walk import sample_start, sample_step, slipped
 
 
@@ -18,29 +16,34 @@ class SteppedWorld:
     """A world with the `reset` and `step` of a `BlackBox`."""
 
     def __init__(self, world: CheckedWorld) -> None:
-        self.world = world
+        self.world, self.judge = world, world.judge
         self._starts = world.starts()
         self._perceive = lru_cache(maxsize=1 << 16)(self._percept)
 
     def reset(self, seed: int) -> Percept:
         self._random = Random(seed)
         self.state = sample_start(self._starts, self._random)
-        return self._perceive(self.state)
+        self.judge.reset((percept := self._perceive(self.state)).label)
+        return percept
 
     def step(self, action: int) -> tuple[Percept, float, bool, bool, bool]:
         self.state, reward, terminated = sample_step(self.world, self.state, action, self._random)
-        return self._perceive(self.state), reward, terminated, False, is_success(reward, terminated)
+        percept = self._perceive(self.state)
+        success = self.judge.step(percept.label, reward, terminated, self.world.flag(self.state))
+        return percept, reward, terminated, False, success
 
     def close(self) -> None:
         self._perceive.cache_clear()
 
     def _percept(self, state: Hashable) -> Percept:
-        key = observation_key(self.world.observe(state))
-        return Percept(key, self.world.label(state), self.world.actions(state))
+        return Percept(self.world.key(state), self.world.label(state), self.world.actions(state))
 
 
-def open_stepped(task: Task, seed: int) -> SteppedWorld | BlackBox:
-    opened = task.open(seed)
+Stepped = SteppedWorld | BlackBox
+
+
+def open_stepped(task: Task, seed: int) -> Stepped:
+    opened = task.with_exact_numbers().open(seed)
     return opened if isinstance(opened, BlackBox) else SteppedWorld(CheckedWorld.of(opened))
 
 
@@ -54,7 +57,6 @@ class TimeStep(NamedTuple):
     reward: float = 0.0
     terminated: bool = False
     truncated: bool = False
-    success: bool = False
 
     @property
     def over(self) -> bool:
@@ -64,9 +66,7 @@ class TimeStep(NamedTuple):
 class Episode:
     """The same seed and actions give the same episode, slips included."""
 
-    def __init__(
-        self, task: Task, stepped: SteppedWorld | BlackBox, measure: Progress[Any], seed: int
-    ) -> None:
+    def __init__(self, task: Task, stepped: Stepped, measure: Progress[Any], seed: int) -> None:
         self._task, self._stepped, self._measure = task, stepped, measure
         self._random = Random(f"slips {seed}")
         percept = stepped.reset(seed)
@@ -77,10 +77,10 @@ class Episode:
     def step(self, action: int) -> TimeStep:
         before = self.now
         action = slipped(action, before.percept.actions, self._task.slip, self._random)
-        percept, reward, terminated, truncated, success = self._stepped.step(action)
+        percept, reward, terminated, truncated, _ = self._stepped.step(action)
         progress, time = before.progress, before.time + 1
         if percept.label != before.percept.label:
             progress = self._measure.advance(progress, percept.label)
         truncated = not terminated and (truncated or time >= self._task.episode_steps)
-        self.now = TimeStep(time, percept, progress, action, reward, terminated, truncated, success)
+        self.now = TimeStep(time, percept, progress, action, reward, terminated, truncated)
         return self.now

@@ -1,19 +1,23 @@
 """What can be said for certain of a plan, in a world whose states can all be listed."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, cast
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from planshape.atoms import Label
-from planshape.inspection.sampled import SubgoalCounts
+from planshape.bitsets import members
+from planshape.inspection.sampled import NOTHING, SubgoalCounts
+from planshape.limits import Deadline
 from planshape.shaping.measures.by_subgoals import PlanProgress
 from planshape.shaping.measures.progress import Progress
 from planshape.shaping.potential import shaping_term
+from planshape.shaping.success import Verdict
 from planshape.tasks.task import Task
 from planshape.worlds.checked import CheckedOutcome, CheckedWorld
 from planshape.worlds.enumeration import Enumeration, Floats, Integers, Mask, enumerate_world
@@ -26,6 +30,8 @@ Tracked = tuple[Hashable, Hashable]
 # An action is optimal if its regret is under the first share of the largest value, and is worse
 # if it is over the second. Between the two, the regret may be a rounding error.
 _TIED, _WORSE = 1e-10, 1e-7
+_BINDS = 0.05  # A time limit that moves the optimum by less than this share is long enough.
+LONGER = 10  # Otherwise it is compared with a limit this many times as long.
 
 
 class TrackedWorld(World[Tracked]):
@@ -34,6 +40,7 @@ class TrackedWorld(World[Tracked]):
     def __init__(self, world: CheckedWorld, measure: Progress[Any]) -> None:
         self.world, self.measure, self.action_count = world, measure, world.action_count
         self.label, self._advance = cache(world.label), cache(measure.advance)
+        self._outcomes = lru_cache(1 << 16)(world.outcomes)  # Asked for each tracker state.
 
     def starts(self) -> dict[Tracked, float]:
         chances = self.world.starts().items()
@@ -45,11 +52,14 @@ class TrackedWorld(World[Tracked]):
     def outcomes(self, state: Tracked, action: int) -> list[CheckedOutcome]:
         return [
             (chance, (after, self._advance(state[1], self.label(after))), reward, ends)
-            for chance, after, reward, ends in self.world.outcomes(state[0], action)
+            for chance, after, reward, ends in self._outcomes(state[0], action)
         ]
 
     def atoms(self, state: Tracked) -> Label:
         return self.label(state[0])
+
+    def verdict(self, state: Tracked, reward: float, terminated: bool) -> Verdict:
+        return self.world.verdict(state[0], self.atoms(state), reward, terminated)
 
     def steps(self, table: Enumeration) -> Integers:
         """The plan step of each state of this world's enumeration."""
@@ -64,15 +74,22 @@ def shaped(table: Enumeration, potential: Floats, gamma: float) -> Enumeration:
     return replace(table, outcome_reward=table.outcome_reward + shaping_term(before, after, gamma))
 
 
-def solve_task(task: Task, table: Enumeration) -> OptimalValues:
+def _long_run(task: Task, table: Enumeration) -> OptimalValues:
+    """The optimum that a learner tends to, which bootstraps past the time limit."""
     return solve(table, task.gamma, task.slip, task.episode_steps if task.gamma == 1 else None)
+
+
+def _shortfalls(table: Enumeration, solution: OptimalValues) -> Floats:
+    """How far each choice falls short of the best in its state."""
+    least = np.full(len(table.states), np.inf)
+    np.minimum.at(least, table.choice_state, solution.regrets)
+    return cast(Floats, solution.regrets - least[table.choice_state])
 
 
 def changed_states(table: Enumeration, first: OptimalValues, second: OptimalValues) -> int:
     """How many states have different optimal actions in two solutions of one world."""
     scale = max(np.abs(first.values).max(), np.abs(second.values).max())
-    least = np.minimum(first.regrets, second.regrets)
-    most = np.maximum(first.regrets, second.regrets)
+    least, most = np.sort([_shortfalls(table, first), _shortfalls(table, second)], axis=0)
     differs = (least <= _TIED * scale) & (most > _WORSE * scale)
     return len(np.unique(table.choice_state[differs]))
 
@@ -82,82 +99,130 @@ class ExactAnalysis(SubgoalCounts):
     """What trying every step shows. Its counts say only whether something can happen."""
 
     states: int = 0
-    can_succeed: bool = False
+    fewest_steps: list[int] = field(default_factory=list)
+    """To success, from each start that allows it."""
+    chances: tuple[float, float] | None = None
+    """The best chance of success in the time limit, and in `LONGER` times that, if it binds."""
     traps: set[int] = field(default_factory=set)
     """Subgoals that can be reached in a way that makes success impossible."""
     on_best_route: set[int] = field(default_factory=set)
     """Subgoals that some optimal policy reaches."""
+    optimum_succeeds: bool = False
     optimal_value: float = 0.0
     changed_states: int = 0
     """How many states have optimal actions that shaping changes."""
 
 
 def analyse(
-    task: Task, world: CheckedWorld, measure: PlanProgress, potentials: Sequence[float], limit: int
+    task: Task,
+    world: CheckedWorld,
+    measure: PlanProgress,
+    potentials: Sequence[float],
+    limit: int,
+    deadline: Deadline,
 ) -> ExactAnalysis:
-    """Raises `LimitError` if the world and the tracker have more than `limit` states together."""
+    """Raises `LimitError` past `limit` states of the world and tracker, or at the `deadline`."""
     tracked = TrackedWorld(world, measure)
-    table = enumerate_world(tracked, limit)
-    plain = solve_task(task, table)
-    found = _explore(tracked, table, plain, measure)
+    table = enumerate_world(tracked, limit, deadline)
+    in_time = solve(table, task.gamma, task.slip, task.episode_steps)
+    plain = in_time if in_time.settled else _long_run(task, table)
+    found = ExactAnalysis(measure, optimal_value=in_time.start_value)
+    is_optimal = _shortfalls(table, plain) <= _TIED * np.abs(plain.values).max()
+    optimal = _met(table, is_optimal[table.outcome_choice])
+    wins = _note_success(found, tracked, table, optimal)
+    _note_subgoals(found, tracked, table, task.episode_steps, optimal, wins)
+    binds = not math.isclose(in_time.start_value, plain.start_value, rel_tol=_BINDS)
+    if binds and 0 < max(found.fewest_steps, default=0) <= task.episode_steps:
+        race = replace(
+            table, outcome_reward=wins.astype(float), outcome_ends=table.outcome_ends | wins
+        )
+        now, later = (solve(race, 1, task.slip, task.episode_steps * k) for k in (1, LONGER))
+        found.chances = now.start_value, later.start_value
     if task.plan.progress != "plan":
         tracked = TrackedWorld(world, task.plan.measure)
-        table = enumerate_world(tracked, limit)
-        plain = solve_task(task, table)
+        table = enumerate_world(tracked, limit, deadline)
+        plain = _long_run(task, table)
     potential = np.array(potentials)[tracked.steps(table)]
-    with_shaping = solve_task(task, shaped(table, potential, task.gamma))
+    with_shaping = _long_run(task, shaped(table, potential, task.gamma))
     found.changed_states = changed_states(table, plain, with_shaping)
     return found
 
 
-def _explore(
-    tracked: TrackedWorld, table: Enumeration, best: OptimalValues, measure: PlanProgress
-) -> ExactAnalysis:
+def _note_success(
+    found: ExactAnalysis, tracked: TrackedWorld, table: Enumeration, optimal: Mask
+) -> Mask:
+    """Returns the outcomes that are successes."""
+    states: list[Any] = table.states
+    starts, ends, rewards = len(table.start_chances), table.outcome_ends, table.outcome_reward
+    at_start = [tracked.verdict(state, 0.0, False) for state in states[:starts]]
+    # Outcomes that agree in these three have one verdict, so only the first of each is judged.
+    kinds = 4 * table.outcome_state + 2 * ends + (rewards > 0)
+    _, firsts, kind_of = np.unique(kinds, return_index=True, return_inverse=True)
+    columns = (each[firsts].tolist() for each in (table.outcome_state, rewards, ends))
+    verdicts = [tracked.verdict(states[n], *rest) for n, *rest in zip(*columns, strict=True)]
+    wins, goal, paid = np.array(verdicts, bool).reshape(-1, 3)[kind_of].T
+    to_win = 1 + _distances(table, table.outcome_source[wins], ~wins, backward=True)[:starts]
+    to_win[[each.success for each in at_start]] = 0
+    found.fewest_steps = to_win[np.isfinite(to_win)].astype(int).tolist()
+    found.optimum_succeeds = 0 in found.fewest_steps or bool((wins & optimal).any())
+    found.goal_only = int((goal & ~paid & (ends | ~paid.any())).sum())
+    if not any(each.goal for each in at_start):
+        found.reward_only = int((paid & _met(table, ~goal)).sum())
+    return cast(Mask, wins)
+
+
+def _note_subgoals(
+    found: ExactAnalysis,
+    tracked: TrackedWorld,
+    table: Enumeration,
+    time_limit: int,
+    optimal: Mask,
+    wins: Mask,
+) -> None:
     states: list[Any] = table.states
     sources, targets = table.outcome_source, table.outcome_state
-    found = ExactAnalysis(
-        states=len({state for state, _ in states}), optimal_value=best.start_value
-    )
-    found.labels.update(map(tracked.atoms, states))
-    found.can_succeed = bool(_wins(table).any())
-    for start in states[: len(table.start_chances)]:
-        found.on_best_route |= found.note(measure, None, start[1], tracked.atoms(start))
+    found.states = len({state for state, _ in states})
+    found.situations.update((state[1], tracked.atoms(state)) for state in states)
+    starts = np.arange(len(table.start_chances))
+    for start in states[: len(starts)]:
+        found.on_best_route |= found.note(NOTHING, start[1], tracked.atoms(start))
     steps = tracked.steps(table)
     progresses = steps[sources] != steps[targets]
-    optimal, fatal = _on_best_route(table, best), _fatal(table, progresses)
-    for outcome in np.flatnonzero(progresses):
-        before, after = states[sources[outcome]], states[targets[outcome]]
-        reached = found.note(measure, before[1], after[1], tracked.atoms(after))
+    times = 1 + _distances(table, starts, np.ones_like(wins))[sources]
+    fatal = _fatal(table, progresses, wins)
+    for outcome in np.flatnonzero(progresses):  # The earliest come first.
+        (_, before), after = states[sources[outcome]], states[targets[outcome]]
+        if times[outcome] > time_limit:
+            for subgoal in members(after[1].done & ~before.done):
+                if subgoal not in found.reached and subgoal not in found.skipped:
+                    found.late.setdefault(subgoal, int(times[outcome]))
+            continue
+        reached = found.note(before, after[1], tracked.atoms(after))
         if optimal[outcome]:
             found.on_best_route |= reached
         if fatal[outcome]:
             found.traps |= reached
-    return found
 
 
-def _wins(table: Enumeration) -> Mask:
-    return table.outcome_ends & (table.outcome_reward > 0)
-
-
-def _on_best_route(table: Enumeration, best: OptimalValues) -> Mask:
-    """The outcomes that an optimal policy can meet."""
-    optimal = best.regrets[table.outcome_choice] <= _TIED * np.abs(best.values).max()
-    visited = _reachable(table, np.arange(len(table.start_chances)), optimal)
-    met: Mask = optimal & visited[table.outcome_source]
+def _met(table: Enumeration, usable: Mask) -> Mask:
+    """The usable outcomes that an episode can meet, if it meets no others."""
+    distances = _distances(table, np.arange(len(table.start_chances)), usable)
+    met: Mask = usable & np.isfinite(distances)[table.outcome_source]
     return met
 
 
-def _fatal(table: Enumeration, progresses: Mask) -> Mask:
+def _fatal(table: Enumeration, progresses: Mask, wins: Mask) -> Mask:
     """The outcomes that rule success out, where it was possible earlier at this plan step."""
-    wins = _wins(table)
-    winnable = _reachable(table, table.outcome_source[wins], ~wins, backward=True)
-    lately_winnable = _reachable(table, np.flatnonzero(winnable), ~progresses)
-    lost = ~wins & (table.outcome_ends | ~winnable[table.outcome_state])
+    winnable = np.isfinite(_distances(table, table.outcome_source[wins], ~wins, backward=True))
+    lately_winnable = np.isfinite(_distances(table, np.flatnonzero(winnable), ~progresses))
+    lost = _met(table, ~wins) & (table.outcome_ends | ~winnable[table.outcome_state])
     return lost & lately_winnable[table.outcome_source]
 
 
-def _reachable(table: Enumeration, origins: Integers, usable: Mask, backward: bool = False) -> Mask:
-    """The states that `origins` lead to within an episode, by the usable outcomes."""
+def _distances(
+    table: Enumeration, origins: Integers, usable: Mask, backward: bool = False
+) -> Floats:
+    """The fewest steps from `origins` to each state within an episode, by the usable outcomes."""
     count, usable = len(table.states), usable & ~table.outcome_ends
     tails, heads = (
         ends[usable].astype(np.int32) for ends in (table.outcome_source, table.outcome_state)
@@ -165,4 +230,4 @@ def _reachable(table: Enumeration, origins: Integers, usable: Mask, backward: bo
     graph = csr_array(
         (np.ones(len(tails)), (heads, tails) if backward else (tails, heads)), (count, count)
     )
-    return np.isfinite(dijkstra(graph, indices=np.unique(origins), min_only=True))
+    return dijkstra(graph, indices=np.unique(origins), unweighted=True, min_only=True)

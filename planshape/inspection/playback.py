@@ -9,11 +9,12 @@ from planshape.envs.blackbox import BlackBox
 from planshape.errors import InputError, did_you_mean
 from planshape.inspection.episode import Episode, SteppedWorld, open_stepped
 from planshape.shaping.potential import shaping_term
+from planshape.shaping.success import RULES, disagreement
 from planshape.tasks.task import Task
-from planshape.worlds.checked import blame
+from planshape.user_code import blame
 
 _ACTION = re.compile(r"\([^()]*\)|[^\s,]+")
-_SHOWN_CHARACTERS = 400
+_SHOWN_CHARACTERS, _SHOWN_SUBGOALS = 400, 4
 
 
 def action_words(lines: Iterable[str]) -> Iterator[str]:
@@ -35,9 +36,10 @@ class Playback:
     def action_name(self, action: int) -> str:
         if isinstance(self.stepped, SteppedWorld):
             return self.stepped.world.action_name(action)
-        names = getattr(
-            self.stepped.env.unwrapped, "actions", None
-        )  # MiniGrid keeps an enum there.
+        core = self.stepped.env.unwrapped
+        if callable(name := getattr(core, "action_name", None)):
+            return str(name(action + self.stepped.first_action))
+        names = getattr(core, "actions", None)  # MiniGrid keeps an enum there.
         known = {each.value: each.name for each in getattr(names, "__members__", {}).values()}
         return str(known.get(action, action + self.stepped.first_action))
 
@@ -115,15 +117,20 @@ class Playback:
         ]
 
     def waiting(self) -> list[str]:
-        """What each subgoal that is not yet achieved waits for."""
+        """What the next few subgoals wait for, and at the start what success does."""
         now = self.episode.now
         lines = self.measure.explain(now.progress, now.percept.label)
-        return [line for line in lines if not line.endswith(": achieved")]
+        rule = [] if now.time else [f"success: when {RULES[self.stepped.judge.rule]}"]
+        return [line for line in lines if not line.endswith(": achieved")][:_SHOWN_SUBGOALS] + rule
 
     def summary(self) -> dict[str, Any]:
-        now = self.episode.now
+        now, judge = self.episode.now, self.stepped.judge
+        success, goal, paid = judge.verdict
+        only = now.over and goal and not paid, paid and not goal
         return {
-            "success": now.success,
+            "success": success,
+            "success_rule": judge.rule,
+            "disagreement": disagreement(judge.rule, 1, *only),
             "terminated": now.terminated,
             "truncated": now.truncated,
             "length": now.time,

@@ -6,14 +6,14 @@ Go-Explore (Ecoffet et al.), and it asks only that a seed makes the env repeat i
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from planshape.atoms import Atom, Label
-from planshape.envs.blackbox import BlackBox
-from planshape.inspection.episode import Episode, SteppedWorld, TimeStep
+from planshape.atoms import Label
+from planshape.bitsets import members
+from planshape.inspection.episode import Episode, Stepped, TimeStep
 from planshape.shaping.measures.by_subgoals import Achieved, PlanProgress
 from planshape.tasks.task import Task
 
@@ -22,34 +22,37 @@ FRESH_SHARE = 0.1  # Of episodes start afresh with a new seed, so that other sta
 FURTHEST_SHARE = 0.6  # Of the others return to the highest plan step; the rest allow for traps.
 CANDIDATES = 8  # States drawn, of which the least explored is chosen. Ranking them all is slow.
 
+NOTHING = Achieved(0, 0)
 T = TypeVar("T")
 
 
 @dataclass
 class SubgoalCounts:
-    """What was seen of the plan's subgoals, counted by their ids."""
+    """What was seen of the plan's subgoals, by their ids."""
 
+    measure: PlanProgress
     reached: Counter[int] = field(default_factory=Counter)
     """Achieved with its own condition holding."""
     skipped: Counter[int] = field(default_factory=Counter)
     """Achieved only on the evidence of a later subgoal."""
-    labels: set[Label] = field(default_factory=set)
+    late: dict[int, int] = field(default_factory=dict)
+    """For those that can be achieved only after the time limit, the steps that they take."""
+    situations: set[tuple[Achieved, Label]] = field(default_factory=set)
+    goal_only: int = 0
+    """Episodes that reached the goal, and ended without terminating on a positive reward."""
+    reward_only: int = 0
+    """Episodes that did the reverse."""
 
-    @property
-    def atoms(self) -> frozenset[Atom]:
-        return frozenset().union(*self.labels)
-
-    def note(
-        self, measure: PlanProgress, before: Achieved | None, after: Achieved, label: Label
-    ) -> frozenset[int]:
-        """Count a step, or with `before` None a start. Returns the subgoals that it reached."""
-        self.labels.add(label)
-        if before == after:
-            return frozenset()
-        gained = measure.achieved(after) - (measure.achieved(before) if before else frozenset())
-        reached = frozenset(each for each in gained if measure.subgoals[each].holds(label))
-        self.reached.update(reached)
-        self.skipped.update(gained - reached)
+    def note(self, before: Achieved, after: Achieved, label: Label) -> set[int]:
+        """Count a step, or a start after `NOTHING`. Returns the subgoals that it reached."""
+        self.situations.add((after, label))
+        reached = set()
+        for subgoal in members(after.done & ~before.done):
+            if self.measure.holds(subgoal, before, label):
+                self.reached[subgoal] += 1
+                reached.add(subgoal)
+            else:
+                self.skipped[subgoal] += 1
         return reached
 
 
@@ -58,6 +61,8 @@ class Sample(SubgoalCounts):
     episodes: int = 0
     steps: int = 0
     successes: int = 0
+    cut_off: int = 0
+    """Episodes that ran into the time limit."""
 
 
 class _Route(NamedTuple):
@@ -69,11 +74,9 @@ class _Route(NamedTuple):
 
 
 class _GoExplore:
-    def __init__(
-        self, task: Task, stepped: SteppedWorld | BlackBox, measure: PlanProgress, seed: int
-    ) -> None:
+    def __init__(self, task: Task, stepped: Stepped, measure: PlanProgress, seed: int) -> None:
         self.task, self.stepped, self.measure, self.random = task, stepped, measure, Random(seed)
-        self.sample = Sample()
+        self.sample = Sample(measure)
         self.tries: defaultdict[Hashable, Counter[int]] = defaultdict(Counter)
         self.routes: defaultdict[Achieved, dict[Label, dict[Hashable, _Route]]] = defaultdict(dict)
         self.returns: Counter[tuple[Achieved, Label | None]] = Counter()
@@ -82,26 +85,36 @@ class _GoExplore:
         route = self._choose_route()
         episode = Episode(self.task, self.stepped, self.measure, route.seed)
         now, taken = episode.now, list[int]()
-        self.sample.note(self.measure, None, now.progress, now.percept.label)
+        self.sample.note(NOTHING, now.progress, now.percept.label)
         allowed = route.length + EXPLORING_STEPS
+        before = now
         while not now.over and now.time < allowed:
             action = route.actions[now.time] if now.time < route.length else None
             if action is None or action not in now.percept.actions:
-                action = self._least_tried(now)
+                action = self._least_tried(
+                    now, now.action if now.progress != before.progress else None
+                )
             taken.append(action)
             before, now = now, episode.step(action)
-            self.sample.note(self.measure, before.progress, now.progress, now.percept.label)
+            if now.percept.label is not before.percept.label:
+                self.sample.note(before.progress, now.progress, now.percept.label)
             if now.progress != before.progress:
                 allowed = max(allowed, now.time + EXPLORING_STEPS)
             self._remember(now, _Route(route.seed, taken, now.time))
-        self.sample.episodes += 1
-        self.sample.steps += now.time
-        self.sample.successes += now.success
+        sample, verdict = self.sample, self.stepped.judge.verdict
+        sample.episodes += 1
+        sample.steps += now.time
+        sample.successes += verdict.success
+        sample.cut_off += now.truncated
+        sample.goal_only += now.over and verdict.goal and not verdict.reward
+        sample.reward_only += verdict.reward and not verdict.goal
 
-    def _least_tried(self, now: TimeStep) -> int:
+    def _least_tried(self, now: TimeStep, useful: int | None) -> int:
+        """A least-tried action: by preference the `useful` one, which has just made progress."""
         tries, offered = self.tries[now.percept.key], now.percept.actions
         fewest = min(tries[action] for action in offered)
-        action = self.random.choice([action for action in offered if tries[action] == fewest])
+        least = [action for action in offered if tries[action] == fewest]
+        action = useful if useful in least else self.random.choice(least)
         tries[action] += 1
         return action
 
@@ -138,9 +151,10 @@ class _GoExplore:
 
 
 def sample_episodes(
-    task: Task, stepped: SteppedWorld | BlackBox, measure: PlanProgress, episodes: int, seed: int
-) -> Sample:
+    task: Task, stepped: Stepped, measure: PlanProgress, seed: int
+) -> Iterator[Sample]:
+    """Run episodes without end. After each, gives the one sample that counts them all."""
     explorer = _GoExplore(task, stepped, measure, seed)
-    for _ in range(episodes):
+    while True:
         explorer.run_episode()
-    return explorer.sample
+        yield explorer.sample

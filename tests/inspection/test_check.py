@@ -63,7 +63,7 @@ def test_shaping_that_does_change_the_policy_is_caught(mine):
     """At γ = 1, idling at the second step keeps more potential than the treasure pays."""
     report = mine(options=["--gamma", 1, "--goal-reward", 10, "--shaping", "linear"])
     assert report["policy_unchanged"] is False
-    assert "Use a γ below 1" in report["findings"][0]
+    assert "Use a gamma below 1" in report["findings"][0]
 
 
 @pytest.mark.parametrize("progress", ["landmarks", "distance"])
@@ -116,3 +116,105 @@ def test_an_empty_plan_can_be_checked(cli, mine):
     )
     report = cli("check", "mine/domain.pddl", "done.pddl", "--json").json
     assert (report["subgoals"], report["findings"], report["optimal_value"]) == ([], [], 1)
+
+
+def test_a_time_limit_is_too_short_exactly_when_success_takes_longer(mine):
+    """The key takes 3 steps, the door 9 and the treasure 15."""
+    assert mine(options=["--episode-steps", 15])["findings"] == []
+    report = mine(options=["--episode-steps", 8])
+    assert column(report, "verdict") == ["reached", "too late", "too late"]
+    assert "limit of 8 steps is too short: success takes at least 15." in report["findings"][0]
+    assert "1 (open-door) takes 9, 2 (take-treasure) takes 15." in report["findings"][1]
+    assert report["optimal_value"] == 0
+
+
+def test_a_time_limit_is_suspected_where_states_cannot_be_listed(mine):
+    report = mine(options=["--episode-steps", 8, "--max-states", 0])
+    assert "The time limit, which cut off 20 of them, may be too short" in report["findings"][0]
+
+
+@pytest.fixture
+def reaching(cli, tmp_path, monkeypatch):
+    """Run a command on a toy-text env, with a model whose goal is to be in one cell."""
+    monkeypatch.chdir(tmp_path)
+    Path("d.pddl").write_text("(define (domain d) (:predicates (out)) (:action go :effect (out)))")
+    Path("p.pddl").write_text("(define (problem p) (:domain d) (:goal (out)))")
+
+    def run(command, env, cell, *options):
+        text = f"def atoms(env, cell, info): return {{'(out)': cell == {cell}}}"
+        Path(f"cell{cell}.py").write_text(text)
+        task = "d.pddl", "p.pddl", "--env", env, "--labeller", f"cell{cell}:atoms"
+        return cli(command, *task, *options)
+
+    return run
+
+
+def test_a_goal_that_pays_minus_one_succeeds_and_the_disagreement_is_told(reaching):
+    report = reaching("check", "CliffWalking-v1", 47, "--episodes", 20, "--json").json
+    assert (report["success_rule"], report["findings"]) == ("goal", [])
+    assert report["successes"] and "without terminating on a positive" in report["disagreement"]
+    route = "0 " + "1 " * 11 + "2"
+    played = reaching("play", "CliffWalking-v1", 47, "--actions", route).out
+    assert "success: when the problem's goal has held" in played
+    assert "success after 13 steps, with a return of -13\ngoal and reward disagree" in played
+    by_reward = reaching("check", "CliffWalking-v1", 47, "--success", "reward", "--json").json
+    assert by_reward["findings"][0].startswith("No episode can succeed")
+
+
+def test_a_reward_that_needs_no_goal_is_a_finding(reaching):
+    """Cell 3 is a corner that the best way across the lake avoids."""
+    options = "--parameter", "is_slippery=false", "--episodes", 1, "--json"
+    report = reaching("check", "FrozenLake-v1", 3, *options).json
+    assert report["findings"][0].startswith("No optimal policy succeeds")
+    assert "positive reward without the goal" in report["findings"][1]
+    assert report["disagreement"]
+
+
+def test_a_time_limit_that_halves_the_chance_of_success_is_too_short(reaching):
+    assert reaching("check", "FrozenLake-v1", 15, "--json").json["findings"] == []
+    report = reaching("check", "FrozenLake-v1", 15, "--episode-steps", 20, "--json").json
+    assert "the best chance of success is 20%, and 82%" in report["findings"][0]
+
+
+CRAFT = """(define (domain c) (:predicates (table)) (:functions (wood))
+  (:action chop :precondition (< (wood) 9) :effect (increase (wood) 1))
+  (:action build :precondition (>= (wood) 5) :effect (and (table) (decrease (wood) 5))))"""
+
+
+@pytest.fixture
+def craft(cli, tmp_path, monkeypatch):
+    """Run a command on the model above, in a world that differs from it by an edit."""
+    monkeypatch.chdir(tmp_path)
+    Path("d.pddl").write_text(CRAFT)
+    Path("p.pddl").write_text(
+        "(define (problem p) (:domain c) (:init (= (wood) 0)) (:goal (table)))"
+    )
+
+    def run(command, old, new, *options):
+        Path("w.pddl").write_text(CRAFT.replace(old, new))
+        return cli(command, "d.pddl", "p.pddl", "--world", "w.pddl", "p.pddl", *options)
+
+    return run
+
+
+def test_a_count_is_one_row_of_the_report(craft):
+    out = craft("check", "", "", "--episodes", 3).out
+    assert out.count("in all") == out.count("wood, 5 in all") == 1 and "Nothing looks wrong" in out
+
+
+def test_a_count_that_is_never_reached_is_named_with_the_most_gathered(craft):
+    report = craft("check", "9", "3", "--episodes", 1, "--json").json
+    assert column(report, "verdict")[:4] == ["reached"] * 3 + ["never reached"]
+    assert "(wood, 4 in all) cannot be reached: the most wood" in report["findings"][1]
+    assert "in an episode is 3." in report["findings"][1]
+
+
+def test_a_count_that_the_world_does_not_need_is_not_on_the_best_route(craft):
+    report = craft("check", "5", "3", "--episodes", 1, "--json").json
+    assert column(report, "on_best_route") == [True] * 3 + [False] * 2 + [True]
+
+
+def test_play_shows_exact_numbers_and_what_is_left_to_gather(craft):
+    assert "waits for 3 more wood" in craft("play", "", "", "--actions", "chop chop").out
+    history = craft("play", "", "", "--actions", "chop " * 7, "--json").json["history"]
+    assert (history[-1]["atoms"], history[-1]["step"]) == (["(= (wood) 7)"], 5)
