@@ -1,5 +1,6 @@
 """Small domains for revision's tests, and a way to tell a reviser what happened."""
 
+import re
 from itertools import pairwise
 
 import planshape
@@ -48,7 +49,7 @@ class Diary:
         self.reviser = Reviser(planshape.compile(domain, problem), self.labels.__getitem__, 0.999)
 
     def number(self, text):
-        label = frozenset(f"{atom.strip()})" for atom in text.split(")")[:-1])
+        label = frozenset(re.findall(r"\((?:= \(.*?\))?.*?\)", text))
         if label not in self.labels:
             self.labels.append(label)
         return self.labels.index(label)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from planshape.atoms import words
-from planshape.pddl.model import And, Formula, Model, conjuncts, literals_in
+from planshape.pddl.model import And, Formula, Model, conjuncts, leaves_in
+from planshape.pddl.numeric import Values, spell, value_atom
 from planshape.pddl.sections import PddlDocument, find_documents
 from planshape.pddl.source import Faults, Source
 from planshape.pddl.syntax import Group, Node, Word
@@ -46,7 +47,7 @@ def goal_parts(model: Model) -> dict[str, Formula]:
         inside = [
             part
             for part in conjuncts(model.goal)
-            if any(a.node and node.start <= a.node.start < node.end for a in literals_in(part))
+            if any(a.node and node.start <= a.node.start < node.end for a in leaves_in(part))
         ]
         parts[spelt(node)] = And(tuple(inside))
     return parts
@@ -59,10 +60,14 @@ def names_outside_init(model: Model) -> set[str]:
     return set(re.findall(r"[^ ()]+", text))
 
 
-def edited(model: Model, init: Edit, goal: Edit, objects: Mapping[str, str | None]) -> str:
+def edited(
+    model: Model, init: Edit, goal: Edit, objects: Mapping[str, str | None], values: Values
+) -> str:
     """The problem's text, edited. `objects` maps each new one to its type, or one to go to None."""
     declared = {name: kind for name, kind in objects.items() if kind}
-    problem = _parsed(model, model.problem.text)
+    undefined = [value_atom(*each) for each in values.items() if each[0] not in model.values]
+    init = init._replace(added=[*init.added, *undefined])
+    problem = _parsed(model, _with_values(model, values))
     if prepared := _preparations(problem, bool(declared), bool(init.added), any(goal)):
         problem = _parsed(model, _inserted(problem.source.text, prepared))
     typed_first = sorted(declared, key=lambda name: declared[name] == "object")
@@ -83,6 +88,18 @@ def edited(model: Model, init: Edit, goal: Edit, objects: Mapping[str, str | Non
     text = problem.source.text
     for node in sorted(gone, key=lambda node: -node.start):
         text = _without(text, node)
+    return text
+
+
+def _with_values(model: Model, values: Values) -> str:
+    """The problem's text, with the numbers that differ written over the old ones."""
+    text = model.problem.text
+    for node in reversed([*entries(_parsed(model, text).entries(":init"))]):
+        if isinstance(node, Group) and node.head == "=":
+            name, number = node.rest
+            fluent = f"({spelt(name).strip('()')})"
+            if fluent in values and values[fluent] != model.values[fluent]:
+                text = text[: number.start] + spell(values[fluent]) + text[number.end :]
     return text
 
 

@@ -13,6 +13,7 @@ from planshape.pddl.model import Binding, LiftedLiteral, Schema, conjuncts
 from planshape.planning.grounding.joins import Facts, Join, unify
 from planshape.revision import constants
 from planshape.revision.mechanics import AtomChange, Mechanics, ModelAction, effect_kinds
+from planshape.revision.trends import without_numbers
 
 
 class Explanation(NamedTuple):
@@ -112,7 +113,7 @@ class Abducer:
         self, schemas: Iterable[Schema], label: Label, change: AtomChange, believed: bool
     ) -> Iterator[ModelAction]:
         """The actions that have an effect in the change, and that the label does not rule out."""
-        facts = Facts(sorted(label))
+        facts = Facts(sorted(without_numbers(label)))
         names = (
             f"({' '.join([schema.name, *(binding[each.name] for each in schema.parameters)])})"
             for schema in schemas
@@ -124,7 +125,10 @@ class Abducer:
     def _effect_bindings(self, schema: Schema, change: AtomChange) -> Iterator[Binding]:
         """The partial bindings under which one of the schema's effects is in the change."""
         own = {each.name for each in schema.parameters}
-        for literal in (literal for effect in schema.effects for literal in effect.literals):
+        literals = [literal for effect in schema.effects for literal in effect.literals]
+        for term in (update.fluent for update in schema.updates):
+            literals += [LiftedLiteral(sign + term.predicate, term.arguments) for sign in "+-"]
+        for literal in literals:
             for predicate, *row in map(words, sorted(change[not literal.positive])):
                 if predicate != literal.predicate:
                     continue

@@ -7,10 +7,12 @@ from functools import cached_property
 from planshape.atoms import Atom, words
 from planshape.pddl.editing import Edit, edited, goal_parts, names_outside_init
 from planshape.pddl.literals import Literal, atom_of, is_negative
-from planshape.pddl.model import And, Formula, LiftedLiteral, Model, Number, conjuncts
+from planshape.pddl.model import And, Formula, LiftedLiteral, Model, conjuncts
+from planshape.pddl.numeric import Fluent, Number, spell, value_atom
 from planshape.pddl.source import Source
 from planshape.revision.record import Kind, Note, Revision, Section, TrainingTime
 from planshape.revision.seen_labels import supertypes
+from planshape.revision.trends import is_close
 
 
 class Beliefs:
@@ -26,7 +28,7 @@ class Beliefs:
         self.goals: list[Atom] = []
         """The atoms added to the goal."""
         self.original_goal = goal_parts(original)
-        self._values: dict[str, Number] = {}
+        self._values: dict[Fluent, Number] = {}
 
     @property
     def goal(self) -> dict[str, Formula]:
@@ -55,10 +57,9 @@ class Beliefs:
     def source(self, dropped: Collection[str] = (), absent: Collection[str] = ()) -> Source:
         """The user's text, edited to say what `model_without` does."""
         added = [atom for atom, holds in self.facts.items() if holds]
-        added += [f"(= {term} {float(value):.12g})" for term, value in self._values.items()]
         init = Edit(added, [atom for atom, holds in self.facts.items() if not holds])
         objects = {**self.objects, **dict.fromkeys(absent)}
-        text = edited(self.original, init, Edit(self.goals, list(dropped)), objects)
+        text = edited(self.original, init, Edit(self.goals, list(dropped)), objects, self._values)
         return Source(self.original.problem.name, text)
 
     def holds(self, literal: Literal) -> bool:
@@ -83,13 +84,21 @@ class Beliefs:
             (self.goals.append if wanted else self.goals.remove)(atom)
             self.log("expand" if wanted else "contract", atom, evidence, "goal")
 
+    def set_value(self, fluent: Fluent, value: Number, evidence: str) -> None:
+        """Give a number another initial value."""
+        if not is_close(old := self.model.values.get(fluent), value):
+            self._values[fluent] = value
+            if old is not None:
+                self.log("contract", value_atom(fluent, old), evidence, "init")
+            self.log("expand", value_atom(fluent, value), evidence, "init")
+
     def guess_cost(self, term: str) -> None:
         """Give an undefined cost the highest value of its function, so that plans can use it."""
         if term not in self.original.values and term not in self._values:
             known = self.original.values.items()
             value = max((v for other, v in known if words(other)[0] == words(term)[0]), default=1)
             self._values[term] = value
-            self.note(f"the cost {term} is unknown, and is guessed to be {float(value):.12g}")
+            self.note(f"the cost {term} is unknown, and is guessed to be {spell(value)}")
 
     def unmentioned_objects(self) -> list[str]:
         """The user's objects that only retracted facts named."""

@@ -1,13 +1,16 @@
 """Whether experience confirms an action of the plan, and if not, which facts are to blame."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
 from planshape.pddl.literals import Literal, atom_of, is_negative, negate, predicate_of
 from planshape.planning.grounding.ground_task import NEVER
+from planshape.revision.constants import NUMBER_MARGIN
 from planshape.revision.evidence import LONG_AGO, Evidence, Transition
 from planshape.revision.mechanics import Mechanics
+from planshape.revision.trends import RISE, rise
 from planshape.shaping.plan import CompiledPlan
 
 
@@ -27,7 +30,7 @@ def planned_actions(plan: CompiledPlan, mechanics: Mechanics) -> Iterator[Planne
     for name in plan.plan:
         if name in purposes:
             yield PlannedAction(name, facts, purposes.pop(name))
-        facts = mechanics.action(name).effects(mechanics.derived(facts)).applied(facts)
+        facts = mechanics.effects(mechanics.action(name), mechanics.derived(facts)).applied(facts)
 
 
 class ActionEvidence:
@@ -48,7 +51,8 @@ class ActionEvidence:
         self.is_believed = self.action.precondition is not NEVER and not lacking
         effects = self.action.ground.effects
         made = (literal for each in effects for literal in (*each.adds, *map(negate, each.deletes)))
-        self._read = dict.fromkeys(made, 0)
+        rises = (rise(update.fluent) for update in self.action.ground.updates)
+        self._read = dict.fromkeys(made if effects else rises, 0)
         """For each of its effects, how many of the transitions that make it have been examined."""
         self._confirmations: list[Transition] = []
         self._lookalike_needs: tuple[int, list[Label]] = 0, []
@@ -58,7 +62,14 @@ class ActionEvidence:
         state = self.mechanics.state(label)
         if not self.action.applies(state) or not self._is_unambiguous(label):
             return False
-        added, deleted = self.action.effects(state)
+        scales = 1, NUMBER_MARGIN, Fraction(1, NUMBER_MARGIN)
+        if not all(
+            self.action.numbers_allow(state, self.mechanics.values(state, x)) for x in scales
+        ):
+            return False
+        if not self.action.ground.effects:
+            return any(each.startswith(RISE) for each in self.mechanics.trends(self.action, state))
+        added, deleted = self.mechanics.effects(self.action, state)
         return not added <= state if added else not deleted.isdisjoint(state)
 
     def are_needs_seen(self) -> bool:
@@ -84,10 +95,12 @@ class ActionEvidence:
     def _matches(self, transition: Transition) -> bool:
         mechanics, action, evidence = self.mechanics, self.action, self._evidence
         (before, after), earlier = evidence.labels(transition), evidence.began_in(transition)
+        if not action.ground.effects:  # The transition raised one of the numbers that it changes.
+            return any(action.applies(mechanics.state(each)) for each in (before, after, *earlier))
         if transition.is_one_action and not earlier:
             return mechanics.explains([action], before, after)
         # It may have been the last of several actions in one step, or have taken several steps.
-        own = frozenset().union(*action.effects(mechanics.state(before)))
+        own = frozenset().union(*mechanics.effects(action, mechanics.state(before)))
         states = map(mechanics.state, [before, after - own | before & own, *earlier])
         return any(action.applies(s) and mechanics.resembles(action, s, after) for s in states)
 

@@ -11,10 +11,12 @@ DEEPEST_DERIVATION = 2  # Levels of derived predicates behind which facts are lo
 MOST_FAILED_EXPLANATIONS = 16  # Of one change. After these, no initial fact will explain it.
 TIE_BREAK_TIME = 20  # Equally good explanations wait, as more experience may tell them apart.
 
-# First labels and goals.
+# First labels, numbers and goals.
 START_REPEATS = 0.75  # The assumed chance that a random start repeats, while all have been alike.
-VARIED_START_REPEATS = 0.9  # The same once starts have differed, when more care is needed.
+AMOUNT_REPEATS = 0.5  # The same for a random amount, such as a harvest. These are seen less often.
+VARIED_REPEATS = 0.9  # For either, once they have differed and more care is needed.
 CONVINCING_ENDINGS = 10  # Best-paid episodes that must end with an undoable atom to make it a goal.
+NUMBER_TOLERANCE = 1e-6  # Relative. An env may keep its numbers as float32.
 
 # When an action of the plan is verified.
 UNCONFIRMED_TIME = 10  # A learner usually does an action that works within this time.
@@ -24,6 +26,7 @@ LONGEST_WAIT_SHARE = 0.1  # up to this share of the time so far, so that a chang
 # Verifying an action.
 SAMPLED_LABELS = 4  # An action may apply in countless labels; so many are searched in full.
 STEPS_PER_EXTRA_LABEL = 4000  # Some labels are hard to return to, so a long search takes on more.
+NUMBER_MARGIN = 3  # A failure counts only where the numbers would do, were :init's this far out.
 FEWEST_TRIES = 2  # Of each choice. The second try shows whether the world is random.
 ASSUMED_FAILURE_RATE = 0.7  # Of an action that works, in a world with randomness of its own.
 HIGHEST_FAILURE_RATE = 0.99  # Keeps the number of tries finite when every step slips.

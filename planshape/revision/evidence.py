@@ -8,10 +8,12 @@ from typing import NamedTuple
 from planshape.atoms import Label
 from planshape.pddl.literals import Literal, atom_of, negate
 from planshape.pddl.model import Model
+from planshape.pddl.numeric import Fluent, values_in
 from planshape.revision.abduction import Abducer, Explanation
 from planshape.revision.constants import MOST_FAILED_EXPLANATIONS
-from planshape.revision.mechanics import AtomChange, Mechanics
+from planshape.revision.mechanics import AtomChange, Mechanics, ModelAction
 from planshape.revision.seen_labels import SeenLabels
+from planshape.revision.trends import FALL, RISE, fluent_of, trends, without_numbers
 
 LONG_AGO = -1.0
 """The time of something that has not happened."""
@@ -57,7 +59,10 @@ class Evidence:
         """For each literal, the transitions that made it true."""
         self.midway: defaultdict[int, list[int]] = defaultdict(list)
         """For each label, those in which an action begun there may be under way. They follow it
-        by an unexplained loss of atoms, as on leaving a room for a corridor that has no atom."""
+        by an unexplained loss of atoms, as on leaving a room for a corridor that has no atom, or
+        by a change of numbers alone that is no action's gain, as when a battery drains."""
+        self.drifting: set[Fluent] = set()
+        """The numbers that have changed when no action of the model did anything."""
         self._began_in: defaultdict[int, list[int]] = defaultdict(list)
         self._transitions: dict[tuple[int, int], Transition] = {}
         self._attempts: defaultdict[AtomChange, _Attempts] = defaultdict(_Attempts)
@@ -70,23 +75,44 @@ class Evidence:
         self.abducer = Abducer(self.mechanics)
         self._version += 1
         self._attempts.clear()
+        self._single_actions: dict[tuple[Label, AtomChange], list[ModelAction]] = {}
 
-    def see(self, changes: Iterable[tuple[int, int, int]], time: float) -> None:
+    def see(self, changes: Iterable[tuple[int, int, int]], time: float) -> list[Transition]:
         """Record changes, each as the label before, the label after, and the step."""
-        unexplained = []
+        unexplained, recent = [], []
         for before, after, step in changes:
             transition = self._transitions.get((before, after)) or self._add(before, after)
             if transition.model_version != self._version:
                 unexplained.append(transition)
             if transition.time != time:
                 transition.time, transition.step = time, step
+                recent.append(transition)
         if self._seen_version != self.seen.version:
             self.use_model(self._model)
         for transition in unexplained:
             self.explain(transition)
+        return recent
 
     def labels(self, transition: Transition) -> tuple[Label, Label]:
-        return self.seen.label(transition.before), self.seen.label(transition.after)
+        """The labels before and after. The second has the first's numbers, and perhaps trends."""
+        before, after = self.seen.label(transition.before), self.seen.label(transition.after)
+        if not self._model.fluents:
+            return before, after
+        atoms = without_numbers(after) | before - without_numbers(before)
+        return before, (before | self._trends(transition) if atoms == before else atoms)
+
+    def _trends(self, transition: Transition) -> Label:
+        labels = map(self.seen.label, (transition.before, transition.after))
+        return trends(*map(values_in, labels)) if self._model.fluents else frozenset()
+
+    def single_actions(self, transition: Transition) -> list[ModelAction]:
+        """Every action that explains the transition by itself, with no new fact."""
+        before, after = self.labels(transition)
+        key = without_numbers(before), AtomChange.between(before, after)
+        if key not in self._single_actions:
+            found = self.abducer.explain(before, after) if any(key[1]) else []
+            self._single_actions[key] = [e.actions[0] for e in found if e.complexity == (0, 1)]
+        return self._single_actions[key]
 
     def began_in(self, transition: Transition) -> list[Label]:
         """The earlier labels in which an action that ends with this transition may have begun."""
@@ -95,7 +121,7 @@ class Evidence:
     def _add(self, before: int, after: int) -> Transition:
         transition = self._transitions[before, after] = Transition(before, after)
         added, deleted = AtomChange.between(*self.labels(transition))
-        for literal in (*added, *map(negate, deleted)):
+        for literal in (*added | self._trends(transition), *map(negate, deleted)):
             self.making[literal].append(transition)
         return transition
 
@@ -114,6 +140,10 @@ class Evidence:
         elif is_new and not found and not change.added:
             self.midway[transition.before].append(transition.after)
             self._began_in[transition.after].append(transition.before)
+        elif is_new and (moved := change.added & self._trends(transition)):
+            self.drifting.update(() if found else map(fluent_of, moved))
+            if not found or min(moved).startswith(FALL):
+                self.midway[transition.before].append(transition.after)
 
     def _explanations(self, attempts: _Attempts, before: Label, after: Label) -> list[Explanation]:
         for explanation in attempts.successes:
@@ -124,13 +154,20 @@ class Evidence:
         found = [
             explanation
             for explanation in self.abducer.explain(before, after)
-            if all(self.seen.can_state(atom_of(each)) for each in explanation.assumed)
+            if not explanation.assumed or self._may_assume(explanation, after - before)
         ]
         if found and not found[0].assumed:
             attempts.successes.append(found[0])
         else:
             attempts.failures += 1
         return found
+
+    def _may_assume(self, explanation: Explanation, added: Label) -> bool:
+        """Numbers may change by themselves, so only a purely numeric gain shows a new fact."""
+        is_numeric = not any(action.ground.effects for action in explanation.actions)
+        if any(atom.startswith(FALL if is_numeric else (RISE, FALL)) for atom in added):
+            return False
+        return all(self.seen.can_state(atom_of(each)) for each in explanation.assumed)
 
     def _needs_new_objects(self, explanation: Explanation) -> bool:
         return any(

@@ -1,21 +1,26 @@
 """What the model says of a label: which actions apply, what they change, and on which facts."""
 
 import sys
+from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import filterfalse, islice, product
+from itertools import filterfalse, islice, product, starmap
 from typing import NamedTuple
 
 from planshape.atoms import Atom, Label, words
 from planshape.limits import Allowance
-from planshape.pddl.literals import Literal, holds, is_negative, predicate_of
+from planshape.pddl import model as lifted
+from planshape.pddl import numeric
+from planshape.pddl.literals import Literal, atom_of, holds, is_negative, predicate_of
 from planshape.pddl.model import And, Binding, Exists, Formula, LiftedLiteral, Model, Or, Schema
+from planshape.pddl.numeric import Arithmetic, Expression, Fluent, Number, Values
 from planshape.planning.grounding.ground_task import ALWAYS, Condition
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances, bind
 from planshape.planning.grounding.joins import unify
 from planshape.planning.search.space import StateSpace
 from planshape.revision.constants import DEEPEST_DERIVATION, MOST_BINDINGS
+from planshape.revision.trends import RISE, fluent_of, trends, without_numbers
 
 Support = list[Literal] | None
 """The initial facts that a condition needs beyond a label's. None if no facts would do."""
@@ -30,6 +35,8 @@ class AtomChange(NamedTuple):
         return cls(after - before, before - after)
 
     def __str__(self) -> str:
+        if rises := sorted(fluent_of(atom) for atom in self.added if atom.startswith(RISE)):
+            return f"{' '.join(rises)} rose"
         parts = (sorted(self.added), "true"), (sorted(self.deleted), "false")
         return " and ".join(f"{' '.join(atoms)} became {now}" for atoms, now in parts if atoms)
 
@@ -40,8 +47,32 @@ class AtomChange(NamedTuple):
         return label - self.deleted | self.added
 
 
-def satisfies(state: Label, condition: Condition) -> bool:
-    return condition.holds(lambda literal: holds(literal, state))
+class _Instances(Instances):
+    """Leaves static functions as they are written, as their values may be wrong."""
+
+    def expression(self, expression: Expression, binding: Binding) -> Expression | None:
+        return numeric.substitute(expression, lambda fluent: lifted.term_of(fluent).atom(binding))
+
+
+class _StateValues(ChainMap[Fluent, Number]):
+    """Values in which a number that is left out is 0, as it is in a label."""
+
+    def __missing__(self, fluent: Fluent) -> Number:
+        return 0
+
+    def __contains__(self, fluent: object) -> bool:
+        return True
+
+
+def satisfies(state: Label, condition: Condition, values: Values | None = None) -> bool:
+    """Whether the condition holds. With no `values`, its comparisons are taken to."""
+
+    def is_true(literal: Literal) -> bool:
+        if (comparison := numeric.comparison_of(atom_of(literal))) is None:
+            return holds(literal, state)
+        return values is None or comparison.holds(values) != is_negative(literal)
+
+    return condition is ALWAYS or condition.holds(is_true)
 
 
 class ModelAction:
@@ -53,23 +84,35 @@ class ModelAction:
         self.precondition = condition = instances.condition(schema.precondition, binding)
         self.ground = instances.complete(schema, binding, condition)
         self.name = self.ground.name
-        self.needs = frozenset(filterfalse(is_negative, condition.literals))
+        self.needs = without_numbers(frozenset(filterfalse(is_negative, condition.literals)))
         """The atoms that its precondition asks for outright, which are quick to test."""
-        self._rest = Condition(tuple(filter(is_negative, condition.literals)), condition.choices)
         is_unconditional = all(effect.condition is ALWAYS for effect in self.ground.effects)
-        self._constant_effects = self._effects(frozenset()) if is_unconditional else None
+        self.constant_effects = self.effects(frozenset(), {}) if is_unconditional else None
 
     def applies(self, state: Label) -> bool:
-        return self.needs <= state and (self._rest == ALWAYS or satisfies(state, self._rest))
+        """Whether the atoms allow it. Numbers are not asked, as the model's may be wrong."""
+        return self.needs <= state and satisfies(state, self.precondition)
 
-    def effects(self, state: Label) -> AtomChange:
+    def numbers_allow(self, state: Label, values: Values) -> bool:
+        return satisfies(state, self.precondition, values)
+
+    def effects(self, state: Label, values: Values) -> AtomChange:
         """All that it sets in this state, whether or not it is so already."""
-        return self._constant_effects or self._effects(state)
-
-    def _effects(self, state: Label) -> AtomChange:
-        fired = [each for each in self.ground.effects if satisfies(state, each.condition)]
+        fired = [each for each in self.ground.effects if satisfies(state, each.condition, values)]
         added = frozenset(atom for each in fired for atom in each.adds)
         return AtomChange(added, frozenset(atom for each in fired for atom in each.deletes) - added)
+
+    def new_values(self, state: Label, values: Values) -> dict[Fluent, Expression]:
+        """Each number that it changes in this state, in terms of the numbers before."""
+        new: dict[Fluent, Expression] = {}
+        for condition, operator, fluent, amount in self.ground.updates:
+            if satisfies(state, condition, values):
+                sign, operands = (
+                    "*" if operator == "scale" else "+",
+                    (new.get(fluent, fluent), amount),
+                )
+                new[fluent] = amount if operator == "assign" else Arithmetic(sign, operands)
+        return new
 
 
 class Mechanics:
@@ -80,13 +123,24 @@ class Mechanics:
 
     def __init__(self, model: Model, observed: frozenset[str]) -> None:
         self.model, self.observed = model, observed
-        self.instances = Instances(model, Allowance(size=sys.maxsize))
+        self.instances = _Instances(model, Allowance(size=sys.maxsize))
         self._unseen = unseen = model.changeable - observed
         self._assumed = frozenset(atom for atom in model.init if predicate_of(atom) in unseen)
-        self.start = self._shown(model.init)
+        shown = ((f, n) for f, n in model.values.items() if n and predicate_of(f) in observed)
+        self.start = self._shown(model.init).union(starmap(numeric.value_atom, shown))
         """The label that episodes should begin with."""
         self._effect_kinds = set().union(*map(effect_kinds, model.schemas.values()))
         self._actions: dict[str, ModelAction] = {}
+        self._static = {f: n for f, n in model.values.items() if words(f)[0] not in model.fluents}
+
+    @cached_property
+    def has_static_amounts(self) -> bool:
+        """Whether a static number says how much some action changes another."""
+        model = self.model
+        updates = (each for schema in model.schemas.values() for each in schema.updates)
+        amounts = (each.amount for each in updates if each.fluent.predicate in model.fluents)
+        terms = (lifted.term_of(fluent) for each in amounts for fluent in numeric.fluents_in(each))
+        return any(term.predicate not in model.fluents for term in terms)
 
     def action(self, name: str) -> ModelAction:
         """The action that a plan writes as `name`, such as `(walk a b)`."""
@@ -101,6 +155,15 @@ class Mechanics:
         """The label, with the unobserved and derived atoms that conditions can also ask about."""
         return self.derived(label | self._assumed if self._assumed else label)
 
+    def values(self, state: Label, scale: Number = 1) -> Values:
+        """The label's numbers, and the static ones times `scale`."""
+        shown = numeric.values_in(state) if self.model.fluents else {}
+        static = self._static if scale == 1 else {f: n * scale for f, n in self._static.items()}
+        return _StateValues(shown, static)
+
+    def effects(self, action: ModelAction, state: Label) -> AtomChange:
+        return action.constant_effects or action.effects(state, self.values(state))
+
     def derived(self, state: Label) -> Label:
         if self.model.strata:
             return state.union(self._space.derived(self._space.state(state)))
@@ -112,9 +175,21 @@ class Mechanics:
 
     def change(self, action: ModelAction, state: Label) -> AtomChange:
         """The difference that the action would make to the label."""
-        added, deleted = action.effects(state)
+        added, deleted = self.effects(action, state)
         change = AtomChange(added - state, deleted & state)
-        return AtomChange(*map(self._shown, change)) if self._unseen else change
+        if self._unseen:
+            change = AtomChange(*map(self._shown, change))
+        if any(change) or not action.ground.updates:
+            return change
+        shown = (each for each in self.trends(action, state) if words(each)[0][1:] in self.observed)
+        return change._replace(added=frozenset(shown))
+
+    def trends(self, action: ModelAction, state: Label) -> Label:
+        """The numbers that the action would raise, or else those that it would lower."""
+        values = self.values(state)
+        new = action.new_values(state, values)
+        after = {fluent: numeric.evaluate(each, values) or 0 for fluent, each in new.items()}
+        return trends({fluent: values[fluent] for fluent in new}, after)
 
     def explains(self, actions: Iterable[ModelAction], label: Label, after: Label) -> bool:
         """Whether these actions, one after another, lead from `label` exactly to `after`."""
@@ -172,6 +247,8 @@ class Mechanics:
     ) -> Support:
         if isinstance(formula, LiftedLiteral):
             return self._literal_support(formula, binding, state, depth)
+        if isinstance(formula, lifted.LiftedComparison):
+            return []
         if isinstance(formula, And | Or):
             parts = (self._support(part, binding, state, depth) for part in formula.parts)
         else:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from planshape.atoms import Label, words
-from planshape.pddl.literals import atom_of, is_negative, negate
+from planshape.pddl.literals import Literal, atom_of, is_negative, negate
+from planshape.pddl.numeric import spell, values_in
+from planshape.revision.amounts import Amounts
 from planshape.revision.beliefs import Beliefs
 from planshape.revision.confirmation import planned_actions
 from planshape.revision.evidence import Evidence
@@ -44,6 +46,7 @@ class Reviser:
         self.wants_starts = False
         """Whether the first labels of a few more episodes would settle an initial fact."""
         self._starts = Starts(self.seen, confidence)
+        self._amounts = Amounts(self.evidence, confidence)
         self._goals = GoalCandidates(model, self.seen)
         self._avoided: dict[str, WatchedAction] = {}
         """The actions that cannot be done, though no fact is to blame."""
@@ -54,11 +57,12 @@ class Reviser:
         self.beliefs.now = now
         self._starts.see(experience.starts)
         self._goals.see(experience.endings)
-        self.evidence.see(experience.changes, now.elapsed)
+        self._amounts.see(self.evidence.see(experience.changes, now.elapsed))
 
     def review(self) -> None:
         """Draw every conclusion that needs no search, and replan if beliefs have changed."""
         self._review_start()
+        self._amounts.correct(self.beliefs)
         for name, watched in list(self._avoided.items()):
             if self.watchlist.evidence(watched).last_confirmed() > watched.confirmed:
                 del self._avoided[name]
@@ -73,11 +77,19 @@ class Reviser:
         self.wants_starts = False
         for literals, streak, is_certain in self._starts.mismatches(self.evidence.mechanics.start):
             self.wants_starts |= not (is_certain or self._starts.vary)
-            for literal in literals if is_certain else ():
-                way = "without" if is_negative(literal) else "with"
-                evidence = f"the last {streak:,} episodes all began {way} it"
-                declare(self.beliefs, self.seen, words(atom_of(literal))[1:], evidence)
-                self.beliefs.accept(literal, evidence)
+            if is_certain:
+                self._accept_start(literals, f"the last {streak:,} episodes all began")
+
+    def _accept_start(self, literals: Sequence[Literal], began: str) -> None:
+        if fluents := values_in(map(atom_of, literals)):
+            for fluent in fluents:
+                value = values_in(literals).get(fluent, 0)
+                self.beliefs.set_value(fluent, value, f"{began} with {fluent} at {spell(value)}")
+            return
+        for literal in literals:
+            evidence = f"{began} {'without' if is_negative(literal) else 'with'} it"
+            declare(self.beliefs, self.seen, words(atom_of(literal))[1:], evidence)
+            self.beliefs.accept(literal, evidence)
 
     def _review_goal(self) -> None:
         for atom, wanted, evidence in self._goals.decisions():

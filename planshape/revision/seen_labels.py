@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from planshape.atoms import Atom, Label, words
 from planshape.pddl.model import Model, Parameter
+from planshape.pddl.numeric import values_in
 from planshape.traversal import breadth_first
 
 _NAME = re.compile(r"[^\W_][\w.-]*")
@@ -17,7 +18,7 @@ class SeenLabels:
     def __init__(self, model: Model, label_of: Callable[[int], Label]) -> None:
         self._model, self._label_of = model, label_of
         self.predicates: frozenset[str] = frozenset()
-        """The changeable predicates that some label has shown."""
+        """The changeable predicates and functions that some label has shown."""
         self.atoms: list[Atom] = []
         """The atoms of those predicates that have been seen, in order."""
         self.unknown_objects: dict[str, list[str]] = {}
@@ -38,13 +39,16 @@ class SeenLabels:
 
     def _meet(self, atom: Atom) -> None:
         self._met.add(atom)
-        predicate, *row = words(atom)
-        if predicate not in self._model.changeable or not self.can_state(atom):
+        model, values = self._model, values_in([atom])
+        predicate, *row = words(next(iter(values), atom))
+        if values:
+            is_usable = predicate in model.fluents and all(name in model.objects for name in row)
+        elif is_usable := predicate in model.changeable and self.can_state(atom):
+            self.atoms.append(atom)
+            self.narrow_types(model.predicates[predicate], row)
+        if not is_usable:
             self._ignored.add(atom)
-            return
-        self.atoms.append(atom)
-        self.narrow_types(self._model.predicates[predicate], row)
-        if predicate not in self.predicates:
+        elif predicate not in self.predicates:
             self.predicates |= {predicate}
             self.version += 1
 

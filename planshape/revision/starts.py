@@ -1,4 +1,4 @@
-"""What the first label of each episode says of the changeable initial facts."""
+"""What the first label of each episode says of the changeable initial facts and numbers."""
 
 import math
 from collections import Counter, defaultdict
@@ -6,12 +6,15 @@ from collections.abc import Iterable, Iterator
 
 from planshape.atoms import Atom, Label, words
 from planshape.pddl.literals import Literal, negate
-from planshape.revision.constants import START_REPEATS, VARIED_START_REPEATS
+from planshape.pddl.numeric import values_in
+from planshape.revision.constants import START_REPEATS, VARIED_REPEATS
 from planshape.revision.seen_labels import SeenLabels
 
 
 def _subject(atom: Atom) -> tuple[str, ...]:
     """What an atom is about: `(key-at k a)` and `(key-at k b)` both say where the key k is."""
+    if values := values_in([atom]):
+        return ("=", *values)
     parts = words(atom)
     return tuple(parts[: 1 + (len(parts) > 2)])
 
@@ -63,7 +66,7 @@ class Starts:
             return streak >= math.log(self._risk, START_REPEATS)
         # Any of the episodes so far might have begun such a streak.
         risk = self._risk / self._total
-        if streak < math.log(risk, VARIED_START_REPEATS):
+        if streak < math.log(risk, VARIED_REPEATS):
             return False
         alike = sum(count for label, count in self._counts.items() if label & atoms == shown)
         return streak >= math.log(risk, (alike - streak + 1) / (self._total - streak + 2))

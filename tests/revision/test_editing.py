@@ -14,7 +14,7 @@ DOMAIN = """(define (domain d) (:types room gem)
 
 
 def edit(problem, init=(), goal=(), objects=None):
-    return edited(read_model(DOMAIN, problem), Edit(*init), Edit(*goal), objects or {})
+    return edited(read_model(DOMAIN, problem), Edit(*init), Edit(*goal), objects or {}, {})
 
 
 PROBLEM = """; My map.

@@ -88,6 +88,12 @@ def test_the_flag_tasks_are_revised_within_a_thousand_episodes(name, flags, agen
         assert run.training_return >= 95 * flags
 
 
+def test_subgoals_keep_their_dates_across_a_new_plan():
+    run = train(task_for(MISTAKES["false road"][0]), steps=6000)
+    dates = {name.partition(" ")[2]: step for name, step in run.first_reached.items()}
+    assert dates["(pick k f)"] < run.revisions[0].step and "(walk f d)" not in dates
+
+
 def test_a_run_does_not_depend_on_what_the_table_already_holds():
     task, tables = planshape.load_task("flags-incorrect", slip=0.1), TableCache()
     runs = [train(task, "q", seed, tables, steps=40_000) for seed in (0, 1)]
@@ -135,7 +141,7 @@ class Mine(gym.Env):
         return self.room, done * (1.0 + self.ruby), done, False, self.info()
 
     def info(self):
-        return {"atoms": [f"(at {'abcde'[self.room]})"] + ["(has ruby)"] * self.ruby}
+        return {"atoms": {f"(at {'abcde'[self.room]})": True, "(has ruby)": self.ruby}}
 
 
 def mine(*schedule, luck=1.0):

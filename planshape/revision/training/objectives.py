@@ -3,11 +3,14 @@
 import math
 
 from planshape.atoms import Atom
+from planshape.pddl.numeric import values_in
 from planshape.revision import constants
 from planshape.revision.reviser import Reviser
 from planshape.revision.training.world_search import WorldSearch
+from planshape.revision.trends import without_numbers
 from planshape.revision.watchlist import WatchedAction
 from planshape.text import count
+from planshape.traversal import breadth_first
 
 
 def tries_needed(failure_rate: float, risk: float) -> int:
@@ -74,7 +77,11 @@ class Verification:
         """Aim at the sampled labels. Returns how many states they have once done, and else 0."""
         midway = self._reviser.evidence.midway
         sample = self.testable[: self._sample]
-        parts = {label: [label, *filter(search.knows, midway.get(label, ()))] for label in sample}
+
+        def onward(label: int) -> list[int]:
+            return list(filter(search.knows, midway.get(label, ())))
+
+        parts = {label: dict(breadth_first([label], onward)).keys() for label in sample}
         self.wanted.update(*parts.values())
         states, choices = search.size_of(self.wanted)
         # Doing the action takes one choice in each state at most, so the states share the risk.
@@ -119,7 +126,8 @@ class Survey:
         return self._has_no_plan and self._reviser.current.failure is None
 
     def see_label(self, label: int) -> None:
-        atoms = self._reviser.seen.label(label)
+        shown = self._reviser.seen.label(label)
+        atoms = without_numbers(shown).union(values_in(shown))  # Having some of it is one atom.
         if not (self.wanted and atoms <= self._atoms):
             self._atoms |= atoms
             self.wanted.add(label)

@@ -113,7 +113,7 @@ class RevisingTrainer(Trainer):
         abandon_episode(self.simulation.arrays())
         reward = self.task.goal_reward * self._reviser.reward_scale()
         tracking = self.tracking_for(plan, reward)
-        self.simulation.tracking = self.evaluator.simulation.tracking = tracking
+        self.follow(tracking)
         if tracking.guides:
             self.agent = self.agent.replanned()
         self._ranking = self._ranking_for(plan)
