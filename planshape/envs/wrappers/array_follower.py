@@ -1,6 +1,5 @@
 """Follow and pay a batch of episodes with pure functions of arrays, in any array library."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,14 +55,15 @@ class ArrayFollower:
         return Episodes(self._tracker.update(episodes.tracker, labels, starting), flagged)
 
     def read(self, episodes: Episodes, labels: Any) -> Standing:
+        """The `labels` may be a function that gives them, as only `undone` needs them."""
         tracker, state = self._tracker, episodes.tracker
         flag = episodes.flagged if self._by_flags else None
         return Standing(
             tracker.step(state),
             tracker.size or 1,
             tracker.potential(state, self._levels),
-            partial(tracker.achieved, state),
-            partial(tracker.undone, state, labels),
+            lambda: tracker.achieved(state),
+            lambda: tracker.undone(state, computed(labels)),
             decide("goal", tracker.goal_held(state), None, flag),
         )
 

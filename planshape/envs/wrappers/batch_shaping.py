@@ -38,6 +38,8 @@ class BatchShaping:
     _before: Any
     _uncounted: Any
     """The episodes that have taken a step, and that the head start has not counted yet."""
+    _starting: Any = None
+    """The envs that will spend the next step on their reset, if that is how they are reset."""
 
     def __init__(
         self,
@@ -106,9 +108,10 @@ class BatchShaping:
                 labels = self._labels(observations, infos)
                 started = self._arrays.start(labels)
                 self._episodes = where(mask, started, self._episodes)
-                standing = where(mask, self._arrays.read(started, labels), self.standing)
+                standing = where(mask, self._arrays.read(started, _copier(labels)), self.standing)
             self._before = where(mask, standing.level, self._before)
             self._uncounted = self._uncounted & ~mask
+            self._starting = None if self._starting is None else self._starting & ~mask
         self.standing = standing
         nothing = standing.level * 0
         weight = nothing + self._head_start.weight
@@ -121,26 +124,28 @@ class BatchShaping:
         rewards: Any,
         terminated: Any,
         truncated: Any,
-        starting: Any = None,
+        resets_next_step: bool = False,
     ) -> tuple[Any, dict[str, Any]]:
-        """The shaped rewards and the report. The `starting` envs spent this step on a reset."""
+        """The shaped rewards and the report."""
         before, given = self._before, rewards
-        rewards = _like(before, rewards)
-        terminated, truncated = _flags(before, terminated), _flags(before, truncated)
-        _check_rewards(rewards, before)
-        stepped: Any = True
-        if starting is not None:
-            starting = _flags(before, starting)
-            stepped = ~starting
+        if type(rewards) is not type(before) or terminated.dtype != self._uncounted.dtype:
+            rewards = _like(before, rewards)
+            terminated, truncated = (_like(before, flags) != 0 for flags in (terminated, truncated))
+        if rewards.shape != before.shape or not math.isfinite(rewards.dot(rewards)):
+            raise InputError(f"the envs gave the rewards {rewards!r:.80}; each is a finite number")
+        starting = self._starting
+        stepped = True if starting is None else ~starting
+        ended = terminated | truncated
+        self._starting = ended if resets_next_step else None
         if self._separate:
             standing = self._separate.read(_column(infos, separate_envs.KEY))
         else:
             labels = self._labels(observations, infos)
             flag = self._arrays.flag(self._told(observations, infos), rewards, terminated)
             self._episodes = self._arrays.advance(self._episodes, labels, flag, starting)
-            standing = self._arrays.read(self._episodes, labels)
+            standing = self._arrays.read(self._episodes, _copier(labels))
         if self.rule.head_start:
-            self._uncounted = ~(terminated | truncated) & stepped
+            self._uncounted = ~ended & stepped
             if starting is not None:
                 before = where(starting, standing.level, before)
         self.standing = standing
@@ -149,24 +154,20 @@ class BatchShaping:
         )
         if "float" in _name_of(rewards.dtype):
             shaped = self._xp.asarray(shaped, dtype=rewards.dtype)
-        return _like(given, shaped), LazyReport(report)
+        return shaped if rewards is given else _like(given, shaped), LazyReport(report)
 
     def _count(self, head_start: HeadStart, cut_short: Any) -> None:
         """Count the episodes that a reset ends."""
         head_start.count(cut_short.sum(), (cut_short & self.standing.success).sum())
 
     def _labels(self, observations: Any, infos: Any) -> Any:
-        """A copy, as `undone` may be worked out after the env has changed its own arrays."""
         labels = ask(self._labeller, self._envs, observations, infos)
-        if not isinstance(labels, dict | Mapping):
+        if type(labels) is not dict and not isinstance(labels, Mapping):
             raise InputError(
                 f"the labeller gave {labels!r:.80}, not a mapping from atoms to arrays, "
                 "such as {'(lamp)': observations[:, 0] > 2}"
             )
-        return {
-            name: value.copy() if type(value) is np.ndarray else deepcopy(value)
-            for name, value in labels.items()
-        }
+        return labels
 
     def _told(self, observations: Any, infos: Any) -> Any:
         """What the `success` function says of each env, or else their own flags, if any."""
@@ -205,7 +206,7 @@ class BatchShaping:
             self._separate.release()
             self._separate, self._arrays = None, ArrayFollower(self._plan, self.rule)
         self._episodes = self._arrays.start(labels)
-        return self._arrays.read(self._episodes, labels)
+        return self._arrays.read(self._episodes, _copier(labels))
 
     def warn_if_state_is_read(self, observations: Any, infos: Any) -> None:
         """For envs that reset within the step that ends an episode."""
@@ -245,17 +246,22 @@ def _is_ambiguous(envs: Any) -> bool:
     return any(envs.num_envs in (part.shape or ()) for part in parts)
 
 
-def _check_rewards(rewards: Any, before: Any) -> None:
-    if rewards.shape != before.shape or not math.isfinite(rewards.dot(rewards)):
-        raise InputError(f"the envs gave the rewards {rewards!r:.80}; each is one finite number")
+def _copier(labels: Any) -> Callable[[], Any]:
+    """A function that gives the labels as they are now, whatever the env does to its arrays."""
+    names, values = [*labels], [*labels.values()]
+    if values and type(values[0]) is np.ndarray:
+        try:  # One copy of them all takes a third of the time.
+            if (rows := np.array(values)).dtype == bool:
+                return lambda: dict(zip(names, rows, strict=True))
+        except ValueError:
+            pass
+    copies = [value.copy() if type(value) is np.ndarray else deepcopy(value) for value in values]
+    return lambda: dict(zip(names, copies, strict=True))
 
 
 def _column(infos: Any, key: str) -> Any:
-    """Take one entry out of each env's info."""
-    if isinstance(infos, dict):
-        infos.pop(f"_{key}", None)
-        return infos.pop(key)
-    return [info.pop(key, None) for info in infos]
+    """One entry of each env's info."""
+    return infos[key] if isinstance(infos, dict) else [info.pop(key, None) for info in infos]
 
 
 def _like(model: Any, values: Any) -> Any:
@@ -263,11 +269,6 @@ def _like(model: Any, values: Any) -> Any:
     if type(values) is type(model):
         return values
     return array_namespace(model).asarray(values, device=device(model))
-
-
-def _flags(model: Any, values: Any) -> Any:
-    values = _like(model, values)
-    return values if "bool" in _name_of(values.dtype) else values != 0
 
 
 _name_of = cache(str)

@@ -56,9 +56,9 @@ class VectorPlanShaping(gym.vector.VectorWrapper):
         call = core.call if isinstance(core, SyncVectorEnv | AsyncVectorEnv) else None
         self._is_separate = call is not None
         self._batch = BatchShaping(_NAME, env, call, plan, labeller, per_env, rule)
-        self._mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
-        self._starting: Any = None
-        """The envs that will spend the next step on their reset."""
+        mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+        self._resets_next_step = mode is AutoresetMode.NEXT_STEP
+        self._resets_same_step = mode is AutoresetMode.SAME_STEP
         self._observations: Any = None
         self._all = np.ones(env.num_envs, bool)
         self._view = None
@@ -84,32 +84,30 @@ class VectorPlanShaping(gym.vector.VectorWrapper):
         _check_infos(infos)
         if mask is not None and self._ignored(mask, earlier, observations):
             mask = None
-        infos = dict(infos)
         report = batch.begin(observations, infos, mask)
-        if is_first and self._mode is AutoresetMode.SAME_STEP:
+        if is_first and self._resets_same_step:
             batch.warn_if_state_is_read(observations, infos)
-        self._starting = None if mask is None or self._starting is None else self._starting & ~mask
         self._observations = observations
         return self._observed(observations), self._with(report, infos)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         self._batch.prepare_step()
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
-        self._observations, ended, infos = observations, terminated | truncated, dict(infos)
-        if "final_obs" in infos and ended.any():
+        self._observations = observations
+        if (self._resets_same_step or "final_obs" in infos) and (terminated | truncated).any():
+            infos = dict(infos)
             rewards, report = self._end_and_begin(rewards, terminated, truncated, infos)
-        elif self._mode is AutoresetMode.SAME_STEP and ended.any():
-            raise InputError(f"{self.env} resets in the same step, and gives no info['final_obs']")
         else:
             rewards, report = self._batch.step(
-                observations, infos, rewards, terminated, truncated, self._starting
+                observations, infos, rewards, terminated, truncated, self._resets_next_step
             )
-            self._starting = ended if self._mode is AutoresetMode.NEXT_STEP else None
         infos = self._with(report, infos)
         return self._observed(observations), rewards, terminated, truncated, infos
 
     def _end_and_begin(self, rewards: Any, terminated: Any, truncated: Any, infos: Any) -> Any:
         """A step in which episodes ended, and their envs were reset."""
+        if "final_obs" not in infos:
+            raise InputError(f"{self.env} resets in the same step, and gives no info['final_obs']")
         ended, space = terminated | truncated, self.env.single_observation_space
         indices = np.flatnonzero(ended)
         rows = list(utils.iterate(self.env.observation_space, self._observations))
