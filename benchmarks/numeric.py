@@ -1,4 +1,4 @@
-"""What numbers cost in CPU time: whole `compile` commands, then the graph and its file for long plans.
+"""CPU time of `compile` and of trackers on numeric tasks, and the files of long plans.
 
 python benchmarks/numeric.py
 """
@@ -60,7 +60,7 @@ def update_seconds(task, plan):
 
 def main(folder):
     print(
-        "| Task | Actions | Optimal | Command | Update on new numbers: plan | landmarks | distance |"
+        "| Task | Actions | Optimal | Command | Update: plan | landmarks | distance |"
     )
     print("|---|--:|---|--:|--:|--:|--:|")
     for name, texts in ("classical corridor", corridor(17)), ("crafter", CRAFTER):
