@@ -308,3 +308,46 @@ def test_files_saved_on_windows_give_the_same_task():
         file.write_text(file.read_text(), encoding="utf-8-sig", newline="\r\n")
     saved = load_task("mine")
     assert (value(saved), saved.episode_steps) == (value(clean), 500)
+
+
+def test_success_is_named_in_the_settings_or_on_the_command_line(cli):
+    Path("mine/won.py").write_text("def won(world, state, info): return state.has_key")
+    edit("mine/task.toml", "gamma =", 'success = "won:won"\ngamma =')
+    play = ["play", "mine", "--actions", "down down down", "--json"]
+    assert load_task("mine").success_rule == "function"
+    assert cli(*play).json["success"]
+    assert not cli(*play, "--success", "goal").json["success"]
+    assert "did you mean 'reward'" in cli(*play, "--success", "rewrd").out
+
+
+def test_a_pddl_world_is_judged_by_its_own_goal_and_not_the_models():
+    Path("easy.pddl").write_text(
+        Path(PDDL[1]).read_text().replace("holding treasure", "holding key")
+    )
+    task = load_task("mine", world=(PDDL[0], "easy.pddl"))
+    world = task.open(0)
+    (start,) = world.starts()
+    ((_, state, *ending),) = world.outcomes(start, *world.actions(start))
+    assert task.success_rule == "flag"
+    assert world.verdict(state, world.label(state), *ending) == (True, False, True)
+
+
+def test_a_worlds_numbers_are_reduced_to_what_matters_unless_asked_for_exactly():
+    class Charger:
+        action_count, starts = 1, (0,)
+
+        def outcomes(self, charge, action):
+            return [(1, charge + 1, 0, charge == 999)]
+
+        def atoms(self, charge):
+            return {"(charge)": charge / 10, "(out)": False}
+
+    domain = """(define (domain d) (:predicates (out)) (:functions (charge))
+      (:action plug :effect (assign (charge) 100))
+      (:action leave :precondition (>= (charge) 50) :effect (out)))"""
+    problem = "(define (problem p) (:domain d) (:init (= (charge) 0)) (:goal (out)))"
+    task = load_task(domain, problem, env=Charger)
+    reduced, exact = (each.open(0) for each in (task, task.with_exact_numbers()))
+    assert len(set(map(exact.label, range(1000)))) == 1000
+    assert len(set(map(reduced.label, range(1000)))) <= 4
+    assert reduced.label(499) != reduced.label(500)
