@@ -7,7 +7,10 @@ from planshape.errors import InputError, LimitError, NoPlanError, PlanshapeError
 
 if TYPE_CHECKING:
     from planshape.envs.ready import ready_made
+    from planshape.envs.wrappers.gymnax_style import GymnaxPlanShaping
     from planshape.envs.wrappers.plan_shaping import PlanShaping
+    from planshape.envs.wrappers.sb3 import VecPlanShaping as VecPlanShaping
+    from planshape.envs.wrappers.vector import VectorPlanShaping
     from planshape.experiments.execution.run_experiment import run
     from planshape.experiments.execution.train_seeds import train
     from planshape.experiments.reporting.report import report
@@ -18,13 +21,16 @@ if TYPE_CHECKING:
     from planshape.tasks.loading import load_task
     from planshape.worlds.world import World
 
+# `VecPlanShaping` is left out, so that `import *` does not need Stable-Baselines3.
 __all__ = [
     "CompiledPlan",
+    "GymnaxPlanShaping",
     "InputError",
     "LimitError",
     "NoPlanError",
     "PlanShaping",
     "PlanshapeError",
+    "VectorPlanShaping",
     "World",
     "compile",
     "load",
@@ -40,8 +46,8 @@ __all__ = [
 # Imported on first use, so that `import planshape` loads neither numpy nor Gymnasium.
 _HOMES = {
     "CompiledPlan": "shaping.plan",
-    "PlanShaping": "envs.wrappers.plan_shaping",
     "GymnaxPlanShaping": "envs.wrappers.gymnax_style",
+    "PlanShaping": "envs.wrappers.plan_shaping",
     "VecPlanShaping": "envs.wrappers.sb3",
     "VectorPlanShaping": "envs.wrappers.vector",
     "World": "worlds.world",
@@ -64,4 +70,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted({*__all__, *_HOMES})
