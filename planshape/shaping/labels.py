@@ -22,6 +22,7 @@ from planshape.pddl.numeric import (
 )
 from planshape.shaping.scale import Scale, decimal_of
 
+_PLAIN = (list, tuple, set, frozenset)
 _OF_ARITHMETIC = re.compile(r"(\(not )?\(= \([-+*/] ")
 
 
@@ -145,7 +146,7 @@ class LabelReader:
 
     def _read(self, report: Any) -> Label:
         numbers = Numbers()
-        if isinstance(report, dict | Mapping):
+        if type(report) not in _PLAIN and isinstance(report, Mapping):
             atoms = self._read_mapping(report, numbers)
         elif isinstance(report, str) or not hasattr(report, "__iter__"):
             raise InputError(

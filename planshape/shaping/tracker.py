@@ -39,13 +39,12 @@ class Tracker:
 
     def update(self, atoms: Report) -> int:
         """See the atoms that hold now. Returns the plan step."""
-        return self.see(self._read(atoms))
+        label = self._read(atoms)
+        return self.step if label is self.label and self.state is not None else self.see(label)
 
     def see(self, label: Label) -> int:
         """As `update`, for a label that a `LabelReader` has read already."""
         before = self.state
-        if before is not None and label is self.label:
-            return self.step
         measure, self.label = self.measure, label
         self.state = measure.start(label) if before is None else measure.advance(before, label)
         if self.state != before:

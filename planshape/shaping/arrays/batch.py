@@ -1,131 +1,151 @@
-"""A batch of labels, and maps from the literals that hold in it to sets."""
+"""Read a mapping from names to arrays, and check it against the model."""
 
-import operator
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import reduce
+from functools import lru_cache
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from planshape.atoms import Atom
-from planshape.pddl.literals import Literal, atom_of, is_negative, threshold_of
-from planshape.pddl.numeric import (
-    OPERATIONS,
-    RELATIONS,
-    Arithmetic,
-    Expression,
-    Fluent,
-    Number,
-    fluents_in,
-)
-from planshape.shaping.arrays.bits import DIGIT_BITS, WORD_BITS, Array, BitMap, parts, words_of
-from planshape.shaping.arrays.libraries import Library
-from planshape.shaping.scale import trusted_decimals
+from planshape.atoms import Atom, to_atom
+from planshape.errors import InputError, did_you_mean
+from planshape.pddl.numeric import Fluent
+from planshape.shaping.arrays.bits import DIGIT_BITS, Array, parts
+from planshape.shaping.arrays.libraries import NUMPY, Libraries, Library
+from planshape.shaping.labels import Signature
 
-Terms = Iterable[tuple[Number, Array]]
-"""A sum of amounts, each taken some number of times."""
+_ONLY_NUMPY = {np.ndarray}
+_shape_of = attrgetter("shape")
 
 
-class Quantity:
-    """An expression, and the marks that it is compared with.
+class Layout:
+    """Where each atom and fluent stands, for mappings with these `names` in this order."""
 
-    The marks cut its values into cells: below the first, at it, between it and the second, and so
-    on. A last cell is for what is undefined. A value within rounding error of a mark is at it.
-    """
-
-    def __init__(self, expression: Expression, marks: Iterable[Number]) -> None:
-        self.expression = expression
-        self.fluents = tuple(fluents_in(expression))
-        self._cell_at = {mark: 2 * place + 1 for place, mark in enumerate(sorted(set(marks)))}
-        self.cuts = {bits: self._cuts(bits) for bits in (32, 64)}
-        """By the width of a float, the lowest value of each cell but the first."""
-
-    def _cuts(self, bits: int) -> NDArray[Any]:
-        cuts: list[float] = []
-        for mark in map(float, self._cell_at):
-            error = 0.5 * 10.0 ** -trusted_decimals(mark, bits)
-            cuts += mark - error, mark + error
-        array = np.array([*cuts, np.inf], f"float{bits}")
-        array[1::2] = np.nextafter(array[1::2], np.inf)
-        return np.maximum.accumulate(array)
-
-    def cells_where(self, relation: str, mark: Number) -> NDArray[np.bool_]:
-        cells = np.arange(2 * len(self._cell_at) + 1)
-        return np.append(RELATIONS[relation](cells, self._cell_at[mark]), False)
+    def __init__(
+        self, names: tuple[str, ...], atoms: Iterable[Atom], fluents: list[Fluent]
+    ) -> None:
+        self.names = names
+        self.places = {atom: place for place, atom in enumerate(dict.fromkeys(atoms))}
+        given = {name: position for position, name in enumerate(names)}
+        # An atom that is left out is read from one more array, which is all false.
+        positions = [given.get(atom, len(names)) for atom in self.places]
+        self.leaves_out = not names or len(names) in positions
+        positions += [0] * (parts(len(positions), DIGIT_BITS) * DIGIT_BITS - len(positions))
+        self.pick = itemgetter(*positions)
+        self.fluents = [(fluent, given[fluent]) for fluent in fluents]
 
 
 class Batch:
-    """Arrays of one `shape`, by the one spelling of each atom or fluent."""
+    """The labels of a batch of envs. It shares no memory with the arrays that it was read from."""
 
-    def __init__(self, library: Library, arrays: dict[str, Array], shape: tuple[int, ...]) -> None:
-        self.library, self.arrays, self.shape = library, arrays, shape
-        self.false: Array = library.zeros(shape, "bool")
+    __slots__ = "_packed", "layout", "library", "numbers", "shape", "truths"
 
-    def __getitem__(self, name: Atom | Fluent) -> Array:
-        return self.arrays.get(name, self.false)
+    def __init__(
+        self,
+        library: Library,
+        layout: Layout,
+        shape: tuple[int, ...],
+        truths: Any,
+        numbers: dict[Fluent, Array],
+    ) -> None:
+        self.library, self.layout, self.shape = library, layout, shape
+        self.truths, self.numbers = truths, numbers
+        self._packed = None
+
+    @property
+    def false(self) -> Array:
+        return self.library.zeros(self.shape, "bool")
 
     def truth(self, name: Atom | Fluent) -> Array:
         """Whether an atom holds, or a fluent is not 0."""
-        array = self[name]
-        return array if array.dtype == self.false.dtype else array != 0
+        place = self.layout.places.get(name)
+        return self.number(name) != 0 if place is None else self.truths[place]
 
-    def cells(self, quantity: Quantity, added: Terms = ()) -> Array:
-        """The cell of the quantity's value, after each (amount, times) is `added` to it."""
-        xp, given = self.library.xp, [self[f] for f in quantity.fluents]
-        is_narrow = any(
-            xp.isdtype(a.dtype, "real floating") and a.dtype != xp.float64 for a in given
-        )
-        bits = 64 if self.library.has_float64 and not is_narrow else 32
-        dtype = getattr(xp, f"float{bits}")
-        value = self._value(quantity.expression, dtype)
-        for amount, times in added:
-            value = value + float(amount) * xp.astype(times, dtype)
-        return self.library.search(quantity.cuts[bits], value)
+    def number(self, fluent: Fluent) -> Array:
+        given = self.numbers.get(fluent)
+        return self.false if given is None else given
 
-    def _value(self, expression: Expression, dtype: object) -> Array:
-        xp = self.library.xp
-        if isinstance(expression, str):
-            return xp.astype(self[expression], dtype)
-        if not isinstance(expression, Arithmetic):
-            return xp.astype(self.false, dtype) + float(expression)
-        first, *rest = (self._value(operand, dtype) for operand in expression.operands)
-        if expression.operator == "/":
-            return reduce(operator.truediv, (xp.where(v == 0, np.nan, v) for v in rest), first)
-        return reduce(OPERATIONS[expression.operator], rest, first)
+    def packed(self) -> Any:
+        """The truths, as an input to `Library.apply`."""
+        if self._packed is None:
+            self._packed = self.library.pack(self.truths)
+        return self._packed
+
+    def moved_to(self, library: Library) -> "Batch":
+        truths = library.truths(list(map(library.array, self.truths)))
+        numbers = {fluent: library.array(each) for fluent, each in self.numbers.items()}
+        return Batch(library, self.layout, self.shape, truths, numbers)
 
 
-class LiteralMap:
-    """A map from labels to sets of `size`. Each literal that holds adds its mask to the output."""
+class BatchReader:
+    """Reads the `atoms` that a tracker needs, in that order, and with `keeps_all` the rest too."""
 
-    def __init__(self, size: int, masks: Mapping[Literal, int]) -> None:
-        compared: defaultdict[Expression, list[tuple[Literal, str, Number]]] = defaultdict(list)
-        atoms: dict[Atom, list[int]] = {}
-        for literal, mask in masks.items():
-            if test := threshold_of(atom_of(literal)):
-                compared[test.quantity].append((literal, test.relation, test.mark))
-            else:
-                atoms.setdefault(atom_of(literal), [0, 0])[is_negative(literal)] = mask
-        self._by_atoms = BitMap(size, *zip(*atoms.values(), strict=True))
-        self._atoms = [*atoms, *[""] * (parts(len(atoms), DIGIT_BITS) * DIGIT_BITS - len(atoms))]
-        self._by_cells = []
-        for expression, tests in compared.items():
-            quantity = Quantity(expression, (mark for _, _, mark in tests))
-            table = np.zeros((len(quantity.cuts[64]) + 1, parts(size, WORD_BITS)), np.int32)
-            for literal, relation, mark in tests:
-                cells = quantity.cells_where(relation, mark) != is_negative(literal)
-                table[cells] |= words_of(masks[literal], size)
-            self._by_cells.append((quantity, table))
+    def __init__(self, signature: Signature, atoms: list[Atom], keeps_all: bool) -> None:
+        self._signature, self._atoms, self._keeps_all = signature, atoms, keeps_all
+        self.libraries = Libraries()
+        self._layout = lru_cache(maxsize=64)(self._checked_layout)
 
-    def __call__(self, batch: Batch, added: Mapping[Any, Terms] | None = None) -> Array:
-        """The set for each label, with terms `added` to some fluents."""
-        library, found = batch.library, []
-        if self._by_atoms.inputs or not self._by_cells:
-            get, false = batch.arrays.get, batch.false
-            truths = [get(atom, false) for atom in self._atoms]
-            found.append(library.apply(self._by_atoms, library.pack(truths)))
-        for quantity, table in self._by_cells:
-            cells = batch.cells(quantity, (added or {}).get(quantity.expression, ()))
-            found.append(library.look_up(table, cells))
-        return reduce(operator.or_, found)
+    def __call__(self, labels: Mapping[Any, Array]) -> Batch:
+        if type(labels) is not dict and not isinstance(labels, Mapping):
+            raise InputError(
+                "an array tracker takes a mapping to arrays, such as {'(table)': has_table}, "
+                f"not {labels!r:.80}"
+            )
+        layout, values = self._layout(tuple(labels)), [*labels.values()]
+        if {*map(type, values)} == _ONLY_NUMPY and len({*map(_shape_of, values)}) == 1:
+            return batch_of(NUMPY, layout, values)
+        library = self.libraries.of(*values)
+        return batch_of(library, layout, _of_one_shape(library, layout.names, values))
+
+    def _checked_layout(self, keys: tuple[Any, ...]) -> Layout:
+        names, signature, fluents = tuple(map(to_atom, keys)), self._signature, []
+        for name in names:
+            atom = signature.atom_for(name, is_number=False)
+            if not signature.declares(atom):
+                raise InputError(f"the labels have {name}: {signature.misuse(atom)}")
+            for unknown in signature.unknown_objects(atom):
+                reason = f"has no object '{unknown}'{did_you_mean(unknown, signature.objects)}"
+                raise InputError(f"the labels have {name}: the problem {reason}")
+            if atom != name:
+                fluents.append(name)
+        if len(set(names)) < len(names):
+            raise InputError(f"the labels have {max(names, key=names.count)} twice")
+        rest = [name for name in names if name not in fluents] if self._keeps_all else []
+        return Layout(names, [*self._atoms, *rest], fluents)
+
+
+def batch_of(library: Library, layout: Layout, values: list[Array]) -> Batch:
+    """From arrays of one shape, in the order of the layout's names."""
+    shape = values[0].shape if values else ()
+    if layout.leaves_out:
+        values = [*values, library.zeros(shape, "bool")]
+    truths = library.truths(layout.pick(values))
+    numbers = {}
+    for fluent, position in layout.fluents:
+        numbers[fluent] = library.xp.asarray(values[position], copy=True)
+    return Batch(library, layout, shape, truths, numbers)
+
+
+def _of_one_shape(library: Library, names: tuple[str, ...], values: list[Any]) -> list[Array]:
+    """The values as arrays, with a single value repeated for every env."""
+    arrays = [_as_array(library, name, value) for name, value in zip(names, values, strict=True)]
+    shape = next((each.shape for each in arrays if each.shape), ())
+    for name, array in zip(names, arrays, strict=True):
+        if array.shape not in (shape, ()):
+            raise InputError(
+                f"the labels' {name} has the shape {tuple(array.shape)}, and others have "
+                f"{tuple(shape)}; give each name one value for each env"
+            )
+    return [
+        each if each.shape == shape else library.xp.broadcast_to(each, shape) for each in arrays
+    ]
+
+
+def _as_array(library: Library, name: str, value: object) -> Array:
+    try:
+        array = library.array(value)
+        if library.xp.isdtype(array.dtype, ("bool", "integral", "real floating")):
+            return array
+    except (TypeError, ValueError, RuntimeError):
+        pass
+    raise InputError(f"the labels give {value!r:.80} for {name}, not booleans or numbers")

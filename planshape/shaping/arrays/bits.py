@@ -1,6 +1,6 @@
 """Sets as arrays of integer words, and tables that map one set to another."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,8 @@ from planshape.errors import LimitError
 
 Array = Any
 """An array of NumPy, PyTorch or JAX. A batch of sets has a last axis of words."""
+Masks = Mapping[int, int]
+"""For some bits of an input, a set as a Python integer."""
 
 DIGIT_BITS = 10
 """A set is looked up this many bits at a time, so that a table has 1,024 rows for each digit."""
@@ -36,8 +38,8 @@ class BitMap:
     """A map from sets to sets of `size`. Each bit of the input adds one mask to the output: its
     entry in `if_set`, or in `if_clear`."""
 
-    def __init__(self, size: int, if_set: Sequence[int] = (), if_clear: Sequence[int] = ()) -> None:
-        self.inputs = max(len(if_set), len(if_clear))
+    def __init__(self, size: int, if_set: Masks, if_clear: Masks) -> None:
+        self.inputs = max([*if_set, *if_clear], default=-1) + 1
         if self.inputs * size > LARGEST_SET**2:
             raise LimitError(
                 f"the array tracker takes up to {LARGEST_SET:,} subgoals, atoms and links, and "
@@ -47,7 +49,7 @@ class BitMap:
         self.rows = np.zeros((padded, 2, parts(size, WORD_BITS)), np.int32)
         """By input bit and its value, the words that it adds."""
         for value, masks in enumerate([if_clear, if_set]):
-            for bit, mask in enumerate(masks):
+            for bit, mask in masks.items():
                 self.rows[bit, value] = words_of(mask, size)
 
     @cached_property

@@ -5,12 +5,13 @@ from itertools import compress, product
 
 import numpy as np
 
-from planshape.atoms import Label
+from planshape.atoms import Atom, Label
 from planshape.errors import LimitError
 from planshape.pddl.literals import Numbers, numbers_of
-from planshape.shaping.arrays.batch import Batch, Quantity
+from planshape.shaping.arrays.batch import Batch, Layout, batch_of
 from planshape.shaping.arrays.bits import DIGIT_BITS, Array
 from planshape.shaping.arrays.libraries import NUMPY, Library
+from planshape.shaping.arrays.literal_maps import Quantity
 from planshape.shaping.measures.by_distance import DistanceProgress, Nearness
 
 MOST_STATES = 20_000
@@ -30,6 +31,7 @@ class ArrayDistance:
 
     def __init__(self, measure: DistanceProgress) -> None:
         self._measure = measure
+        self.atoms: list[Atom] = []
         states = measure.distances.reachable_labels(MOST_STATES)
         if states is None:
             raise _too_large()
@@ -61,7 +63,7 @@ class ArrayDistance:
         return is_last & is_stuck[..., None]
 
     def _table(self, batch: Batch) -> "_Table":
-        names = frozenset(batch.arrays)
+        names = frozenset(batch.layout.names)
         if names not in self._tables:
             self._tables[names] = _Table(self._measure, self._states, names)
         return self._tables[names]
@@ -88,7 +90,8 @@ class _Table:
         self._keys: list[Array] = []
         """A label is found one digit at a time. For each digit: the known prefixes, in order."""
         rows = np.zeros(len(labels), np.int64)
-        for base, digit in self._digits(Batch(NUMPY, columns, rows.shape)):
+        batch = batch_of(NUMPY, Layout(tuple(columns), self._atoms, fluents), [*columns.values()])
+        for base, digit in self._digits(batch):
             keys, rows = np.unique(rows * base + digit, return_inverse=True)
             self._keys.append(np.append(-1, keys).astype(np.int32))
             rows = rows + 1
@@ -116,7 +119,7 @@ class _Table:
             truths = map(batch.truth, self._atoms[start:][:DIGIT_BITS] or [""])
             yield 1 << DIGIT_BITS, sum(xp.astype(t, xp.int32) << n for n, t in enumerate(truths))
         for quantity in self._quantities:
-            yield len(quantity.cuts[64]) + 1, xp.astype(batch.cells(quantity), xp.int32)
+            yield len(quantity.cuts[64]) + 1, xp.astype(quantity.cells(batch), xp.int32)
 
     def row(self, batch: Batch) -> Array:
         """Each label's row, from 1; 0 for one that is not in the table."""

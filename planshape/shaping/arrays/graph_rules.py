@@ -1,16 +1,20 @@
 """The `Rules` of a graph of subgoals or landmarks, evaluated on arrays."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from planshape.pddl.literals import Literal, negate
-from planshape.pddl.numeric import Comparison
-from planshape.shaping.arrays.batch import Batch, LiteralMap
+from planshape.atoms import Atom
+from planshape.pddl.literals import Literal, atom_of, negate
+from planshape.pddl.numeric import Comparison, is_comparison
+from planshape.shaping.arrays.batch import Batch
 from planshape.shaping.arrays.bits import WORD_BITS, Array, BitMap, parts, words_of
 from planshape.shaping.arrays.libraries import Library
+from planshape.shaping.arrays.literal_maps import LiteralMap
 from planshape.shaping.measures.rules import Rules
+
+Places = Mapping[Atom, int]
 
 
 class Way(NamedTuple):
@@ -31,6 +35,12 @@ class ArrayRules:
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
+        literals = [literal for options in rules.options for each in options for literal in each]
+        literals += (literal for each in rules.subgoals for literal, _ in each.supplies)
+        self.atoms = [
+            atom for atom in dict.fromkeys(map(atom_of, literals)) if not is_comparison(atom)
+        ]
+        self._places = places = {atom: place for place, atom in enumerate(self.atoms)}
         self.size = size = len(rules.subgoals)
         self.words = parts(size, WORD_BITS)
         certain: defaultdict[Literal, int] = defaultdict(int)
@@ -40,8 +50,8 @@ class ArrayRules:
                 certain[way.option[0]] |= rules.ancestors[way.subgoal] | 1 << way.subgoal
             else:
                 doubtful.append(way)
-        self._certain = LiteralMap(size, certain) if certain else None
-        self._doubtful = _DoubtfulWays(rules, doubtful) if doubtful else None
+        self._certain = LiteralMap(size, certain, places) if certain else None
+        self._doubtful = _DoubtfulWays(rules, doubtful, places) if doubtful else None
 
     def advance(
         self, batch: Batch, done: Array, step: Array, is_first: Array | None
@@ -61,7 +71,7 @@ class ArrayRules:
 
     @cached_property
     def _losses(self) -> "_Losses":
-        return _Losses(self._rules)
+        return _Losses(self._rules, self._places)
 
 
 def _ways(rules: Rules) -> Iterator[Way]:
@@ -74,18 +84,18 @@ def _ways(rules: Rules) -> Iterator[Way]:
         yield from (Way(subgoal, option, obstacles) for option in options)
 
 
-def _failing(tests: Iterable[Iterable[Literal | None]], size: int) -> LiteralMap:
+def _failing(tests: Iterable[Iterable[Literal | None]], size: int, places: Places) -> LiteralMap:
     """The map from a label to the numbers of the `tests` that have a false literal."""
     masks: defaultdict[Literal, int] = defaultdict(int)
     for number, literals in enumerate(tests):
         for literal in filter(None, literals):
             masks[negate(literal)] |= 1 << number
-    return LiteralMap(size, masks)
+    return LiteralMap(size, masks, places)
 
 
-def _numbers_by_subgoal(subgoals: Iterable[int | None], size: int) -> list[int]:
+def _numbers_by_subgoal(subgoals: Iterable[int | None]) -> dict[int, int]:
     """For each subgoal, the places at which it stands in `subgoals`."""
-    masks = [0] * size
+    masks: defaultdict[int, int] = defaultdict(int)
     for number, subgoal in enumerate(subgoals):
         if subgoal is not None:
             masks[subgoal] |= 1 << number
@@ -101,7 +111,7 @@ class _Shortages:
             [str(Comparison(">=", *total)) for total in rules.subgoals[each].gathers]
             for each in subgoals
         ]
-        self._failing = _failing(totals, len(subgoals))
+        self._failing = _failing(totals, len(subgoals), {})
         self._consumers = {
             resource: [(amount, words_of(each, self._size)) for amount, each in by_amount.items()]
             for resource, by_amount in rules.consumers.items()
@@ -119,10 +129,11 @@ class _Shortages:
 class _DoubtfulWays:
     """The ways that depend on several literals, on a total, or on what is done already."""
 
-    def __init__(self, rules: Rules, ways: list[Way]) -> None:
+    def __init__(self, rules: Rules, ways: list[Way], places: Places) -> None:
         size, subgoals = len(rules.subgoals), [way.subgoal for way in ways]
-        self._failing = _failing((way.option for way in ways), len(ways))
-        self._credit = BitMap(size, if_clear=[rules.ancestors[s] | 1 << s for s in subgoals])
+        self._failing = _failing((way.option for way in ways), len(ways), places)
+        credit = {way: rules.ancestors[each] | 1 << each for way, each in enumerate(subgoals)}
+        self._credit = BitMap(size, {}, if_clear=credit)
         self._short = _Shortages(rules, subgoals) if rules.totals else None
         blocked: defaultdict[tuple[int, Literal | None], int] = defaultdict(int)
         for number, way in enumerate(ways):
@@ -130,11 +141,11 @@ class _DoubtfulWays:
                 blocked[obstacle] |= 1 << number
         # An obstacle stands while its predecessor is pending, and no literal excuses it.
         self._has_obstacles = bool(blocked)
-        pending = _numbers_by_subgoal((predecessor for predecessor, _ in blocked), size)
-        self._pending = BitMap(len(blocked), if_clear=pending)
+        pending = _numbers_by_subgoal(predecessor for predecessor, _ in blocked)
+        self._pending = BitMap(len(blocked), {}, if_clear=pending)
         excuses = [literal and negate(literal) for _, literal in blocked]
-        self._excused = _failing(zip(excuses), len(blocked)) if any(excuses) else None
-        self._blocked = BitMap(len(ways), [*blocked.values()])
+        self._excused = _failing(zip(excuses), len(blocked), places) if any(excuses) else None
+        self._blocked = BitMap(len(ways), dict(enumerate(blocked.values())), {})
 
     def advance(self, batch: Batch, done: Array) -> Array:
         library, failing = batch.library, self._failing(batch)
@@ -153,13 +164,13 @@ class _DoubtfulWays:
 class _Losses:
     """`Progress.undone` on arrays."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, places: Places) -> None:
         size = len(rules.subgoals)
         links = list(rules.links((1 << size) - 1))
-        self._broken = _failing(([link.literal] for link in links), len(links))
-        into = _numbers_by_subgoal((link.consumer for link in links), size)
-        self._used = BitMap(len(links), into)
-        self._suppliers = BitMap(size, [1 << link.supplier for link in links])
+        self._broken = _failing(([link.literal] for link in links), len(links), places)
+        into = _numbers_by_subgoal(link.consumer for link in links)
+        self._used = BitMap(len(links), into, {})
+        self._suppliers = BitMap(size, {n: 1 << link.supplier for n, link in enumerate(links)}, {})
         self._short = _Shortages(rules, [*range(size)]) if rules.totals else None
 
     def undone(self, batch: Batch, done: Array) -> Array:

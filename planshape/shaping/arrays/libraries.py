@@ -39,10 +39,6 @@ class Library:
         self.has_float64 = "mps" not in str(place)
         self._constants: dict[int, tuple[NDArray[Any], Array]] = {}
 
-    def compiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """`function`, made quick. Its first two arguments are not arrays."""
-        return function
-
     def array(self, value: object) -> Array:
         is_array = hasattr(value, "device") and not isinstance(value, np.ndarray | np.generic)
         return value if is_array else self.xp.asarray(value, device=self.device)
@@ -69,10 +65,14 @@ class Library:
         flat = xp.asarray(xp.reshape(values, (-1,)), copy=True)  # PyTorch wants no gaps in memory.
         return xp.reshape(xp.searchsorted(self.constant(rising), flat, side="right"), values.shape)
 
-    def pack(self, truths: Sequence[Array]) -> Any:
-        """Booleans, a multiple of `DIGIT_BITS` of them, as an input to `apply`."""
+    def truths(self, values: Sequence[Array]) -> Any:
+        """A copy of the values as booleans, to be indexed by their place."""
+        return self.xp.stack(values) != 0
+
+    def pack(self, truths: Any) -> Any:
+        """Truths, a multiple of `DIGIT_BITS` of them, as an input to `apply`."""
         xp, shape = self.xp, truths[0].shape
-        bits = xp.reshape(xp.stack(truths) != 0, (len(truths) // DIGIT_BITS, DIGIT_BITS, -1))
+        bits = xp.reshape(truths, (len(truths) // DIGIT_BITS, DIGIT_BITS, -1))
         shifted = xp.astype(bits, xp.int32) << self.constant(_PLACES)[:DIGIT_BITS, None]
         digits = xp.sum(shifted, axis=1)
         return xp.reshape(digits, (len(digits), *shape))
@@ -125,10 +125,19 @@ class NumPyLibrary(Library):
     def search(self, rising: NDArray[Any], values: Array) -> Array:
         return rising.searchsorted(values, "right")
 
-    def pack(self, truths: Sequence[Array]) -> Any:
-        bits, count = np.array(truths, bool), len(truths) // DIGIT_BITS
-        digits = _WEIGHTS @ bits.reshape(count, DIGIT_BITS, -1).astype(np.float32)
-        return digits.astype(np.intp).reshape(count, *bits.shape[1:])
+    def truths(self, values: Sequence[Array]) -> Any:
+        return np.array(values, bool)
+
+    def pack(self, truths: Any) -> Any:
+        count = len(truths) // DIGIT_BITS
+        digits = _WEIGHTS @ truths.reshape(count, DIGIT_BITS, -1).astype(np.float32)
+        return digits.astype(np.intp).reshape(count, *truths.shape[1:])
+
+    def apply(self, bitmap: BitMap, digits: Any) -> Array:
+        found = bitmap.tables[0].take(digits[0], 0)
+        for place in range(1, len(bitmap.tables)):
+            found |= bitmap.tables[place].take(digits[place], 0)
+        return found
 
     def count(self, words: Array, size: int) -> Array:
         if not hasattr(np, "bitwise_count"):  # Before NumPy 2.
@@ -148,8 +157,9 @@ class JaxLibrary(Library):
         self._compiled: dict[object, Callable[..., Any]] = {}
 
     def compiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """`function` under jit, so that its loops are not traced again at each call outside one."""
         if function not in self._compiled:
-            self._compiled[function] = self._jax.jit(function, static_argnums=(0, 1))
+            self._compiled[function] = self._jax.jit(function, static_argnums=0)
         return self._compiled[function]
 
     def array(self, value: object) -> Array:
@@ -164,8 +174,10 @@ class JaxLibrary(Library):
     def search(self, rising: NDArray[Any], values: Array) -> Array:
         return self.xp.searchsorted(rising, values, side="right", method="scan_unrolled")
 
-    def pack(self, truths: Sequence[Array]) -> Any:
-        truths = [truth if truth.dtype == bool else truth != 0 for truth in truths]
+    def truths(self, values: Sequence[Array]) -> Any:
+        return [each if each.dtype == bool else each != 0 for each in values]
+
+    def pack(self, truths: Any) -> Any:
         if len(truths) <= UNROLLED_BITS:
             return truths
         lax, words = self._jax.lax, []
@@ -183,7 +195,7 @@ class JaxLibrary(Library):
 
     def apply(self, bitmap: BitMap, digits: Any) -> Array:
         if isinstance(digits, list):
-            rows = zip(digits, bitmap.rows, strict=False)
+            rows = zip(digits, bitmap.rows[: max(bitmap.inputs, 1)], strict=False)
             return reduce(or_, (self.xp.where(bit[..., None], on, off) for bit, (off, on) in rows))
 
         def add(found: Array, entry: tuple[Array, Array]) -> tuple[Array, None]:

@@ -42,17 +42,17 @@ class PlanProgress:
         return self.advance(self._nothing, label)
 
     def advance(self, state: Achieved, label: Label) -> Achieved:
-        candidates = self._candidates(label)
-        while True:
+        candidates, rules = self._candidates(label), self.rules
+        while in_reach := candidates & ~state.done & (state.ready | rules.skippable):
             before = state
-            in_reach = candidates & ~state.done & (state.ready | self.rules.skippable)
-            for subgoal in members(in_reach and in_reach & ~self._short(state.done, label)):
+            for subgoal in members(in_reach & ~self._short(state.done, label)):
                 if state.done >> subgoal & 1 or not self._option_holds(subgoal, label):
                     continue
                 if state.ready >> subgoal & 1 or self._may_skip_to(subgoal, state, label):
                     state = self._credit(state, subgoal)
             if state is before:
-                return state
+                break
+        return state
 
     def holds(self, subgoal: int, state: Achieved, label: Label) -> bool:
         """Whether the subgoal's own test passes, whether or not its turn has come."""
@@ -60,14 +60,23 @@ class PlanProgress:
         return not is_short and self._option_holds(subgoal, label)
 
     def _option_holds(self, subgoal: int, label: Label) -> bool:
-        options = self.rules.options[subgoal]
-        return any(all(holds(literal, label) for literal in option) for option in options)
+        # Plain loops here and below, as they run for every new label.
+        for option in self.rules.options[subgoal]:
+            for literal in option:
+                if not holds(literal, label):
+                    break
+            else:
+                return True
+        return False
 
     def _short(self, done: int, label: Label) -> int:
         return self.rules.short(numbers_of(label), done) if self.rules.totals else 0
 
     def _may_skip_to(self, subgoal: int, state: Achieved, label: Label) -> bool:
-        return all(holds(debt.literal, label) for debt in self.rules.debts(subgoal, state.done))
+        for supplier, literal, _ in self.rules.debts(subgoal):
+            if not state.done >> supplier & 1 and not holds(literal, label):
+                return False
+        return True
 
     def _credit(self, state: Achieved, subgoal: int) -> Achieved:
         ancestors = self.rules.ancestors

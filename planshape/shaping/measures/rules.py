@@ -74,6 +74,7 @@ class Rules:
                 if consumer is not None:
                     self.needs[consumer].append(Link(subgoal.id, literal, consumer))
         self.totals = {resource: Ladder(each) for resource, each in totals.items()}
+        self._debts: dict[int, list[Link]] = {}
 
     @cached_property
     def implied(self) -> list[int]:
@@ -102,11 +103,16 @@ class Rules:
                 if consumer is None or not beyond >> consumer & 1:
                     yield Link(supplier, literal, consumer)
 
-    def debts(self, subgoal: int, done: int = 0) -> Iterator[Link]:
+    def debts(self, subgoal: int) -> list[Link]:
         """What must hold to skip to `subgoal`: all that the predecessors which it passes over,
         and does not imply, would have left for later."""
+        if subgoal not in self._debts:
+            self._debts[subgoal] = list(self._find_debts(subgoal))
+        return self._debts[subgoal]
+
+    def _find_debts(self, subgoal: int) -> Iterator[Link]:
         earlier = self.ancestors[subgoal]
-        doubtful = earlier & ~self.implied[subgoal] & ~done
+        doubtful = earlier & ~self.implied[subgoal]
         passed = earlier | 1 << subgoal
         yield from self.links(doubtful, beyond=passed)
         for resource, ladder in self.totals.items():
