@@ -39,9 +39,3 @@ def to_atom(raw: RawAtom) -> Atom:
     if isinstance(raw, tuple | list):
         return _spell(" ".join(map(str, raw)))
     raise InputError(f"{raw!r} is not an atom; write it as '(holding key)' or ('holding', 'key')")
-
-
-def to_label(atoms: Iterable[RawAtom]) -> Label:
-    if isinstance(atoms, str) or not isinstance(atoms, Iterable):
-        raise InputError(f"expected a list of atoms, such as ['(holding key)'], not {atoms!r}")
-    return frozenset(map(to_atom, atoms))

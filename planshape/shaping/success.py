@@ -149,7 +149,3 @@ def disagreement(rule: str, episodes: int, goal_only: int, reward_only: int) -> 
         f"goal and reward disagree: of {episodes:,} episodes, {told}. "
         f"Success is judged by the {rule}; success='{other}' would judge it by the {other}"
     )
-
-
-def is_success(reward: float, terminated: bool, info: Mapping[str, Any] | None = None) -> bool:
-    return bool((info or {}).get("is_success", terminated and reward > 0))

@@ -8,8 +8,9 @@ import pytest
 from planning.samples import DOMAIN, PROBLEM, edited, tiny
 
 import planshape
-from planshape.atoms import to_label
+from planshape.shaping.labels import LabelReader
 
+to_label = LabelReader(None)
 TWO_LAMPS = tiny(
     "(:predicates (on ?x)) (:action light :parameters (?x) :effect (on ?x))",
     "(and (on a) (on b))",
