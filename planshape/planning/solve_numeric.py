@@ -5,17 +5,16 @@ integer programming; and then run Kairos if it is installed, or else a greedy se
 """
 
 import math
-from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.util import find_spec
 
 from planshape import limits
 from planshape.errors import LimitError, PlanshapeError
 from planshape.limits import Deadline
 from planshape.pddl.numeric import Number
-from planshape.planning.counting.ordering import Ordering, culprits, follow, follow_all
+from planshape.planning.counting.ordering import Ordering, complete, culprits, follow_all
 from planshape.planning.counting.recipes import Cookbook, Counts, PlanStage, Shortage
 from planshape.planning.grounding.ground_task import GroundTask
 from planshape.planning.quantities import Quantity, level
@@ -27,8 +26,8 @@ PROOF_SHARE = 0.06
 """The share of the time limit for each attempt at a proof. Numeric tasks seldom repay more."""
 LAST_TRY_SHARE = 0.02
 """The share for A* before Kairos is started. Counting has often left it little to do."""
-RECOUNTS = 20
-"""Fresh starts from a state where the counted actions got stuck. Each gets further."""
+DETOUR_SHARE = 0.15
+"""The share for making some plan out of counts that cannot be ordered as they are."""
 MOST_STAGES = 16
 """Stages that the integer program may get. Each one adds a copy of the task."""
 
@@ -75,24 +74,19 @@ class _NumericPlanner(BuiltinPlanner):
         if demand.total() > limits.PLAN_STEPS:
             return None
         found = follow_all(self.book, [demand], deadline)
-        return self._offer(self._completed(found, self.book.demand, deadline), self._price(demand))
+        return self._offer(
+            complete(self.book, found, self.book.demand, deadline), self._price(demand)
+        )
 
-    def _completed(
-        self,
-        found: Ordering,
-        recount: Callable[[State], Counts | Shortage | None],
-        deadline: Deadline,
-    ) -> Ordering:
-        """Go on from where ordering got stuck, with new counts from there, while that helps."""
-        for _ in range(RECOUNTS):
-            counts = None if self.space.is_goal(found.state) else recount(found.state)
-            if not isinstance(counts, Counter) or counts.total() > limits.PLAN_STEPS:
-                break
-            more = follow(self.book, found.state, counts, deadline)
-            if not more.actions:
-                break
-            found = more._replace(actions=found.actions + more.actions)
-        return found
+    def _recount(self, state: State, deadline: Deadline) -> Counts | Shortage | None:
+        """The cheapest counts from a state, if the solver finds them soon, or else its demand."""
+        from planshape.planning.counting.program import cheapest_counts
+
+        with suppress(LimitError):
+            soon = deadline.share(0.5)
+            counts = cheapest_counts(self.book, state, self._prices, Counts(), [], math.inf, soon)
+            return counts[-1] if counts else None
+        return self.book.demand(state)
 
     def by_program(self, deadline: Deadline) -> PlannerResult | None:
         """Where counts cannot be ordered, stage a recipe that got stuck, and count again."""
@@ -103,11 +97,7 @@ class _NumericPlanner(BuiltinPlanner):
         from planshape.planning.counting.program import cheapest_counts, is_impossible
 
         book, start, stages = self.book, self.space.initial, list[PlanStage]()
-
-        def recount(state: State) -> Counts | None:
-            counts = cheapest_counts(book, state, self._prices, Counts(), [], math.inf, deadline)
-            return counts[-1] if counts else None
-
+        recount = partial(self._recount, deadline=deadline)
         with suppress(LimitError):
             while len(stages) <= MOST_STAGES:
                 below = float(self._best_cost)
@@ -120,12 +110,8 @@ class _NumericPlanner(BuiltinPlanner):
                     return self.result(self.best)
                 bound, found = self._price(counts[-1]), follow_all(book, counts, deadline)
                 proven = self._offer(found, bound)
-                if not proven and not stages:  # Any plan makes the later programs much smaller.
-                    proven = self._offer(
-                        follow(book, start, counts[-1], deadline, detours=True), bound
-                    )
-                if not proven and self.best is None:
-                    proven = self._offer(self._completed(found, recount, deadline), bound)
+                if not proven and self.best is None:  # Any plan makes later programs smaller.
+                    proven = self._offer(complete(book, found, recount, deadline), bound)
                 if proven or not (stage := self._next_stage(found, counts[-1], stages)):
                     return proven
                 stages.append(stage)
@@ -143,6 +129,8 @@ class _NumericPlanner(BuiltinPlanner):
         return None
 
     def by_search(self, may_leave: bool, deadline: Deadline) -> PlannerResult:
+        if self.best is None:
+            self._by_detours(deadline.share(DETOUR_SHARE))
         if may_leave and self.best is not None:
             result = self._improved(self.best, deadline.share(LAST_TRY_SHARE))
             if result.optimal:
@@ -161,6 +149,15 @@ class _NumericPlanner(BuiltinPlanner):
             return result
         # Where the estimate helps little, a search without one gets much further.
         return self.blind(deadline.share(PROOF_SHARE), math.inf) or result
+
+    def _by_detours(self, deadline: Deadline) -> None:
+        """Follow the counts, with whatever walks and rests they turn out to need."""
+        start, recount = (
+            Ordering([], self.space.initial, []),
+            partial(self._recount, deadline=deadline),
+        )
+        with suppress(LimitError):
+            self._offer(complete(self.book, start, recount, deadline, detours=True), 0)
 
     def _improved(self, rough: list[int], deadline: Deadline) -> PlannerResult:
         """A*, bounding the actions that all plans need by their counts, and others by LM-cut."""

@@ -192,6 +192,11 @@ def test_a_tech_tree_of_30_items_is_solved_optimally_in_process(options):
     assert len(plan.plan) > 150
 
 
+def test_a_tech_tree_with_walks_rests_and_a_small_pack_gets_some_plan():
+    texts = tech_tree(3, items=12, places=3, cap=9, energy=20, choices=2)
+    assert planshape.compile(*texts, planner="builtin", time_limit=10).flaw is None
+
+
 def test_a_tool_does_not_help_to_make_itself():
     actions = CHOP + step("(increase (x) 10)", "(tool)", "fell")
     actions += step("(tool) (decrease (x) 300)", "(>= (x) 300)", "forge")

@@ -1,14 +1,15 @@
 """Put counted recipes into an order in which each applies."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+from planshape import limits
 from planshape.limits import Deadline
 from planshape.pddl.numeric import Number
-from planshape.planning.counting.recipes import Cookbook, Counts, Recipe
+from planshape.planning.counting.recipes import Cookbook, Counts, Recipe, Shortage
 from planshape.planning.quantities import level
 from planshape.planning.search.best_first import path_to
 from planshape.planning.search.space import State
@@ -52,7 +53,7 @@ def follow(
     """Search depth first for an order of the counted recipes that uses them all or meets the goal.
 
     With `detours`, any action may be added where no counted one applies, until the goal is met.
-    Those that make something newly true are then tried first.
+    A detour is put off if it makes nothing newly true, or makes more of an item than was counted.
     """
     space = book.space
     counted = sorted(+counts, key=lambda number: _rank(book.recipes[number]))
@@ -81,7 +82,9 @@ def follow(
             idle += not space.closed(state) & ~known[left]
             known[left] |= space.closed(state)
             for action in applicable if detours else ():
-                heappush(queue, ((left, idle), next(order), node, action, -1))
+                heappush(
+                    queue, ((left, idle + book.makes_items[action]), next(order), node, action, -1)
+                )
         if not queue or len(parents) > tries:
             break
         (_, idle), _, (state, uses), action, place = entry = heappop(queue)
@@ -90,6 +93,25 @@ def follow(
         node = space.apply(state, action), uses
     unused = [number for number, left in zip(counted, best[1], strict=True) if left]
     return Ordering(path_to(parents, best), best[0], unused)
+
+
+def complete(
+    book: Cookbook,
+    found: Ordering,
+    recount: Callable[[State], Counts | Shortage | None],
+    deadline: Deadline,
+    detours: bool = False,
+) -> Ordering:
+    """Go on from where ordering got stuck, with new counts from there, while those get smaller."""
+    most = limits.PLAN_STEPS
+    while not book.space.is_goal(found.state):
+        counts = recount(found.state)
+        if not isinstance(counts, Counter) or counts.total() > most:
+            break
+        most = counts.total() - 1
+        more = follow(book, found.state, counts, deadline, detours)
+        found = more._replace(actions=found.actions + more.actions)
+    return found
 
 
 def culprits(book: Cookbook, stuck: Ordering) -> list[int]:
