@@ -8,7 +8,7 @@ from planning.reference import linearisation
 from shaping.numeric_tasks import CRAFTER, anything, crafting, label_of, value
 
 import planshape
-from planshape.atoms import to_label
+from planshape.shaping.labels import LabelReader
 from planshape.shaping.potential import potentials, shaping_term
 
 MEASURES = ["plan", "landmarks", "distance"]
@@ -210,6 +210,7 @@ def test_nothing_is_paid_twice_however_much_is_lost(seed, progress):
 def test_shaping_leaves_the_optimal_actions_of_a_crafting_world_alone(seed, progress):
     task, gamma = crafting(seed, items=3, capacity=4), 0.9
     plan = planshape.compile(*task.pddl, progress=progress)
+    to_label = LabelReader(None)
     measure, levels = plan.measure, potentials("linear", plan.size)
     nodes = [((*task.start.items(),), measure.start(to_label(label_of(task.start))))]
     moves = {nodes[0]: []}
