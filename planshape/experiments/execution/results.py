@@ -75,7 +75,7 @@ def describe_runs(variant: Variant, summaries: Sequence[JsonObject]) -> str:
     if len(runs) > 1:
         means = ", ".join(f"{name} {mean_of(totals[name])}" for name in MEANS if name in names)
         lines.append(f"Mean and standard error: {means}.")
-    lines += remarks(totals)
+    lines += remarks([totals])
     for run, summary in zip(runs, summaries, strict=True):
         if summary["revisions"]:
             lines += ["", f"Seed {run['seed']}:", *(f"  {cell(r)}" for r in summary["revisions"])]

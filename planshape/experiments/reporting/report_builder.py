@@ -12,7 +12,7 @@ from planshape.experiments.reporting.comparison import Comparison
 from planshape.experiments.reporting.legends import Line, grouped
 from planshape.experiments.reporting.page import Page
 from planshape.experiments.reporting.style import Picture
-from planshape.experiments.reporting.summaries import remarks_on, with_error
+from planshape.experiments.reporting.summaries import remarks_by_task, with_error
 from planshape.experiments.specification.digests import digest
 from planshape.experiments.specification.variants import slug
 from planshape.experiments.storage.records import MAP, PLAN, TASKS, parsing, read_record
@@ -91,7 +91,7 @@ class ReportBuilder:
         header += ["final mean ± error", "final IQM [95%]"]
         header += ["regret ± error"] if any(map(math.isfinite, (r["regret"] for r in rows))) else []
         self.page.table(header, [_summary_cells(row)[: len(header)] for row in rows], left=2)
-        for remark in remarks_on([each.line for each in comparison.plotted]):
+        for remark in remarks_by_task([each.line for each in comparison.plotted]):
             self.page.paragraph(remark)
 
     def explore(self) -> None:

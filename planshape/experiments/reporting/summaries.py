@@ -1,12 +1,12 @@
 """Runs summed up in words and in a table, alike for `train`, `run` and `report`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from planshape.experiments.reporting.legends import Line, lines_of
+from planshape.experiments.reporting.legends import Line, grouped, lines_of
 from planshape.experiments.reporting.statistics import censored_median, mean_and_error
 from planshape.experiments.storage import format_1
 from planshape.experiments.storage.study import StoredVariant
@@ -18,6 +18,7 @@ from planshape.text import cell, count, printable, table
 MOST_ROWS = 60
 MEANS = ("success", "return", "regret")
 """The results whose mean and standard error a summary shows."""
+_DISAGREEMENT = ("episodes", "goal_only", "reward_only")
 
 
 def with_error(mean: float, error: float) -> str:
@@ -30,32 +31,27 @@ def mean_of(values: Array) -> str:
     return with_error(float(mean), float(error))
 
 
-def remarks(totals: Totals) -> Iterator[str]:
-    """What a reader must know to take these runs' numbers rightly."""
-    goal_only, reward_only = (int(np.nansum(totals[n])) for n in ("goal_only", "reward_only"))
-    for rule in totals.rules:
-        if rule == format_1.RULE:
-            yield f'Success rule "{rule}", of an earlier planshape: {format_1.MEANING}.'
-        else:
-            yield f'Success rule "{rule}": {RULES.get(rule, "unknown")}.'
-        if told := disagreement(rule, int(totals["episodes"].sum()), goal_only, reward_only):
+def remarks(group: Sequence[Totals]) -> Iterator[str]:
+    """How these variants' runs were judged, and whether another learner took over."""
+    for rule in dict.fromkeys(rule for totals in group for rule in totals.rules):
+        meaning = format_1.MEANING if rule == format_1.RULE else RULES.get(rule, "unknown")
+        yield f'Success rule "{rule}": {meaning}.'
+        judged = [totals for totals in group if rule in totals.rules]
+        counts = (sum(np.nansum(each[name]) for each in judged) for name in _DISAGREEMENT)
+        if told := disagreement(rule, *map(int, counts)):
             yield f"In training, {told}."
-    for (agent, reason), runs in totals.takeovers.items():
-        share = f"{runs:,} of {count(len(totals.seeds), 'run')}"
-        yield printable(f"The learner {agent} took over in {share}, because {reason}.")
+    for (agent, reason), runs in sum((each.takeovers for each in group), Counter()).items():
+        yield printable(f"The learner {agent} took over in {count(runs, 'run')}, because {reason}.")
 
 
-def remarks_on(lines: Sequence[Line]) -> Iterator[str]:
-    """Each remark once, naming the tasks or lines that it is about unless that is all of them."""
-    lines = [line for line in lines[:MOST_ROWS] if line.variant.totals.seeds]
-    subjects = defaultdict(list)
-    for line in lines:
-        for remark in remarks(line.variant.totals):
-            subjects[remark].append(line)
+def remarks_by_task(lines: Sequence[Line]) -> Iterator[str]:
+    """Each remark once, after the tasks that it is about unless that is all of them."""
+    panels, subjects = grouped(lines[:MOST_ROWS], lambda line: line.panel), defaultdict(list)
+    for panel, group in panels.items():
+        for remark in remarks([line.variant.totals for line in group]):
+            subjects[remark].append(panel)
     for remark, some in subjects.items():
-        partly = {line.panel for line in lines if line not in some}
-        names = (f"{e.panel} ({e.label})" if e.panel in partly else e.panel for e in some)
-        yield f"{'; '.join(dict.fromkeys(names))}: {remark}" if partly else remark
+        yield remark if len(some) == len(panels) else f"{'; '.join(some)}: {remark}"
 
 
 def overview(variants: Sequence[StoredVariant]) -> str:
@@ -68,7 +64,7 @@ def overview(variants: Sequence[StoredVariant]) -> str:
     text = table(header, [_row(line, means) for line in shown], left=2)
     more = [f"... and {len(lines) - MOST_ROWS:,} more"] if len(lines) > MOST_ROWS else []
     errors = ["Errors are standard errors over runs."] if "±" in text else []
-    return "\n".join([text, *more, "", *errors, *remarks_on(shown)]).rstrip()
+    return "\n".join([text, *more, "", *errors, *remarks_by_task(shown)]).rstrip()
 
 
 def _row(line: Line, means: Sequence[str]) -> list[object]:
