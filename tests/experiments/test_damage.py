@@ -101,7 +101,14 @@ def test_damage_is_found_in_format_1_too(tmp_path, name, damage):
 
 
 @pytest.mark.parametrize(
-    "change", [{"success": 0.5}, {"solved_at": "795"}, {"cell_visits": [[1]]}, {"first_reached": 3}]
+    "change",
+    [
+        {"success": 0.5},
+        {"solved_at": "795"},
+        {"states": 10**400},
+        {"cell_visits": [[1]]},
+        {"first_reached": 3},
+    ],
 )
 def test_an_edited_record_of_format_1_counts_as_missing(tmp_path, change):
     edit(stored(shutil.copytree(FORMAT_1, tmp_path / "results"))[0], **change)

@@ -71,8 +71,8 @@ def test_no_worker_outlives_the_command(begin, tmp_path, how):
     (os.killpg if how == "SIGINT" else os.kill)(command.pid, getattr(signal, how))
     _, err = command.communicate(timeout=60)
     wait_for(lambda: all(map(is_gone, children)), 60)
-    if how == "SIGINT":
-        assert command.returncode == 130 and "Traceback" not in err
+    assert "Traceback" not in err and "Warning" not in err
+    assert command.returncode == {"SIGINT": 130, "SIGKILL": -9}[how]
 
 
 def test_after_a_kill_no_run_is_lost_or_repeated(begin, cli, tmp_path):

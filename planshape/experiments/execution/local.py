@@ -22,6 +22,8 @@ _ENVIRONMENT = {
     "PYTHONSAFEPATH": "1",
     # loky would take a growing table for a leak, and restart the worker.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",
+    # After a kill, loky's helper process frees the semaphores. That is no news to the user.
+    "PYTHONWARNINGS": "ignore:resource_tracker",
 }
 
 
@@ -39,9 +41,8 @@ class _Worker:
         from loky import ProcessPoolExecutor
 
         self.pipe, far_end = Pipe()
-        environment = {name: os.environ.get(name, value) for name, value in _ENVIRONMENT.items()}
-        self.pool = ProcessPoolExecutor(1, initializer=set_up, initargs=(far_end,), env=environment)
-        with _ctrl_c_blocked():
+        with _worker_environment(), _ctrl_c_blocked():
+            self.pool = ProcessPoolExecutor(1, initializer=set_up, initargs=(far_end,))
             self.prepared: Future[None] = self.pool.submit(prepare)
         self.batches: set[Future[BatchResult]] = set()
         self.share = 0.0
@@ -49,6 +50,18 @@ class _Worker:
     def close(self) -> None:
         self.pool.shutdown(kill_workers=True)
         self.pipe.close()
+
+
+@contextmanager
+def _worker_environment() -> Iterator[None]:
+    """Set here, as loky's `env` does not reach its helper processes. The user's values win."""
+    added = {name: value for name, value in _ENVIRONMENT.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]
 
 
 @contextmanager

@@ -66,7 +66,7 @@ def _fits(value: Any, shape: Any) -> bool:
         shapes = shape * len(value) if isinstance(shape, list) else shape
         return len(value) == len(shapes) and all(map(_fits, value, shapes))
     if not isinstance(shape, dict):
-        return isinstance(value, shape)
+        return isinstance(value, shape) and not (isinstance(value, int) and abs(value) > 1e100)
     if str in shape:
         return all(_fits(each, shape[str]) for each in value.values())
     fields = {name.rstrip("?"): name for name in shape if name[-1] != "?" or name[:-1] in value}

@@ -106,7 +106,7 @@ def read_run(home: Path) -> StoredRun | None:
             if record["format"] == 1:
                 whole = format_1.is_whole(home, record, run.curve(), run.episodes())
             else:
-                whole = isinstance(record["seconds"], int | float) and all(
+                whole = isinstance(record["seconds"], float) and all(
                     file_digest(name, (home / name).read_bytes()) == expected
                     for name, expected in record["files"].items()
                 )
