@@ -12,7 +12,7 @@ from gymnasium.envs.registration import EnvSpec
 from planshape.envs.blackbox import Env
 from planshape.envs.tabled import wrappers
 from planshape.errors import InputError, did_you_mean, require
-from planshape.tasks.fingerprint import Fingerprint
+from planshape.tasks.fingerprint import Survey
 from planshape.user_code import blame
 
 # Packages that register their envs only when imported, by how their IDs begin.
@@ -100,16 +100,10 @@ def check_copy(env: Env, functions: list[object]) -> None:
         # MuJoCo's and Atari's envs, for example, copy themselves by calling their constructor.
         if any(getattr(type(layer), h, None) is not getattr(object, h, None) for h in _COPY_HOOKS):
             for name, part in vars(layer).items():
-                if _described(part).hexdigest() != _described(vars(copied).get(name)).hexdigest():
+                if Survey(part).digest != Survey(vars(copied).get(name)).digest:
                     raise InputError(f"a copy of {env} does not keep its `{name}`; {_COPY_ADVICE}")
-    if _described([clone, functions]).has_met(env.unwrapped):
+    if id(env.unwrapped) in Survey([clone, functions]).met:
         raise InputError(
             f"a function of yours reads {env} itself, and runs use copies of it. Have a labeller "
             "read its `env` argument, and build wrappers in a function that makes a new env"
         )
-
-
-def _described(value: object) -> Fingerprint:
-    fingerprint = Fingerprint(from_files=True)
-    fingerprint.add(value)
-    return fingerprint

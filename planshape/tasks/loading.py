@@ -14,7 +14,7 @@ from planshape.pddl.source import Source, open_source
 from planshape.shaping.compiler import compile
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.success import check_success
-from planshape.tasks.fingerprint import Fingerprint
+from planshape.tasks.fingerprint import digest
 from planshape.tasks.origin import Origin, find_origin, within
 from planshape.tasks.recipe import PddlMaker, Recipe
 from planshape.tasks.task import EPISODE_STEPS, Task
@@ -65,8 +65,7 @@ def load_task(
     settings |= {name: checked(name, value) for name, value in numbers if value is not None}
     if parameters is not None:
         settings["parameters"] |= checked("parameters", parameters, TASK_SETTINGS["parameters"])
-    is_named = all(isinstance(part, str | os.PathLike | None) for part in given.values())
-    modules, fingerprint = UserModules(), Fingerprint(from_files=is_named)
+    modules = UserModules()
     here, there = [Path(directory)], [origin.folder] if origin.settings else []
     for role, value in given.items():
         if value is not None:
@@ -74,21 +73,19 @@ def load_task(
         elif role in settings:
             settings[role] = _resolve(role, settings[role], there + here, modules)
     plan = _plan(origin, settings.get("progress") if progress is None else progress)
-    # The world is judged by the plan's goal, and its numbers are reduced to the plan's.
-    fingerprint.add([plan.domain, plan.problem, plan.plan, plan.progress])
-    recipe, rule = _recipe(settings, plan, modules, tabular), "flag"
+    recipe = _recipe(settings, plan, modules, tabular)
     if recipe.has_user_code or "world" in settings:
         with _naming_the_file(origin, settings):
-            recipe, rule = recipe.tried_out(fingerprint)
+            recipe, rule, fingerprint = recipe.tried_out()
     else:  # The model is its own world. It has been checked, and grounding it can take long.
-        fingerprint.add(recipe.success)
-        rule = recipe.success or rule
+        rule = fingerprint = recipe.success or "flag"
     settings["episode_steps"] = recipe.episode_steps or EPISODE_STEPS
     return Task(
         origin.name,
         plan,
         recipe,
-        fingerprint.hexdigest(),
+        # The world is judged by the plan's goal, and its numbers are reduced to the plan's.
+        digest(fingerprint, plan.domain, plan.problem, plan.plan, plan.progress),
         parameters=settings["parameters"],
         has_user_code=recipe.has_user_code,
         success_rule=rule,

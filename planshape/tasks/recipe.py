@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import random
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -14,7 +15,8 @@ from planshape.options import check_choice
 from planshape.pddl.source import Source
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.success import Judge
-from planshape.tasks.fingerprint import Fingerprint
+from planshape.tasks.fingerprint import Survey, fingerprint
+from planshape.tasks.shipping import ship
 from planshape.tasks.task import EPISODE_STEPS
 from planshape.tasks.user_modules import UserModules
 from planshape.user_code import blame
@@ -72,8 +74,6 @@ class Recipe:
         return self._open(self._make(seed), seed)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from planshape.tasks.shipping import ship
-
         late = self.modules.late
         fields = vars(self) | {"modules": UserModules(self.modules.path, dict(late), late)}
         return _unship, (ship(fields),)
@@ -85,11 +85,10 @@ class Recipe:
         homes = [str(getattr(p, "__module__", "")) for p in parts if not isinstance(p, str | None)]
         return is_env(self.maker) or not all(home.startswith(_TRUSTED) for home in homes)
 
-    def tried_out(self, fingerprint: Fingerprint) -> tuple[Self, str]:
+    def tried_out(self) -> tuple[Self, str, str]:
         """Start an episode, so that a mistake shows before any run does.
 
-        Returns the recipe with what that taught, and the name of the success rule. All that the
-        recipe uses is added to `fingerprint`.
+        Returns the recipe with what that taught, the success rule's name, and a fingerprint.
         """
         imported = set(self.modules.modules)
         made = self._make(0)
@@ -99,20 +98,20 @@ class Recipe:
             rule = _start_episode(recipe._open(made, 0))
             is_pddl = isinstance(self.maker, PddlMaker)
             maker = [source.text for source in self.maker] if is_pddl else self.maker
-            fingerprint.add([maker, self.labeller, self.state, self.success])
-            fingerprint.add([self.varies_with_seed, list(self.parameters.items())])
-            fingerprint.add(list(self.modules.late.values()))
+            parts = [maker, self.labeller, self.state, self.success, self.varies_with_seed]
+            parts += [self.parameters, dict(self.modules.late)]
+            survey, entries = Survey(parts), {}
             if "gymnasium" in sys.modules:
                 from planshape.tasks.gymnasium_envs import registrations
 
-                recipe = replace(recipe, registrations=registrations(made, fingerprint.strings))
-                if recipe.registrations:
-                    fingerprint.add(recipe.registrations)
-        fingerprint.add_files(self.modules.modules.values())
-        self.modules.late |= fingerprint.late
-        sources = [getattr(each, "bit_generator", each) for each in fingerprint.generators]
+                if entries := registrations(made, set(survey.strings)):
+                    survey = Survey([parts, entries])
+        with self.modules.active():  # Again, so that the modules just imported are the task's.
+            digest = fingerprint([parts, entries], self.modules, survey.namespaces)
+        self.modules.late |= survey.late
+        sources = [each for each in survey.met.values() if _is_generator(each)]
         generators = [(each, each.__getstate__()) for each in sources]
-        return replace(recipe, generators=generators), rule
+        return replace(recipe, registrations=entries, generators=generators), rule, digest
 
     def _for_env(self, env: Any) -> Self:
         """The recipe with the env's time limit, and with whether to read its table."""
@@ -187,6 +186,12 @@ class Recipe:
 def is_env(thing: object) -> bool:
     gymnasium = sys.modules.get("gymnasium")
     return gymnasium is not None and isinstance(thing, gymnasium.Env)
+
+
+def _is_generator(thing: object) -> bool:
+    numpy = sys.modules.get("numpy.random")
+    kinds = (numpy.BitGenerator, numpy.RandomState) if numpy else ()
+    return isinstance(thing, (random.Random, *kinds))
 
 
 def _unship(shipped: bytes) -> Recipe:

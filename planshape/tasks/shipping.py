@@ -27,23 +27,29 @@ _NEEDED_FIRST = ("__new__", "__hash__", "__eq__")
 
 def ship(value: object) -> bytes:
     """A pickle of `value`, with the user's classes, functions and modules inside it."""
-    registered = cloudpickle.list_registry_pickle_by_value()
-    modules = {m for m in users_modules(dict(sys.modules)).values() if isinstance(m, ModuleType)}
-    modules = {m for m in modules if m.__name__ in sys.modules and m.__name__ not in registered}
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
     try:
-        _Pickler(stream := io.BytesIO()).dump(value)
+        Shipper(stream := io.BytesIO()).dump(value)
         pickle.loads(stream.getvalue())  # Fail here, where the caller can still do the run itself.
     except Exception as error:
         raise InputError(f"the task cannot be sent to a worker: {error}") from error
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
     return stream.getvalue()
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class Shipper(cloudpickle.Pickler):  # type: ignore[misc]
+    def dump(self, value: object) -> None:
+        names = (
+            users_modules(dict(sys.modules)).keys() - cloudpickle.list_registry_pickle_by_value()
+        )
+        modules = [sys.modules[name] for name in names]
+        modules = [m for m in set(modules) if isinstance(m, ModuleType) and m.__name__ in names]
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            super().dump(value)
+        finally:
+            for module in modules:
+                cloudpickle.unregister_pickle_by_value(module)
+
     def reducer_override(self, part: Any) -> Any:
         if isinstance(part, CodeType):  # With its file's name, for errors to point at.
             return marshal.loads, (marshal.dumps(part),)

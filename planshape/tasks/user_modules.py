@@ -4,16 +4,19 @@ Python has one module of each name, but two task folders may each have a `world.
 modules are in `sys.modules` only while it is being loaded or opened.
 """
 
+import dis
 import os
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from importlib import import_module, invalidate_caches
 from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from types import CodeType
 from typing import Any
 from weakref import WeakSet
 
@@ -111,6 +114,14 @@ class UserModules:
                 self._withdraw(before)
                 sys.modules.update({name: before[name] for name in known if name in before})
 
+    def borrowed(self) -> list[Any]:
+        """The caller's own modules that the task's modules import. Ask while `active`."""
+        found: Modules = {}
+        for name, module in list(self.modules.items()):
+            with suppress(AttributeError, ImportError):  # A namespace package has no code.
+                found |= imported_by(module.__loader__.get_code(name), vars(module), load=False)
+        return [module for name, module in found.items() if name not in self.modules]
+
     def publish(self) -> None:
         """Leave the `late` modules in `sys.modules`, as a run may import them at any step."""
         for name, module in self.late.items():
@@ -158,6 +169,32 @@ class UserModules:
                 self.modules[name] = module
         for name in new.keys() & self.modules:
             del sys.modules[name]
+
+
+def imported_by(code: CodeType, namespace: Mapping[str, Any], load: bool = True) -> Modules:
+    """The user's modules that `code` imports, with their packages. Libraries are not loaded."""
+    found: Modules = {}
+    for name in () if is_library(namespace) else _imports(code, namespace.get("__package__")):
+        with suppress(Exception):  # The statement may never run, or may expect to fail.
+            spec = find_spec(package := package_of(name)) if load else None
+            if spec and package not in _LIBRARIES and not is_library_file(spec.origin or ""):
+                import_module(name)
+        parts = name.split(".")
+        names = (".".join(parts[: depth + 1]) for depth in range(len(parts)))
+        found |= users_modules({each: sys.modules[each] for each in names if each in sys.modules})
+    return found
+
+
+def _imports(code: CodeType, package: str | None) -> Iterator[str]:
+    steps = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
+    for level, members, statement in zip(steps, steps[1:], steps[2:], strict=False):
+        if statement.opname == "IMPORT_NAME":
+            with suppress(ImportError):
+                name = resolve_name("." * level.argval + statement.argval, package)
+                yield from (name, *(f"{name}.{member}" for member in members.argval or ()))
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _imports(constant, package)
 
 
 def _import(module: str) -> Any:

@@ -283,3 +283,14 @@ def test_runs_and_fingerprints_do_not_depend_on_the_hash_seed():
         for seed in "12"
     )
     assert json.loads(first) == json.loads(second)
+
+
+def test_a_constant_copied_from_one_of_the_callers_modules_is_in_the_fingerprint(home, monkeypatch):
+    Path("hall.py").write_text(
+        CORRIDOR.replace("import rules", "from rules import PAY").replace("rules.", "")
+    )
+    monkeypatch.syspath_prepend(home)
+    rules, prints = import_module("rules"), []
+    for rules.PAY in (1.0, 2.0, 1.0):
+        prints.append(load_task(*MODEL, env="hall:Corridor").fingerprint)
+    assert prints[0] == prints[2] != prints[1]
