@@ -18,11 +18,9 @@ from planshape.pddl.reader import read_model
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances
-from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.roles import Roles
 from planshape.planning.solve import Solution, plan_cost, solve
-from planshape.planning.supplied import flaw_of, read_plan
 from planshape.planning.trace import trace_plan
 from planshape.shaping.graph import subgoal_graph
 from planshape.shaping.plan import CompiledPlan
@@ -120,6 +118,8 @@ def _solve(model: Model, planner: str | None, plan: object, deadline: Deadline) 
         return solve(model, str(planner or "auto"), deadline)
     if planner not in (None, "auto"):
         raise InputError("give a planner or a plan of your own, not both")
+    from planshape.planning.supplied import read_plan  # Late, like the others, for start-up time.
+
     actions = read_plan(plan_steps(plan), Instances(model, Allowance(deadline)))
     return Solution(Relaxation(ground(model, Allowance(deadline))), actions, False, "user")
 
@@ -128,12 +128,16 @@ def _validated(model: Model, solution: Solution) -> tuple[Sequence[Action], Role
     """The plan, its actions' roles and any flaw. A planner's plan loses needless actions."""
     graph, actions, _, planner = solution
     if actions is None:
+        from planshape.planning.no_plan import why_no_plan
+
         raise why_no_plan(model, graph)
     if len(actions) > (most := limits.PLAN_STEPS):
         raise LimitError(f"the plan has {len(actions):,} actions; the limit is {most:,}")
     trace = trace_plan(graph.task, actions)
     roles = Roles(trace, graph.task.init)
     if trace.failure:
+        from planshape.planning.supplied import flaw_of
+
         flaw = flaw_of(model, actions, *trace.failure)
         if planner != "user":
             raise InputError(f"planner '{planner}' gave an invalid plan: {flaw}; try another")

@@ -14,7 +14,6 @@ from planshape.planning.deorder import PartialOrder
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.landmarks import FoundLandmark, find_landmarks
-from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.roles import Roles
 from planshape.shaping.measures.rules import Options
@@ -87,6 +86,8 @@ def landmark_graph(
     task = graph.task
     goal = tuple(sorted({each for each in task.goal.literals if not task.is_derived(each)}))
     if (found := find_landmarks(graph, deadline)) is None:
+        from planshape.planning.no_plan import why_no_plan
+
         raise why_no_plan(model, graph)
     if task.is_numeric:
         from planshape.planning.amounts import with_amounts
