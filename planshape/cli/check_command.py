@@ -25,7 +25,7 @@ _WIDTH = 100
     "--episodes",
     type=click.IntRange(min=1),
     metavar="N",
-    help="How many to run.  [default: up to 300, for up to 15 s]",
+    help="How many to run.  [default: 100, or 300 in a large world; for up to 15 s]",
 )
 @click.option(
     "--max-states",

@@ -22,7 +22,7 @@ from planshape.shaping.success import disagreement
 from planshape.tasks.task import Task
 from planshape.worlds.enumeration import STATE_LIMIT
 
-WORLD_EPISODES, BLACK_BOX_EPISODES = 300, 100
+EPISODES, LARGE_WORLD_EPISODES = 100, 300  # A world's steps are cheap, if it cannot be listed.
 # By default, listing the states stops after the first time, and so do episodes. They stop after
 # the second if there is nothing left for them to find.
 LONGEST_SECONDS, SETTLED_SECONDS = 15.0, 2.0
@@ -33,14 +33,14 @@ def diagnose(
 ) -> "Diagnosis":
     """Run episodes. Where the world has at most so many `states`, also try every step."""
     measure = PlanProgress(task.plan.subgoals)
-    exact, why_not_exact, usual = None, "the env can only be stepped", BLACK_BOX_EPISODES
+    exact, why_not_exact, usual = None, "the env can only be stepped", EPISODES
     with closing(open_stepped(task, seed)) as stepped:
         if isinstance(stepped, SteppedWorld):
-            usual = WORLD_EPISODES
             try:
                 limit, seconds = (STATE_LIMIT, LONGEST_SECONDS) if states is None else (states, inf)
                 exact = analyse(task, stepped.world, measure, potentials, limit, Deadline(seconds))
             except LimitError:
+                usual = LARGE_WORLD_EPISODES
                 why_not_exact = "the world is too large to list; --max-states sets the limit"
         began = monotonic()
         for sample in islice(sample_episodes(task, stepped, measure, seed), episodes or usual):

@@ -17,6 +17,8 @@ class SteppedWorld:
 
     def __init__(self, world: CheckedWorld) -> None:
         self.world, self.judge = world, world.judge
+        # Listing and episodes ask the same again and again, and each answer is checked.
+        world.outcomes = lru_cache(maxsize=1 << 16)(world.outcomes)  # type: ignore[method-assign]
         self._starts = world.starts()
         self._perceive = lru_cache(maxsize=1 << 16)(self._percept)
 

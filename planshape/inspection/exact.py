@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -22,10 +22,6 @@ from planshape.tasks.task import Task
 from planshape.worlds.checked import CheckedOutcome, CheckedWorld
 from planshape.worlds.enumeration import Enumeration, Floats, Integers, Mask, enumerate_world
 from planshape.worlds.optimal import OptimalValues, solve
-from planshape.worlds.world import World
-
-Tracked = tuple[Hashable, Hashable]
-"""(the world's state, the tracker's state)."""
 
 # An action is optimal if its regret is under the first share of the largest value, and is worse
 # if it is over the second. Between the two, the regret may be a rounding error.
@@ -34,32 +30,35 @@ _BINDS = 0.05  # A time limit that moves the optimum by less than this share is 
 LONGER = 10  # Otherwise it is compared with a limit this many times as long.
 
 
-class TrackedWorld(World[Tracked]):
-    """A world and the tracker as one, on which the shaped reward is Markov."""
+class TrackedWorld(CheckedWorld):
+    """A checked world and the tracker as one, on which the shaped reward is Markov.
+
+    A state is a pair: the world's, and the tracker's.
+    """
 
     def __init__(self, world: CheckedWorld, measure: Progress[Any]) -> None:
-        self.world, self.measure, self.action_count = world, measure, world.action_count
-        self.label, self._advance = cache(world.label), cache(measure.advance)
-        self._outcomes = lru_cache(1 << 16)(world.outcomes)  # Asked for each tracker state.
+        super().__init__(world)
+        self._inner, self.measure = world, measure
+        self._label, self._advance = cache(world.label), cache(measure.advance)
 
-    def starts(self) -> dict[Tracked, float]:
-        chances = self.world.starts().items()
-        return {(state, self.measure.start(self.label(state))): chance for state, chance in chances}
+    def starts(self) -> dict[Hashable, float]:
+        chances = self._inner.starts().items()
+        return {(state, self.measure.start(self._label(state))): p for state, p in chances}
 
-    def actions(self, state: Tracked) -> Sequence[int]:
-        return self.world.actions(state[0])
+    def actions(self, state: Any) -> Sequence[int]:
+        return self._inner.actions(state[0])
 
-    def outcomes(self, state: Tracked, action: int) -> list[CheckedOutcome]:
+    def outcomes(self, state: Any, action: int) -> list[CheckedOutcome]:
         return [
-            (chance, (after, self._advance(state[1], self.label(after))), reward, ends)
-            for chance, after, reward, ends in self._outcomes(state[0], action)
+            (chance, (after, self._advance(state[1], self._label(after))), reward, ends)
+            for chance, after, reward, ends in self._inner.outcomes(state[0], action)
         ]
 
-    def atoms(self, state: Tracked) -> Label:
-        return self.label(state[0])
+    def label(self, state: Any) -> Label:
+        return self._label(state[0])
 
-    def verdict(self, state: Tracked, reward: float, terminated: bool) -> Verdict:
-        return self.world.verdict(state[0], self.atoms(state), reward, terminated)
+    def judged(self, state: Any, reward: float, terminated: bool) -> Verdict:
+        return self._inner.verdict(state[0], self.label(state), reward, terminated)
 
     def steps(self, table: Enumeration) -> Integers:
         """The plan step of each state of this world's enumeration."""
@@ -124,6 +123,7 @@ def analyse(
     """Raises `LimitError` past `limit` states of the world and tracker, or at the `deadline`."""
     tracked = TrackedWorld(world, measure)
     table = enumerate_world(tracked, limit, deadline)
+    world.finish_audit()
     in_time = solve(table, task.gamma, task.slip, task.episode_steps)
     plain = in_time if in_time.settled else _long_run(task, table)
     found = ExactAnalysis(measure, optimal_value=in_time.start_value)
@@ -154,12 +154,12 @@ def _note_success(
     """Returns the outcomes that are successes."""
     states: list[Any] = table.states
     starts, ends, rewards = len(table.start_chances), table.outcome_ends, table.outcome_reward
-    at_start = [tracked.verdict(state, 0.0, False) for state in states[:starts]]
+    at_start = [tracked.judged(state, 0.0, False) for state in states[:starts]]
     # Outcomes that agree in these three have one verdict, so only the first of each is judged.
     kinds = 4 * table.outcome_state + 2 * ends + (rewards > 0)
     _, firsts, kind_of = np.unique(kinds, return_index=True, return_inverse=True)
     columns = (each[firsts].tolist() for each in (table.outcome_state, rewards, ends))
-    verdicts = [tracked.verdict(states[n], *rest) for n, *rest in zip(*columns, strict=True)]
+    verdicts = [tracked.judged(states[n], *rest) for n, *rest in zip(*columns, strict=True)]
     wins, goal, paid = np.array(verdicts, bool).reshape(-1, 3)[kind_of].T
     to_win = 1 + _distances(table, table.outcome_source[wins], ~wins, backward=True)[:starts]
     to_win[[each.success for each in at_start]] = 0
@@ -182,10 +182,10 @@ def _note_subgoals(
     states: list[Any] = table.states
     sources, targets = table.outcome_source, table.outcome_state
     found.states = len({state for state, _ in states})
-    found.situations.update((state[1], tracked.atoms(state)) for state in states)
+    found.situations.update((state[1], tracked.label(state)) for state in states)
     starts = np.arange(len(table.start_chances))
     for start in states[: len(starts)]:
-        found.on_best_route |= found.note(NOTHING, start[1], tracked.atoms(start))
+        found.on_best_route |= found.note(NOTHING, start[1], tracked.label(start))
     steps = tracked.steps(table)
     progresses = steps[sources] != steps[targets]
     times = 1 + _distances(table, starts, np.ones_like(wins))[sources]
@@ -197,7 +197,7 @@ def _note_subgoals(
                 if subgoal not in found.reached and subgoal not in found.skipped:
                     found.late.setdefault(subgoal, int(times[outcome]))
             continue
-        reached = found.note(before, after[1], tracked.atoms(after))
+        reached = found.note(before, after[1], tracked.label(after))
         if optimal[outcome]:
             found.on_best_route |= reached
         if fatal[outcome]:

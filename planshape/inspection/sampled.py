@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from planshape.atoms import Label
 from planshape.bitsets import members
-from planshape.inspection.episode import Episode, Stepped, TimeStep
+from planshape.inspection.episode import Episode, Stepped, SteppedWorld, TimeStep
 from planshape.shaping.measures.by_subgoals import Achieved, PlanProgress
 from planshape.tasks.task import Task
 
@@ -82,7 +82,7 @@ class _GoExplore:
         self.returns: Counter[tuple[Achieved, Label | None]] = Counter()
 
     def run_episode(self) -> None:
-        route = self._choose_route()
+        route = self._choose_route() if self.sample.episodes else self._plan_route()
         episode = Episode(self.task, self.stepped, self.measure, route.seed)
         now, taken = episode.now, list[int]()
         self.sample.note(NOTHING, now.progress, now.percept.label)
@@ -123,6 +123,15 @@ class _GoExplore:
             known = self.routes[now.progress].setdefault(now.percept.label, {})
             if now.percept.key not in known or route.length < known[now.percept.key].length:
                 known[now.percept.key] = route
+
+    def _plan_route(self) -> _Route:
+        """The plan's own actions, if the world has them by name, as a PDDL world does."""
+        numbers = {}
+        if isinstance(self.stepped, SteppedWorld):
+            world = self.stepped.world
+            numbers = {world.action_name(action): action for action in range(world.action_count)}
+        actions = [numbers[name] for name in self.task.plan.plan if name in numbers]
+        return _Route(self.random.getrandbits(31), actions, len(actions))
 
     def _choose_route(self) -> _Route:
         if not self.routes or self.random.random() < FRESH_SHARE:

@@ -107,11 +107,8 @@ class ModelAction:
         new: dict[Fluent, Expression] = {}
         for condition, operator, fluent, amount in self.ground.updates:
             if satisfies(state, condition, values):
-                sign, operands = (
-                    "*" if operator == "scale" else "+",
-                    (new.get(fluent, fluent), amount),
-                )
-                new[fluent] = amount if operator == "assign" else Arithmetic(sign, operands)
+                sign, old = "*" if operator == "scale" else "+", new.get(fluent, fluent)
+                new[fluent] = amount if operator == "assign" else Arithmetic(sign, (old, amount))
         return new
 
 

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -116,6 +117,17 @@ def test_an_empty_plan_can_be_checked(cli, mine):
     )
     report = cli("check", "mine/domain.pddl", "done.pddl", "--json").json
     assert (report["subgoals"], report["findings"], report["optimal_value"]) == ([], [], 1)
+
+
+def test_a_long_plan_is_followed_to_its_end_in_the_first_episode(cli, tmp_path):
+    """Each action stays on offer, so exploring alone would not get there."""
+    atoms = [f"(p{number})" for number in range(301)]
+    actions = (f"(:action a{a[1:-1]} :precondition {a} :effect {b})" for a, b in pairwise(atoms))
+    domain, problem = tmp_path / "d.pddl", tmp_path / "p.pddl"
+    domain.write_text(f"(define (domain d) (:predicates {''.join(atoms)}) {''.join(actions)})")
+    problem.write_text("(define (problem p) (:domain d) (:init (p0)) (:goal (p300)))")
+    report = cli("check", domain, problem, "--episodes", 1, "--max-states", 0, "--json").json
+    assert (report["steps"], report["successes"], report["findings"]) == (300, 1, [])
 
 
 def test_a_time_limit_is_too_short_exactly_when_success_takes_longer(mine):

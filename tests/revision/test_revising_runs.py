@@ -6,7 +6,11 @@ import pytest
 from revision_helpers import CASTLE, castle, changes, roads, train
 
 import planshape
+from planshape.learning.engine.nodes import Room
 from planshape.learning.engine.table import TableCache
+from planshape.learning.settings import Settings
+from planshape.learning.trainer import Trainer
+from planshape.revision.training.world_search import WorldSearch
 
 MAIN = ["explorer", "q", "sarsa"]
 MAP = roads("ab", "bc", "cd", "af") + " (gate d e k)"
@@ -94,6 +98,18 @@ def test_subgoals_keep_their_dates_across_a_new_plan():
     assert dates["(pick k f)"] < run.revisions[0].step and "(walk f d)" not in dates
 
 
+def test_a_search_has_room_for_the_ranks_of_a_longer_plan_that_arrives_midway():
+    task = task_for(MISTAKES["false road"][0])
+    trainer = Trainer(task, Settings("explorer"), 0, TableCache().open(task, 0, regret=False))
+    trainer.advance(10, 10)
+    search = WorldSearch(trainer.simulation, trainer.simulation.tracking, 0.0)
+    search.begin(set(), lambda label: None)
+    search.focus(quota=1)
+    search.replanned(longer := trainer.tracking_for(task_for(TRUE).plan, 1.0))
+    assert longer.ranks > trainer.simulation.tracking.ranks
+    assert len(search.arrays_with(Room(1, 1, 1)).known.frontier.counts) > longer.ranks
+
+
 def test_a_run_does_not_depend_on_what_the_table_already_holds():
     task, tables = planshape.load_task("flags-incorrect", slip=0.1), TableCache()
     runs = [train(task, "q", seed, tables, steps=40_000) for seed in (0, 1)]
@@ -102,19 +118,29 @@ def test_a_run_does_not_depend_on_what_the_table_already_holds():
     assert np.array_equal(alone.history, runs[1].history)
 
 
+WALK = "(and (at ?b) (not (at ?a)))"
+SWEEPING = CASTLE.partition("(:action pass")[0].replace(
+    WALK, f"(and {WALK} (forall (?g - gem) (when (gem-in ?g ?b) (has ?g)))))"
+)
+"""Entering a room takes its gems."""
+
+
 @pytest.mark.parametrize("agent", MAIN)
 def test_facts_behind_conditional_effects_are_revised(agent):
-    walk = "(and (at ?b) (not (at ?a)))"
-    domain = CASTLE.partition("(:action pass")[0].replace(
-        walk, f"(and {walk} (forall (?g - gem) (when (gem-in ?g ?b) (has ?g))))"
-    )
     model, world = (
         castle(f"{roads('ab', 'ac', 'ad', 'de')} (gem-in ruby {room})", "(and (has ruby) (at e))")
         for room in "bc"
     )
-    task = planshape.load_task(f"{domain})", model, world=(f"{domain})", world), episode_steps=50)
+    task = planshape.load_task(SWEEPING, model, world=(SWEEPING, world), episode_steps=50)
     revised = train(task, agent, steps=10_000).revised
     assert changes(revised) == {("contract", "(gem-in ruby b)"), ("expand", "(gem-in ruby c)")}
+
+
+def test_a_conditional_effect_may_take_a_step_of_its_own_in_the_world():
+    model = castle(f"{roads('ab', 'be')} (gem-in ruby b)", "(and (has ruby) (at e))")
+    revised = train(planshape.load_task(SWEEPING, model, world=(CASTLE, model)), steps=4000).revised
+    assert revised.plan == ("(walk a b)", "(walk b e)") and not revised.notes
+    assert {each.kind for each in revised.changes} <= {"expand"}
 
 
 class Mine(gym.Env):
