@@ -58,7 +58,7 @@ class Amounts:
         wrong = [
             (streak.length, len(words(term)), term)
             for term, streak in self._streaks.items()
-            if streak.value != beliefs.model.values.get(term, 0) and self._rules_out_chance(streak)
+            if streak.value != beliefs.model.values.get(term) and self._rules_out_chance(streak)
         ]
         if wrong:
             term = max(wrong)[2]
@@ -82,7 +82,7 @@ class Amounts:
         def predictions(action: ModelAction) -> Iterator[tuple[Expression, Number]]:
             for fluent, expression in action.new_values(state, before).items():
                 if words(fluent)[0] in mechanics.observed and fluent not in evidence.drifting:
-                    yield expression, after[fluent]
+                    yield expression, after.get(fluent, 0)
 
         def fits(action: ModelAction) -> bool:
             return all(is_close(numeric.evaluate(e, before), v) for e, v in predictions(action))
@@ -101,7 +101,7 @@ class Amounts:
 def _solve(expression: Expression, term: Fluent, values: Values, result: Number) -> Number | None:
     """The value of `term` for which `expression` gives `result`: its own, or a short decimal."""
     if is_close(numeric.evaluate(expression, values), result):
-        return values[term]
+        return values.get(term)
     rest = numeric.substitute(expression, lambda each: each if each == term else values.get(each))
     if rest is None or (line := numeric.linear(rest)) is None or not line.weights:
         return None

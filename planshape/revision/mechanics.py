@@ -54,16 +54,6 @@ class _Instances(Instances):
         return numeric.substitute(expression, lambda fluent: lifted.term_of(fluent).atom(binding))
 
 
-class _StateValues(ChainMap[Fluent, Number]):
-    """Values in which a number that is left out is 0, as it is in a label."""
-
-    def __missing__(self, fluent: Fluent) -> Number:
-        return 0
-
-    def __contains__(self, fluent: object) -> bool:
-        return True
-
-
 def satisfies(state: Label, condition: Condition, values: Values | None = None) -> bool:
     """Whether the condition holds. With no `values`, its comparisons are taken to."""
 
@@ -128,7 +118,7 @@ class Mechanics:
         """The label that episodes should begin with."""
         self._effect_kinds = set().union(*map(effect_kinds, model.schemas.values()))
         self._actions: dict[str, ModelAction] = {}
-        self._static = {f: n for f, n in model.values.items() if words(f)[0] not in model.fluents}
+        self._base = {f: 0 if words(f)[0] in model.fluents else n for f, n in model.values.items()}
 
     @cached_property
     def has_static_amounts(self) -> bool:
@@ -153,10 +143,10 @@ class Mechanics:
         return self.derived(label | self._assumed if self._assumed else label)
 
     def values(self, state: Label, scale: Number = 1) -> Values:
-        """The label's numbers, and the static ones times `scale`."""
+        """The label's numbers, with 0 for those left out, and the static ones times `scale`."""
         shown = numeric.values_in(state) if self.model.fluents else {}
-        static = self._static if scale == 1 else {f: n * scale for f, n in self._static.items()}
-        return _StateValues(shown, static)
+        rest = self._base if scale == 1 else {f: n * scale for f, n in self._base.items()}
+        return ChainMap(shown, rest)
 
     def effects(self, action: ModelAction, state: Label) -> AtomChange:
         return action.constant_effects or action.effects(state, self.values(state))
@@ -186,7 +176,7 @@ class Mechanics:
         values = self.values(state)
         new = action.new_values(state, values)
         after = {fluent: numeric.evaluate(each, values) or 0 for fluent, each in new.items()}
-        return trends({fluent: values[fluent] for fluent in new}, after)
+        return trends({fluent: values.get(fluent, 0) for fluent in new}, after)
 
     def explains(self, actions: Iterable[ModelAction], label: Label, after: Label) -> bool:
         """Whether these actions, one after another, lead from `label` exactly to `after`."""
