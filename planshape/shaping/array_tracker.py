@@ -1,7 +1,7 @@
 """Follow a batch of episodes with pure functions over arrays of NumPy, JAX or PyTorch."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from planshape.shaping.measures.by_subgoals import PlanProgress
 from planshape.shaping.measures.progress import Progress
 from planshape.shaping.subgoals import Subgoal
 
+T = TypeVar("T")
 ArrayLabels = Mapping[Any, Array] | Batch
 """Atoms and fluents, each with an array of the batch's shape, or with one value for all."""
 
@@ -62,11 +63,8 @@ class ArrayTracker:
         elif isinstance(measure, DistanceProgress):
             self._measure = ArrayDistance(measure)
         self._goal = ArrayGoal(Goal(model, subgoals))
-        atoms, keeps_all = (
-            self._measure.atoms + self._goal.atoms,
-            isinstance(measure, DistanceProgress),
-        )
-        self._read = BatchReader(signature, atoms, keeps_all)
+        atoms = self._measure.atoms + self._goal.atoms
+        self._read = BatchReader(signature, atoms, keeps_all=isinstance(measure, DistanceProgress))
         self._library_of = self._read.libraries.of
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -89,7 +87,7 @@ class ArrayTracker:
         self, state: TrackerState, labels: ArrayLabels, reset: Array | None = None
     ) -> TrackerState:
         """The state after seeing `labels`. Where `reset` is true, they start a new episode."""
-        return self._call(self._advance, state, self.read(labels), reset)  # type: ignore[no-any-return]
+        return self._call(self._advance, state, self.read(labels), reset)
 
     def step(self, state: TrackerState) -> Array:
         """Each env's plan step."""
@@ -113,7 +111,7 @@ class ArrayTracker:
             raise InputError(f"the plan needs {self.size + 1} levels of Φ, not {len(levels)}")
         return self._library_of(state.step).array(levels)[state.step]
 
-    def _call(self, function: Any, state: TrackerState, batch: Batch, reset: Any) -> Any:
+    def _call(self, function: Callable[..., T], state: TrackerState, batch: Batch, reset: Any) -> T:
         """Check the shapes, and run `function` in the one library of all the arrays."""
         if not isinstance(state, TrackerState):
             raise InputError(f"expected the state that reset() or update() gave, not {state!r:.80}")
@@ -133,7 +131,8 @@ class ArrayTracker:
         if not isinstance(library, JaxLibrary):
             return function(batch, state, reset)
         fixed = function, library, batch.layout, batch.shape
-        return library.compiled(_on_parts)(fixed, batch.truths, batch.numbers, state, reset)
+        compiled = library.compiled(_on_parts)
+        return cast("T", compiled(fixed, batch.truths, batch.numbers, state, reset))
 
     def _advance(self, batch: Batch, state: TrackerState, reset: Array | None) -> TrackerState:
         progress, step, goal_held, assumed = state
@@ -151,6 +150,6 @@ class ArrayTracker:
 
 
 def _on_parts(fixed: tuple[Any, ...], truths: Any, numbers: Any, *arguments: Any) -> Any:
-    """A call on a batch, with what is an array set apart from what is not, for compiling."""
+    """A call on a batch, whose arrays are passed apart from its `fixed` parts, as jit needs."""
     function, library, layout, shape = fixed
     return function(Batch(library, layout, shape, truths, numbers), *arguments)

@@ -22,8 +22,11 @@ from planshape.pddl.numeric import (
 )
 from planshape.shaping.scale import Scale, decimal_of
 
-_PLAIN = (list, tuple, set, frozenset)
-_OF_ARITHMETIC = re.compile(r"(\(not )?\(= \([-+*/] ")
+_COLLECTIONS = (list, tuple, set, frozenset)
+"""Known not to be mappings, which is slow to ask."""
+_VALUE_OF_FLUENT = re.compile(r"\(\s*=\s*\(([^()]*)\)(.*)\)")
+_VALUE_OF_ARITHMETIC = re.compile(r"(\(not )?\(= \([-+*/] ")
+"""A reduced label gives the values of sums and products, and may be read again."""
 
 
 @dataclass(frozen=True)
@@ -146,7 +149,7 @@ class LabelReader:
 
     def _read(self, report: Any) -> Label:
         numbers = Numbers()
-        if type(report) not in _PLAIN and isinstance(report, Mapping):
+        if type(report) not in _COLLECTIONS and isinstance(report, Mapping):
             atoms = self._read_mapping(report, numbers)
         elif isinstance(report, str) or not hasattr(report, "__iter__"):
             raise InputError(
@@ -172,10 +175,10 @@ class LabelReader:
         except TypeError:  # An atom written as a list cannot be looked up.
             pass
         atoms = []
-        for raw in sorted(given, key=str) if len(given) > 1 else given:
+        for raw in sorted(given, key=str):
             if isinstance(raw, str) and raw in self._atoms:
                 atoms.append(raw)
-            elif "=" in str(raw) and (pair := self._value_in(raw)):
+            elif pair := self._value_in(raw):
                 if numbers.setdefault(*pair) != pair[1]:
                     raise InputError(f"{self._source} gave two values for {pair[0]}")
             else:
@@ -188,14 +191,10 @@ class LabelReader:
     def _value_in(self, raw: RawAtom) -> tuple[Expression, Number | None] | None:
         """For an atom such as `(= (wood) 3)` or `("=", "(wood)", 3)`; None for any other."""
         term: Any
-        if isinstance(raw, str) and _OF_ARITHMETIC.match(raw):  # From a label that is read again.
+        if isinstance(raw, str) and _VALUE_OF_ARITHMETIC.match(raw):
             return value_in(raw)
-        if isinstance(raw, str):
-            head, bracket, rest = raw.strip().removeprefix("(").partition("(")
-            if not bracket or head.strip() != "=":
-                return None
-            term, _, text = rest.partition(")")
-            value: object = _number_in(text.strip().removesuffix(")").strip())
+        if isinstance(raw, str) and (match := _VALUE_OF_FLUENT.fullmatch(raw.strip())):
+            term, value = match[1], _number_in(match[2].strip())
         elif isinstance(raw, tuple | list) and len(raw) == 3 and raw[0] == "=":
             term, value = raw[1:]
         else:

@@ -183,6 +183,13 @@ def test_labels_for_another_batch_are_refused():
         tracker.update(state, {}, reset=np.ones((2, 1)))
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_column_of_a_tensor_with_gradients_serves_as_a_label():
+    tracker = planshape.compile(*CRAFTER).array_tracker()
+    seen = torch.tensor([[1.0, 0.0], [9.0, 0.0]], requires_grad=True)
+    assert tracker.step(tracker.reset({"(wood)": seen[:, 0]})).tolist() == [1, 5]
+
+
 def test_results_stay_on_the_labels_device():
     tracker = LAMPS.array_tracker()
     state = tracker.reset({"(on a)": torch.ones(3, device="meta"), "(on b)": False})

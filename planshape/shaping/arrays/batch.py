@@ -122,7 +122,7 @@ def batch_of(library: Library, layout: Layout, values: list[Array]) -> Batch:
     truths = library.truths(layout.pick(values))
     numbers = {}
     for fluent, position in layout.fluents:
-        numbers[fluent] = library.xp.asarray(values[position], copy=True)
+        numbers[fluent] = library.xp.astype(values[position], values[position].dtype, copy=True)
     return Batch(library, layout, shape, truths, numbers)
 
 

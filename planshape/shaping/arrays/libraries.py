@@ -62,7 +62,7 @@ class Library:
     def search(self, rising: NDArray[Any], values: Array) -> Array:
         """For each value, how many of the `rising` ones are at most it."""
         xp = self.xp
-        flat = xp.asarray(xp.reshape(values, (-1,)), copy=True)  # PyTorch wants no gaps in memory.
+        flat = xp.reshape(values, (-1,)) + 0  # A copy, as PyTorch wants no gaps in memory.
         return xp.reshape(xp.searchsorted(self.constant(rising), flat, side="right"), values.shape)
 
     def truths(self, values: Sequence[Array]) -> Any:
@@ -133,12 +133,6 @@ class NumPyLibrary(Library):
         digits = _WEIGHTS @ truths.reshape(count, DIGIT_BITS, -1).astype(np.float32)
         return digits.astype(np.intp).reshape(count, *truths.shape[1:])
 
-    def apply(self, bitmap: BitMap, digits: Any) -> Array:
-        found = bitmap.tables[0].take(digits[0], 0)
-        for place in range(1, len(bitmap.tables)):
-            found |= bitmap.tables[place].take(digits[place], 0)
-        return found
-
     def count(self, words: Array, size: int) -> Array:
         if not hasattr(np, "bitwise_count"):  # Before NumPy 2.
             return super().count(words, size)
@@ -148,7 +142,7 @@ class NumPyLibrary(Library):
 
 
 class JaxLibrary(Library):
-    """Loops are traced once. Sets stay in words, as XLA is slow to stack many booleans."""
+    """Loops are traced once, and booleans are never stacked, which XLA does slowly."""
 
     def __init__(self) -> None:
         self._jax = import_module("jax")
@@ -169,7 +163,7 @@ class JaxLibrary(Library):
         return self.xp.asarray(table)  # Under a trace this is a tracer, which must not be kept.
 
     def _take(self, table: Array, index: Array) -> Array:
-        return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        return table.at[index].get(mode="promise_in_bounds")
 
     def search(self, rising: NDArray[Any], values: Array) -> Array:
         return self.xp.searchsorted(rising, values, side="right", method="scan_unrolled")
