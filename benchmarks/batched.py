@@ -91,18 +91,17 @@ def jax_rollout(env, envs, steps):
     """A function from a state to the next and the observations and rewards, and a first state."""
     params = env.default_params
 
-    def step(state, key):
-        keys = jax.random.split(key, envs + 1)
-        actions = jax.random.randint(keys[0], (envs,), 0, env.num_actions)
-        observations, state, rewards, *_ = jax.vmap(partial(env.step, params=params))(
-            keys[1:], state, actions
-        )
+    def step(state, inputs):
+        key, actions = inputs
+        step_all = jax.vmap(partial(env.step, params=params))
+        observations, state, rewards, *_ = step_all(jax.random.split(key, envs), state, actions)
         return state, (observations, rewards)
 
     keys = jax.random.split(jax.random.key(0), envs)
     _, state = jax.jit(jax.vmap(partial(env.reset, params=params)))(keys)
     keys = jax.random.split(jax.random.key(1), steps)
-    return jax.jit(lambda state: jax.lax.scan(step, state, keys)), state
+    actions = jax.random.randint(jax.random.key(2), (steps, envs), 0, env.num_actions)
+    return jax.jit(lambda state: jax.lax.scan(step, state, (keys, actions))), state
 
 
 def jax_job(env, envs, steps):

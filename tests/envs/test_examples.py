@@ -7,6 +7,8 @@ import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EXPECTED = {
+    "array_jax.py": r"each plan step: \[ *\d+ +[1-9]\d* +[1-9]\d*\]",
+    "array_numpy.py": r"\[2 2 3 3\]",
     "gymnax_rollout.py": r"[1-9]\d* of \d+ random episodes arrived",
     "minigrid_ppo.py": r"\d+ of the last \d+ episodes reached the goal",
     "own_env.py": r"shaping linear: success 1\.0\nshaping none: success 0\.0",

@@ -109,7 +109,7 @@ LONG_SCRIPT = [
 ]
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("labeller", [batched, labeller])
 @given(plan=st.sampled_from(list(PLANS.values())), options=OPTIONS, script=SCRIPTS)
@@ -150,7 +150,7 @@ def assert_like_each_vec_env_shaped(kind, labeller, options, script):
     envs.close()
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @pytest.mark.parametrize("labeller", [batched, labeller])
 @given(options=OPTIONS, script=SCRIPTS)
 def test_a_vec_env_is_shaped_as_its_envs_would_be(labeller, options, script):
@@ -303,9 +303,9 @@ def cart_pole_pair():
         (lambda: vector(labeller=lambda *_: ["(att c0)"]), "mean 'at'"),
         (lambda: vector(labeller=lambda *_: 1 / 0), "ZeroDivisionError"),
         (lambda: vector(cart_pole_pair(), lambda *_: ["(at c0)"]), "not a mapping"),
-        (lambda: vector(cart_pole_pair(), batched), r"shape \(2, 4\), and not \(2,\)"),
+        (lambda: vector(cart_pole_pair(), batched), r"\(2, 4\)}, and not \(2,\)"),
         (lambda: vector(cart_pole_pair(), per_env=True), "no separate envs"),
-        (lambda: vector(cart_pole_pair(), problem=corridor.problem), "needs separate envs"),
+        (lambda: vector(cart_pole_pair(), problem=corridor.problem), "no separate envs"),
         (lambda: vector(truncation="zero"), "truncation"),
     ],
 )

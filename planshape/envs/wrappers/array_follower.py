@@ -11,7 +11,7 @@ from planshape.envs.wrappers.lazy_report import computed
 from planshape.envs.wrappers.reward_rule import RewardRule
 from planshape.errors import InputError
 from planshape.shaping.plan import CompiledPlan
-from planshape.shaping.success import decide, paid
+from planshape.shaping.success import paid
 
 
 class Episodes(NamedTuple):
@@ -34,37 +34,44 @@ class ArrayFollower:
         self._tracker = plan.array_tracker()
         self._success, self._by_flags = rule.success, rule.success not in (None, "goal")
 
-    def start(self, labels: Any) -> Episodes:
+    def start(self, labels: Any) -> tuple[Episodes, Standing]:
+        labels = self._tracker.read(labels)
         state = self._tracker.reset(labels)
-        return Episodes(state, self._tracker.step(state) < 0)
+        return self._standing(state, self._tracker.step(state) < 0, labels)
 
-    def flag(self, told: Any, reward: Any, terminated: Any) -> Any:
-        """What the success rule heeds in a step, given what the env or the function `told`."""
+    def step(
+        self,
+        episodes: Episodes,
+        labels: Any,
+        told: Any,
+        reward: Any,
+        terminated: Any,
+        starting: Any = None,
+    ) -> tuple[Episodes, Standing]:
+        """See a step, and what the env or the `success` function `told` of it, if anything.
+
+        Where `starting` is true, the labels begin a new episode.
+        """
+        state, flagged = episodes
         if self._success == "reward":
-            return paid(reward, terminated)
-        if told is None or self._success == "goal":
-            return None
-        self._by_flags = True  # For good, as many envs give a flag only when an episode ends.
-        return told != 0
-
-    def advance(self, episodes: Episodes, labels: Any, flag: Any, starting: Any = None) -> Episodes:
-        """See the next labels. Where `starting` is true, they begin a new episode."""
-        flagged = episodes.flagged if flag is None else episodes.flagged | flag
-        if starting is not None and self._by_flags:
+            flagged = flagged | paid(reward, terminated)
+        elif told is not None and self._success != "goal":
+            # Flags decide from now on, as many envs give one only when an episode ends.
+            self._by_flags, flagged = True, flagged | (told != 0)
+        if self._by_flags and starting is not None:
             flagged = flagged & ~starting
-        return Episodes(self._tracker.update(episodes.tracker, labels, starting), flagged)
+        labels = self._tracker.read(labels)
+        return self._standing(self._tracker.update(state, labels, starting), flagged, labels)
 
-    def read(self, episodes: Episodes, labels: Any) -> Standing:
-        """The `labels` may be a function that gives them, as only `undone` needs them."""
-        tracker, state = self._tracker, episodes.tracker
-        flag = episodes.flagged if self._by_flags else None
-        return Standing(
+    def _standing(self, state: Any, flagged: Any, labels: Any) -> tuple[Episodes, Standing]:
+        tracker = self._tracker
+        return Episodes(state, flagged), Standing(
             tracker.step(state),
             tracker.size or 1,
             tracker.potential(state, self._levels),
             lambda: tracker.achieved(state),
-            lambda: tracker.undone(state, computed(labels)),
-            decide("goal", tracker.goal_held(state), None, flag),
+            lambda: tracker.undone(state, labels),
+            flagged if self._by_flags else tracker.goal_held(state),
         )
 
 

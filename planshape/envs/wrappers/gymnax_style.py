@@ -86,8 +86,7 @@ class GymnaxPlanShaping:
     def _reset(self, key: Any, params: Any = None) -> tuple[Any, ShapedState]:
         observation, env_state = self._env.reset(key, params)
         labels = ask(self._labeller, _game_state(env_state), observation, {})
-        episodes = self._follower.start(labels)
-        standing = self._follower.read(episodes, labels)
+        episodes, standing = self._follower.start(labels)
         head_start = HeadStart(0, self._jnp.int32(0), self._jnp.float32(0)).state_dict()
         state = ShapedState(env_state, episodes, standing.level, head_start)
         return self._observed(observation, standing), state
@@ -106,25 +105,23 @@ class GymnaxPlanShaping:
         last = last_state, info.get("final_observation", last_observation), info
         labels = ask(self._labeller, *last)
         told = ask(rule.success, *last) if callable(rule.success) else flag_in(info)
-        episodes = follower.advance(state.episodes, labels, follower.flag(told, reward, terminated))
-        standing = last_standing = follower.read(episodes, labels)
+        episodes, standing = follower.step(state.episodes, labels, told, reward, terminated)
         head_start = HeadStart(rule.head_start, **state.head_start)
         shaped, before, report = pay_batch(
             rule, head_start, state.before, standing, reward, terminated, truncated
         )
         info["planshape"] = {name: computed(entry) for name, entry in report.items()}
+        if "final_observation" in info:
+            info["final_observation"] = self._observed(info["final_observation"], standing)
         if self._watched.may_reset:
             labels, ended = ask(self._labeller, game_state, observation, {}), terminated | truncated
-            episodes = follower.advance(episodes, labels, None, starting=ended)
-            standing = follower.read(episodes, labels)
+            episodes, standing = follower.step(episodes, labels, None, reward, terminated, ended)
             before = jnp.where(ended, standing.level, before)
         elif rule.head_start:
             raise InputError(
                 f"{type(self._env).__name__} does not reset itself, and a reset from outside "
                 f"would begin the head start again. Put the wrapper that resets it inside {_NAME}"
             )
-        if "final_observation" in info:
-            info["final_observation"] = self._observed(info["final_observation"], last_standing)
         state = ShapedState(env_state, episodes, before, head_start.state_dict())
         return self._observed(observation, standing), state, shaped, *ends, info
 

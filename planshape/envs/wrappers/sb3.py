@@ -9,9 +9,7 @@ from gymnasium.vector import utils
 
 from planshape.envs.labelling import Labeller
 from planshape.envs.wrappers import inside
-from planshape.envs.wrappers.array_follower import progress_of
 from planshape.envs.wrappers.batch_shaping import BatchShaping
-from planshape.envs.wrappers.progress_view import ProgressView
 from planshape.envs.wrappers.reward_rule import HINDSIGHT_REFUSAL, RewardRule
 from planshape.errors import InputError, require
 from planshape.shaping.plan import CompiledPlan
@@ -24,7 +22,7 @@ else:
     vec_env = require("stable_baselines3.common.vec_env", _NAME, "stable-baselines3")
 
 
-class VecPlanShaping(vec_env.VecEnvWrapper):
+class VecPlanShaping(BatchShaping, vec_env.VecEnvWrapper):
     """`VectorPlanShaping` for Stable-Baselines3. Infos are a list, with one dict for each env.
 
     >>> from stable_baselines3.common.env_util import make_vec_env
@@ -49,22 +47,12 @@ class VecPlanShaping(vec_env.VecEnvWrapper):
         if vec_env.is_vecenv_wrapped(venv, VecPlanShaping):
             raise inside.shaped_twice_error(_NAME)
         rule, core = RewardRule(gamma=gamma, **options), venv.unwrapped
-        self.plan, self.gamma = plan, rule.gamma
         is_separate = isinstance(core, vec_env.DummyVecEnv | vec_env.SubprocVecEnv)
         call = core.env_method if is_separate else None
-        self._batch = BatchShaping(_NAME, venv, call, plan, labeller, per_env, rule)
-        self._view = None
-        if rule.observe_progress:
-            self._view = ProgressView(venv.observation_space, rule.bits(plan))
-        super().__init__(venv, self._view.space if self._view else None)
-
-    def state_dict(self) -> dict[str, Any]:
-        """The head start's state, in plain numbers. Episodes under way count as ended."""
-        return self._batch.state_dict()
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Carry on from what `state_dict` returned."""
-        self._batch.load_state_dict(state)
+        vec_env.VecEnvWrapper.__init__(self, venv)
+        BatchShaping.__init__(self, venv, call, plan, labeller, per_env, rule)
+        if self._view:
+            self.observation_space = self._view.space
 
     def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> list[Any]:
         if method_name == "compute_reward":
@@ -72,19 +60,19 @@ class VecPlanShaping(vec_env.VecEnvWrapper):
         return super().env_method(method_name, *arguments, **keywords)
 
     def reset(self) -> Any:
-        is_first = not self._batch.has_begun
-        self._batch.prepare_reset()
+        is_first = not self._standing
+        self._prepare_reset()
         observations = self.venv.reset()
         infos = [dict(info) for info in self.venv.unwrapped.reset_infos]
         if any("planshape" in info for info in infos):
             raise inside.shaped_twice_error(_NAME)
-        self.reset_infos = _with(self._batch.begin(observations, infos), infos)
+        self.reset_infos = _with(self._begin(observations, infos), infos)
         if is_first:
-            self._batch.warn_if_state_is_read(observations, infos)
+            self._warn_if_state_is_read(observations, infos)
         return self._observed(observations)
 
     def step_async(self, actions: Any) -> None:
-        self._batch.prepare_step()
+        self._prepare_step()
         self.venv.step_async(actions)
 
     def step_wait(self) -> Any:
@@ -94,14 +82,14 @@ class VecPlanShaping(vec_env.VecEnvWrapper):
         last = deepcopy(observations) if len(ended) else observations
         for index in ended:
             _put(last, index, infos[index]["terminal_observation"])
-        rewards, report = self._batch.step(last, infos, rewards, dones & ~truncated, truncated)
+        rewards, report = self._pay(last, infos, rewards, dones & ~truncated, truncated)
         infos = _with(report, infos)
         if len(ended):
-            self._begin(observations, last, infos, dones)
+            self._end_and_begin(observations, last, infos, dones)
         return self._observed(observations), rewards, dones, infos
 
-    def _begin(self, observations: Any, last: Any, infos: list[Any], dones: Any) -> None:
-        """Begin the episodes of the envs that were reset in this step."""
+    def _end_and_begin(self, observations: Any, last: Any, infos: list[Any], dones: Any) -> None:
+        """Show the `last` observations their progress, and begin the episodes after them."""
         ended = np.flatnonzero(dones)
         if self._view:
             rows = list(utils.iterate(utils.batch_space(self._view.space), self._observed(last)))
@@ -112,14 +100,9 @@ class VecPlanShaping(vec_env.VecEnvWrapper):
             dict(reset if done else info)
             for reset, info, done in zip(resets, infos, dones, strict=True)
         ]
-        first = _with(self._batch.begin(observations, first, dones), first)
+        first = _with(self._begin(observations, first, dones), first)
         for index in ended:
             self.reset_infos[index] = first[index]
-
-    def _observed(self, observations: Any) -> Any:
-        if not self._view:
-            return observations
-        return self._view.joined(observations, progress_of(self._batch.standing, self._view.bits))
 
 
 def _put(observations: Any, index: Any, observation: Any) -> None:

@@ -45,9 +45,10 @@ class SeparateEnvs:
     def release(self) -> None:
         self._call(KEY, None)
 
-    def read(self, standings: Any) -> Standing:
-        """The envs' standings as arrays. An env that gave none keeps its last."""
-        for index, standing in enumerate(standings):
+    def read(self, infos: Any) -> Standing:
+        """The standings in the envs' infos, as arrays. An env that gave none keeps its last."""
+        given = infos[KEY] if isinstance(infos, dict) else [info.pop(KEY, None) for info in infos]
+        for index, standing in enumerate(given):
             self._standings[index] = standing or self._standings[index]
         step, size, level, achieved, undone, success = zip(*self._standings, strict=True)
         # With a problem for each episode, a later plan may have more subgoals.

@@ -10,9 +10,7 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, Vecto
 
 from planshape.envs.labelling import Labeller
 from planshape.envs.wrappers import inside, separate_envs
-from planshape.envs.wrappers.array_follower import progress_of
 from planshape.envs.wrappers.batch_shaping import BatchShaping
-from planshape.envs.wrappers.progress_view import ProgressView
 from planshape.envs.wrappers.reward_rule import RewardRule
 from planshape.errors import InputError
 from planshape.shaping.plan import CompiledPlan
@@ -20,7 +18,7 @@ from planshape.shaping.plan import CompiledPlan
 _NAME = "VectorPlanShaping"
 
 
-class VectorPlanShaping(gym.vector.VectorWrapper):
+class VectorPlanShaping(BatchShaping, gym.vector.VectorWrapper):
     """`PlanShaping` for a vector env, with the same options and one head start for the batch.
 
     >>> pddl = '''(define (domain cart) (:predicates (right)) (:action drive :effect (right)))
@@ -50,55 +48,46 @@ class VectorPlanShaping(gym.vector.VectorWrapper):
     ) -> None:
         if not isinstance(env, VectorEnv):
             raise inside.wrong_kind_error(_NAME, "a gymnasium.vector.VectorEnv", env)
-        super().__init__(env)
-        rule, core = RewardRule(gamma=gamma, **options), env.unwrapped
-        self.plan, self.gamma = plan, rule.gamma
+        core = env.unwrapped
         call = core.call if isinstance(core, SyncVectorEnv | AsyncVectorEnv) else None
-        self._is_separate = call is not None
-        self._batch = BatchShaping(_NAME, env, call, plan, labeller, per_env, rule)
+        self._is_separate, rule = call is not None, RewardRule(gamma=gamma, **options)
+        gym.vector.VectorWrapper.__init__(self, env)
+        BatchShaping.__init__(self, env, call, plan, labeller, per_env, rule)
         mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
         self._resets_next_step = mode is AutoresetMode.NEXT_STEP
         self._resets_same_step = mode is AutoresetMode.SAME_STEP
         self._observations: Any = None
         self._all = np.ones(env.num_envs, bool)
-        self._view = None
-        if rule.observe_progress:
-            self._view = ProgressView(env.single_observation_space, rule.bits(plan))
+        if self._view:
             self.single_observation_space = self._view.space
             self.observation_space = utils.batch_space(self._view.space, env.num_envs)
 
-    def state_dict(self) -> dict[str, Any]:
-        """The head start's state, in plain numbers. Episodes under way count as ended."""
-        return self._batch.state_dict()
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Carry on from what `state_dict` returned."""
-        self._batch.load_state_dict(state)
-
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        batch, is_first = self._batch, not self._batch.has_begun
-        batch.prepare_reset()
+        self._prepare_reset()
+        is_first = not self._standing
         mask = None if is_first else (options or {}).get("reset_mask")
         earlier = None if mask is None else deepcopy(self._observations)
         observations, infos = self.env.reset(seed=seed, options=options)
-        _check_infos(infos)
+        if not isinstance(infos, dict):
+            raise InputError(f"{_NAME} needs infos as a dict: put DictInfoToList outside it")
+        if "planshape" in infos:
+            raise inside.shaped_twice_error(_NAME)
         if mask is not None and self._ignored(mask, earlier, observations):
             mask = None
-        report = batch.begin(observations, infos, mask)
+        report, self._observations = self._begin(observations, infos, mask), observations
         if is_first and self._resets_same_step:
-            batch.warn_if_state_is_read(observations, infos)
-        self._observations = observations
+            self._warn_if_state_is_read(observations, infos)
         return self._observed(observations), self._with(report, infos)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        self._batch.prepare_step()
+        self._prepare_step()
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
         self._observations = observations
         if (self._resets_same_step or "final_obs" in infos) and (terminated | truncated).any():
             infos = dict(infos)
             rewards, report = self._end_and_begin(rewards, terminated, truncated, infos)
         else:
-            rewards, report = self._batch.step(
+            rewards, report = self._pay(
                 observations, infos, rewards, terminated, truncated, self._resets_next_step
             )
         infos = self._with(report, infos)
@@ -116,7 +105,7 @@ class VectorPlanShaping(gym.vector.VectorWrapper):
         last: Any = utils.create_empty_array(space, self.num_envs)
         last = utils.concatenate(space, rows, last)
         last_infos = _overlaid(infos, infos.get("final_info", {}), ended)
-        rewards, last_report = self._batch.step(last, last_infos, rewards, terminated, truncated)
+        rewards, last_report = self._pay(last, last_infos, rewards, terminated, truncated)
         infos["final_info"] = self._with(last_report, infos.get("final_info", {}), ended)
         infos["_final_info"] = ended
         if self._view:
@@ -124,7 +113,7 @@ class VectorPlanShaping(gym.vector.VectorWrapper):
             infos["final_obs"] = np.full(self.num_envs, None)
             for index in indices:
                 infos["final_obs"][index] = seen[index]
-        report = self._batch.begin(self._observations, infos, ended)
+        report = self._begin(self._observations, infos, ended)
         report["reward"] = last_report["reward"] * ~ended
         return rewards, report
 
@@ -138,27 +127,12 @@ class VectorPlanShaping(gym.vector.VectorWrapper):
             for chosen, *pair in zip(mask, *rows, strict=True)
         )
 
-    def _observed(self, observations: Any) -> Any:
-        if not self._view:
-            return observations
-        return self._view.joined(observations, progress_of(self._batch.standing, self._view.bits))
-
     def _with(self, report: dict[str, Any], infos: Any, mask: Any = None) -> dict[str, Any]:
         """The infos with the report, and the mask that Gymnasium puts beside each entry."""
         mask = self._all.copy() if mask is None else mask
         if separate_envs.KEY in infos:
             infos = {key: value for key, value in infos.items() if separate_envs.KEY not in key}
         return {**infos, "planshape": report, "_planshape": mask}
-
-
-def _check_infos(infos: object) -> None:
-    if not isinstance(infos, dict):
-        raise InputError(
-            f"{_NAME} needs infos as a dict of arrays: DictInfoToList({_NAME}(envs, ...)) "
-            "makes a list of them afterwards"
-        )
-    if "planshape" in infos:
-        raise inside.shaped_twice_error(_NAME)
 
 
 def _overlaid(infos: dict[str, Any], final: dict[str, Any], ended: Any) -> dict[str, Any]:
