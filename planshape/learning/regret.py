@@ -5,6 +5,7 @@ the discounted sum of V*(s) − Q*(s, a), plus V*(s) of the state where a time l
 Unlike a sampled return, this sum is exactly 0 for an optimal policy, however random the world.
 """
 
+import time
 from collections.abc import Hashable
 from typing import Any, Self
 
@@ -26,6 +27,22 @@ SHORTFALL = record_type(if_chosen="f8", if_cut="f8")
 NO_SHORTFALLS = np.zeros(0, SHORTFALL)
 
 
+class _WorkDeadline(Deadline):
+    """Counts processor time, so that a busy machine reports the same regret as an idle one.
+
+    A world that waits rather than computes gets twice as long by the clock.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(2 * seconds)
+        self._processor_end = time.thread_time() + seconds
+
+    def check(self, activity: str) -> None:
+        super().check(activity)
+        if time.thread_time() >= self._processor_end:
+            raise self.passed(activity)
+
+
 class RegretMeter:
     """A world's optimal values, laid out for evaluation's kernel. No learner reads them."""
 
@@ -42,7 +59,7 @@ class RegretMeter:
     @classmethod
     def of(cls, world: World[Any], task: Task) -> Self | None:
         """None if the world is too large, or too slow."""
-        deadline = Deadline(SECONDS)
+        deadline = _WorkDeadline(SECONDS)
         try:
             listed = enumerate_world(world, deadline=deadline)
             optimum = solve(listed, task.gamma, task.slip, task.episode_steps, deadline=deadline)

@@ -132,7 +132,7 @@ def test_a_slow_world_goes_without_regret(monkeypatch):
     monkeypatch.setattr(regret, "SECONDS", 0.05)
     world = Drift(seconds=0.001)
     assert run(task_of(world, episode_steps=2), "q", steps=2).regret is None
-    assert world.calls < 150
+    assert world.calls < 200
 
 
 def test_a_run_says_when_another_learner_took_over():
