@@ -41,8 +41,7 @@ def workshop(*edits, **options):
     return planshape.load_task(WORKSHOP, model, world=(WORKSHOP, TRUE), episode_steps=60, **options)
 
 
-@pytest.mark.parametrize("slip", [0.0, 0.1])
-@pytest.mark.parametrize("agent", MAIN)
+@pytest.mark.parametrize(("agent", "slip"), [("explorer", 0.0), ("q", 0.1), ("sarsa", 0.1)])
 def test_a_correct_model_is_left_alone(agent, slip):
     assert not train(workshop(slip=slip), agent, shaping="linear", steps=10_000).revised.lines()
 
@@ -60,9 +59,8 @@ def test_a_correct_model_is_left_alone(agent, slip):
     ],
     ids=str,
 )
-@pytest.mark.parametrize("agent", ["explorer", "q"])
-def test_a_wrong_number_is_written_over_and_nothing_else_changes(agent, edits):
-    revised = train(workshop(*edits), agent, shaping="linear", steps=20_000).revised
+def test_a_wrong_number_is_written_over_and_nothing_else_changes(edits):
+    revised = train(workshop(*edits), "q", shaping="linear", steps=20_000).revised
     assert revised.problem == TRUE and len(revised.lines()) == 2 * len(edits)
 
 

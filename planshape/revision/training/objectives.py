@@ -87,18 +87,13 @@ class Verification:
         # Doing the action takes one choice in each state at most, so the states share the risk.
         risk = (1 - self._confidence) / max(1, states)
         self._quota = max(self._quota, tries_needed(failure_rate(search, self._slip), risk))
-        retries = min(
-            tries_needed(constants.ASSUMED_FAILURE_RATE, risk),
-            constants.NO_EFFECT_RETRIES // max(1, choices),
-        )
+        retries = tries_needed(constants.ASSUMED_FAILURE_RATE, risk)
+        retries = min(retries, constants.NO_EFFECT_RETRIES // max(1, choices))
         search.focus(self._quota, retries)
         unfinished = search.unfinished()
         done = [label for label in sample if unfinished.isdisjoint(parts[label])]
-        return (
-            search.size_of(done)[0]
-            if len(done) >= min(constants.SAMPLED_LABELS, len(sample))
-            else 0
-        )
+        is_enough = len(done) >= min(constants.SAMPLED_LABELS, len(sample))
+        return search.size_of(done)[0] if is_enough else 0
 
     def summary(self) -> str:
         states = count(self._exhausted, "state")
