@@ -88,7 +88,7 @@ def measure(name, seeds=SEEDS):
     """Each seed has damage of its own."""
     task = planshape.load_task(name)
     world, budget = task.open(0).world, BUDGET[name]
-    settings = {"gamma": task.gamma, "episode_steps": task.episode_steps}
+    settings = {"gamma": task.gamma, "episode_steps": task.episode_steps, "success": "reward"}
     results = {"no plan": runs(task, shaping="none", steps=budget, seeds=seeds)}
     cells = sorted(results["no plan"][0].cell_visits)
     for seed in seeds:
@@ -116,12 +116,53 @@ class BlackBox(WorldEnv):
         return super().step(action)
 
 
+class Lamps(planshape.World):
+    """Light ten lamps of sixteen. Each action toggles one. The plan hears what `reports` says."""
+
+    action_count = 16
+
+    def __init__(self, reports):
+        self.reports = reports
+
+    def starts(self):
+        return [0]
+
+    def outcomes(self, lit, action):
+        lit ^= 1 << action
+        return [(1.0, lit, float(lit & 1023 == 1023), lit & 1023 == 1023)]
+
+    def atoms(self, lit):
+        heard = self.reports(lit)
+        return [f"(done s{lamp + 1})" for lamp in range(10) if ~heard & (2 << lamp) - 1 == 0]
+
+
+MISLEADING = {
+    "wants a useless lamp lit and the others out": lambda lit: ~lit & 1022 | lit >> 10 & 1,
+    "wants the lamps out, and can never finish": lambda lit: ~lit & 511,
+    "wants the useless lamps lit, then four others out": lambda lit: lit >> 10 | (~lit & 15) << 6,
+}
+
+
+def misleading(slip, seeds=range(100)):
+    """The ratio of the median steps to the first goal. They vary widely, hence the many seeds."""
+    ratios, none = {}, None
+    for kind, reports in MISLEADING.items():
+        task = planshape.load_task(chain(10), env=Lamps(reports), success="reward", slip=slip)
+        none = none or median_of(runs(task, seeds, steps=2_500, shaping="none"), "first_goal")
+        ratios[kind] = median_of(runs(task, seeds, steps=round(3 * none)), "first_goal") / none
+    return ratios
+
+
 def main():
     columns = {name: measure(name) for name in CORRECT}
     print(f"| Plan | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
     for kind in columns["household"]:
         cells = (f"{show(c[kind])} ({c[kind] / c['no plan']:.2f}×)" for c in columns.values())
-        print(f"| {kind} | {' | '.join(cells)} |")
+        print(f"| {kind} | {' | '.join(cells)} |", flush=True)
+    print("\n| A plan that | Steps ÷ no plan's | With `--slip 0.1` |\n|---|--:|--:|")
+    plain, slipping = misleading(0.0), misleading(0.1)
+    for kind in MISLEADING:
+        print(f"| {kind} | {plain[kind]:.2f} | {slipping[kind]:.2f} |")
 
 
 if __name__ == "__main__":

@@ -212,7 +212,7 @@ REPORTED = {
 
 
 class Mixture(Errand):
-    """For tuning: a random map with a random mix of lava, slips, fuel, a guard, costs and a bribe."""
+    """For tuning: a random map and mix of lava, slips, fuel, a guard, costs and a bribe."""
 
     def __init__(self, seed):
         dice = Random(seed)

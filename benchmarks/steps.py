@@ -18,6 +18,8 @@ SEEDS = range(10)
 PAPERS_TASKS = ("mario", "household", "household-overplanned", "minecraft")
 BUDGET = 500_000
 LARGE_BUDGETS = {"minecraft-large": 3_000_000}
+LEFT_OUT = ("crafter", "warehouse")
+"""The first is too large for a table, and `hazards.py` has the second."""
 
 _tables = TableCache()
 
@@ -51,7 +53,7 @@ def main():
     print("| `paper` ÷ explorer | No plan ÷ plan | Optimal at, no plan | Optimal at |")
     print("|---" * 9 + "|")
     gains = {}
-    for name in bundled_tasks():
+    for name in sorted(set(bundled_tasks()) - set(LEFT_OUT)):
         task = planshape.load_task(name)
         optimism = {"initial_value": task.goal_reward, "epsilon": 0.0}
         budget = {"steps": BUDGET, "regret": name not in LARGE_BUDGETS}

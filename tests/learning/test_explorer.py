@@ -8,18 +8,21 @@ from hypothesis import strategies as st
 from learning_helpers import Tabled, corridor, run, task_of
 
 import planshape
-from planshape.learning.agents.q import QLearning
+from planshape.learning.engine.simulation import FOREVER
 from planshape.learning.engine.table import TableCache
 from planshape.learning.settings import Settings
 from planshape.learning.trainer import Trainer
 
 
 def median_first_goal(task, steps, seeds=3, **options):
-    tables = TableCache()
-    runs = (
-        run(task, seed=s, steps=steps, regret=False, tables=tables, **options) for s in range(seeds)
-    )
-    return statistics.median(found.first_goal or steps for found in runs)
+    """Each run stops at its first goal, or else counts as `steps`."""
+    tables, firsts = TableCache(), []
+    for seed in range(seeds):
+        trainer = Trainer(task, Settings(**options), seed, tables.open(task, seed, False))
+        while trainer.spent < steps and not trainer.simulation.clock["first_goal"]:
+            trainer.advance(min(steps, trainer.spent + 200), FOREVER)
+        firsts.append(trainer.simulation.clock["first_goal"] or steps)
+    return statistics.median(firsts)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +60,8 @@ def test_a_long_lock_costs_no_more_than_the_walks_back_to_it():
         place: [[(1.0, -1, 0.0, True)], [(1.0, place + 1, float(place + 1 == length), False)]]
         for place in range(length)
     }
-    assert run(task_of(Tabled(rules)), steps=20_000).first_goal <= length * (length + 1) / 2
+    found = run(task_of(Tabled(rules), success="reward"), steps=20_000)
+    assert found.first_goal <= length * (length + 1) / 2
 
 
 class Lamps(planshape.World):
@@ -84,15 +88,78 @@ def test_a_plan_guides_it_where_subgoals_can_be_undone_and_most_actions_are_irre
     assert median_first_goal(task_of(Lamps(), steps=10), 3_000) < 600
 
 
-def test_a_plan_that_points_away_from_the_goal_costs_little_more_than_none():
-    """It wants the lamps out. With no plan, a random walk takes about 1,200 steps."""
-    task = task_of(Lamps(reports=lambda lit: ~lit & 1022 | lit >> 10 & 1), steps=10)
-    assert median_first_goal(task, 8_000, seeds=21) < 8_000
+@pytest.mark.parametrize(
+    "reports",
+    [
+        pytest.param(lambda lit: ~lit & 1022 | lit >> 10 & 1, id="wants the lamps out"),
+        pytest.param(lambda lit: lit >> 10 | (~lit & 15) << 6, id="wants the other six lit"),
+    ],
+)
+def test_a_plan_built_to_mislead_takes_at_most_two_and_a_half_times_the_steps_of_none(reports):
+    task = task_of(Lamps(reports), steps=10, success="reward")
+    misled = median_first_goal(task, 20_000, seeds=41)
+    assert misled <= 2.5 * median_first_goal(task, 8_000, seeds=41, shaping="none") < 20_000
+
+
+class LampsAndCellar(Lamps):
+    """Action 16, three times in a row, drops into a cellar with no way out, as the plan wants."""
+
+    action_count = 17
+
+    def starts(self):
+        return [(0, 0)]
+
+    def outcomes(self, state, action):
+        lit, depth = state
+        if action == 16 or depth == 3:
+            return [(1.0, (lit ^ 1 << action & 65535, min(depth + 1, 3)), 0.0, False)]
+        ((_, lit, reward, won),) = super().outcomes(lit, action)
+        return [(1.0, (lit, 0), reward, won)]
+
+    def atoms(self, state):
+        return [f"(done s{step + 1})" for step in range(state[1])]
+
+
+def test_hedging_leaves_a_trap_that_the_plan_has_led_into():
+    task = task_of(LampsAndCellar(), steps=4, success="reward")
+    misled = median_first_goal(task, 20_000, seeds=21)
+    assert misled <= 2.5 * median_first_goal(task, 8_000, seeds=21, shaping="none") < 20_000
+
+
+def test_a_failed_action_is_tried_again_though_some_states_lie_beyond_the_time_limit():
+    world = corridor(30)
+    world.rules[0][0] = [(0.9, -1, 0.0, True), (0.1, 30, 1.0, True)]
+    assert run(task_of(world, episode_steps=10), steps=3_000).first_goal
+
+
+def test_a_goal_that_pays_nothing_is_still_preferred_to_wandering():
+    world = corridor(12)
+    world.rules[11][1] = [(1.0, 12, 0.0, True)]
+    assert run(task_of(world), steps=500).success == 1
+
+
+def test_a_goal_that_neither_pays_nor_ends_the_episode_is_reached():
+    world = corridor(12)
+    world.rules[11][1] = world.rules[11][0]
+    world.labels = {4: [1], 11: [2]}
+    assert run(task_of(world, episode_steps=40), steps=1_000).success == 1
 
 
 def test_the_plan_saves_most_of_the_steps_on_minecraft():
     task = planshape.load_task("minecraft")
     assert 5 * median_first_goal(task, 8_000) < median_first_goal(task, 40_000, shaping="none")
+
+
+def test_a_correct_plan_does_not_hurt_among_hazards():
+    """The best policy succeeds 0.91 of the time. Ending the episode early is often tempting."""
+    task, tables = planshape.load_task("warehouse"), TableCache()
+    runs = [run(task, seed=seed, steps=300_000, regret=False, tables=tables) for seed in range(2)]
+    assert statistics.mean(found.success for found in runs) >= 0.85
+
+
+def test_a_plan_still_saves_most_of_the_steps_when_moves_slip():
+    task = planshape.load_task("minecraft", slip=0.1)
+    assert 3 * median_first_goal(task, 8_000) < median_first_goal(task, 24_000, shaping="none")
 
 
 def random_world(seed):
@@ -156,6 +223,7 @@ def test_it_hands_over_to_q_learning_where_state_is_hidden_and_not_for_mere_chan
     plan, labeller = planshape.ready_made("doorkey")
     labeller = labeller if is_hidden else lambda env, observation, info: []
     task = planshape.load_task(plan, env=env, labeller=labeller, state=state)
-    session = Trainer(task, Settings(steps=4_000), 0, TableCache().open(task, 0, False))
-    session.train()
-    assert isinstance(session.agent, QLearning) == is_hidden
+    took_over = run(task, steps=4_000).took_over
+    assert bool(took_over) == is_hidden
+    if is_hidden:
+        assert took_over["agent"] == "q" and "hides state" in took_over["reason"]

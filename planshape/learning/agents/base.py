@@ -17,6 +17,8 @@ class Agent(ABC):
 
     kernel: ClassVar[Kernel]
     stride: ClassVar[int]
+    resignation = ""
+    """Why `successor` is another learner, as a clause."""
 
     def __init__(self, simulation: Simulation, parameters: Mapping[str, float]) -> None:
         self.simulation, self.parameters = simulation, parameters

@@ -1,18 +1,16 @@
-"""What the explorer does next: exploit, try something, travel to where it can, or give up."""
+"""What the explorer does next: practise, try something, travel to where it can, or give up.
 
-from planshape.learning.agents.explorer import frontier, routes
+It follows routes for as long as every action has always done the same. A route only holds if all
+of its steps go as they did before, so in a random world the explorer follows values instead.
+"""
+
+from planshape.learning.agents.explorer import frontier, routes, tuning
 from planshape.learning.agents.explorer.frontier import ANY_OPEN
 from planshape.learning.agents.explorer.knowledge import Knowledge
 from planshape.learning.agents.explorer.learned_graph import times_led_to, tries
 from planshape.learning.agents.explorer.routes import NO_ROUTE
-from planshape.learning.agents.explorer.schedule import (
-    ANY_RANK,
-    NO_PLAN,
-    change_strategy,
-    spend_exploring,
-    spend_searching,
-)
-from planshape.learning.agents.explorer.values import most_promising
+from planshape.learning.agents.explorer.schedule import begin_burst, repay_waste, spend_exploring
+from planshape.learning.agents.explorer.values import best_choice, set_prospects
 from planshape.learning.engine.jit import inline, routine
 from planshape.learning.engine.simulation import FOREVER
 from planshape.learning.engine.stepping import Sim
@@ -21,29 +19,24 @@ GIVE_UP = NO_ROUTE
 
 
 @inline
-def _exploit(sim: Sim, known: Knowledge, node: int) -> int:
-    """The greedy choice, or GIVE_UP if the graph shows nothing to gain from here."""
-    worth, episode = known.values.nodes[node], sim.clock[0].episodes + 1
-    circling = known.exploited_in[node] == episode and not known.graph.totals[0].random
-    known.exploited_in[node] = episode
-    if worth.expected <= known.values.sweeper[0].floor or (circling and worth.expected <= 0):
+def _greedy_choice(sim: Sim, known: Knowledge, node: int) -> int:
+    """The best known choice, or GIVE_UP if the graph shows nothing to gain from here."""
+    value, episode = known.values.nodes[node].assured, sim.clock[0].episodes + 1
+    circling = known.practised_in[node] == episode
+    known.practised_in[node] = episode
+    if value <= known.values.sweeper[0].floor or (circling and value <= 0):
         return GIVE_UP
-    if known.graph.totals[0].random:
-        return most_promising(known.graph, known.values, node)
     return int(known.graph.nodes.records[node].best)
 
 
 @inline
 def _take_aim(sim: Sim, known: Knowledge) -> int:
-    """The score to head for: the strategy's own at first, and lower ones as each runs out."""
-    clock, schedule, ceiling = sim.clock[0], known.schedule[0], known.routes.router[0].aim
-    if schedule.strategy == NO_PLAN:
+    """The score to head for: the highest at first, and lower ones as each runs out."""
+    aim = known.routes.router[0].aim
+    if known.schedule[0].ignores_plan:
         return ANY_OPEN
-    if clock.length == 0 or ceiling == ANY_OPEN:
-        if schedule.strategy == ANY_RANK and schedule.effort >= schedule.next_draw:
-            schedule.drawn = frontier.random_score(known.frontier, clock)
-        ceiling = schedule.drawn if schedule.strategy == ANY_RANK else FOREVER
-    return frontier.highest_score(known.frontier, ceiling)
+    afresh = sim.clock[0].length == 0 or aim == ANY_OPEN
+    return frontier.highest_score(known.frontier, FOREVER if afresh else aim)
 
 
 @inline
@@ -57,7 +50,6 @@ def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
         from_memory = router.trusted <= router.search
         found = routes.find_route(known.graph, known.frontier, known.routes, node, steps_left)
         learner.work += router.expanded
-        spend_searching(known.schedule[0], router.expanded, clock.length == 0 and not from_memory)
         if found or clock.length or not (from_memory or router.next_best):
             return found
         if not from_memory:
@@ -75,42 +67,58 @@ def _rests_on_luck(known: Knowledge, node: int, choice: int) -> bool:
 
 
 @inline
-def _explore(sim: Sim, known: Knowledge, node: int, repairing: bool) -> int:
-    """Follow the route, and try something at its end. When `repairing`, any open node will do."""
+def _follow_route(sim: Sim, known: Knowledge, node: int) -> int:
+    """Walk to the nearest node that the aim wants, and try something there."""
     clock, schedule, router = sim.clock[0], known.schedule[0], known.routes.router[0]
-    if repairing:
-        routes.aim_at(known.routes, ANY_OPEN)
     choice = routes.onward_choice(known.frontier, known.routes, node)
     if choice == NO_ROUTE or frontier.is_target(known.frontier, node, router.aim):
-        if not repairing:
-            if change_strategy(schedule) and clock.length:
-                return GIVE_UP
-            routes.aim_at(known.routes, _take_aim(sim, known))
-        if not _set_out(sim, known, node):
+        if schedule.effort >= schedule.burst_end and begin_burst(schedule) and clock.length:
             return GIVE_UP
+        while True:
+            routes.aim_at(known.routes, _take_aim(sim, known))
+            if _set_out(sim, known, node):
+                break
+            # With something to try right here, it is only the plan that asks for a reset.
+            if not (known.frontier.nodes[node].open and repay_waste(schedule)):
+                return GIVE_UP
         choice = routes.onward_choice(known.frontier, known.routes, node)
-    if router.target == node:
-        schedule.round_tries += 1
-    elif not _rests_on_luck(known, node, choice):
+    if router.target != node and not _rests_on_luck(known, node, choice):
         return choice
     return frontier.least_tried_choice(known.graph, known.graph.nodes.records[node], clock)
+
+
+@inline
+def _follow_values(sim: Sim, known: Knowledge, node: int) -> int:
+    """Follow the hopeful values in practice, and otherwise curiosity until it runs out."""
+    clock, learner, schedule = sim.clock[0], known.learner[0], known.schedule[0]
+    if schedule.effort >= schedule.burst_end:
+        switched = begin_burst(schedule)
+        set_prospects(known.graph, known.values, not schedule.ignores_plan)
+        if switched and clock.length and not learner.practising:
+            return GIVE_UP
+    choice = best_choice(known.graph, known.values, node, learner.practising, clock)
+    worths, slot = known.values.nodes, known.graph.nodes.records[node].row + choice
+    is_dull = worths[node].curiosity < tuning.DEAD_END * worths[learner.start].curiosity
+    # Something untried is always tried: chance will bring the policy here too.
+    return GIVE_UP if is_dull and not learner.practising and tries(known.graph, slot) else choice
 
 
 @routine
 def choose(sim: Sim, known: Knowledge, node: int) -> int:
     """The choice to make at `node`, or GIVE_UP to reset the episode."""
     clock, learner, schedule = sim.clock[0], known.learner[0], known.schedule[0]
-    random = known.graph.totals[0].random
+    random, choice = known.graph.totals[0].random, GIVE_UP
     if clock.length == 0:
-        learner.exploiting = schedule.owed > 0
-    choice = _exploit(sim, known, node) if learner.exploiting else GIVE_UP
-    if learner.exploiting and choice == GIVE_UP:
-        # Where chance has thrown the policy off its way, explore until it is back on it.
-        learner.exploiting = random and clock.length > 0
-        if clock.length == 0:
+        learner.start, learner.practising = node, schedule.owed > 0
+    if learner.practising and not random:
+        choice = _greedy_choice(sim, known, node)
+        learner.practising = choice != GIVE_UP
+        if clock.length == 0 and choice == GIVE_UP:
             schedule.owed = 0
-    if learner.exploiting:
+    if learner.practising:
         schedule.owed -= 1
     else:
-        spend_exploring(schedule, known.frontier.round[0].quota, random)
-    return _explore(sim, known, node, learner.exploiting) if choice == GIVE_UP else choice
+        spend_exploring(schedule, known.frontier.round[0].quota, random, clock.first_goal > 0)
+    if random:
+        return _follow_values(sim, known, node)
+    return _follow_route(sim, known, node) if choice == GIVE_UP else choice

@@ -32,7 +32,8 @@ def _learn(sim: Sim, known: Knowledge) -> tuple[int, int, int]:
                 updating.begin_round(known, 2 * known.frontier.round[0].quota)
             if not stepping.episode_over(sim):
                 choice = choose(sim, known, node)
-        learner.node, learner.tracker = node, clock.tracker
+        learner.node, learner.rank = node, clock.rank
+        learner.succeeded = stepping.has_succeeded(sim)
         if choice != GIVE_UP:
             stepping.act(sim, choice)
         elif stepping.episode_over(sim):
@@ -48,6 +49,7 @@ class Explorer(Agent):
     kernel = _learn
     stride = 1 << 13
     arrays: Knowledge
+    resignation = "the observation hides state, so no graph of observations can be trusted"
 
     def new_arrays(self) -> Knowledge:
         self.simulation.tracking.ranked = True
@@ -65,7 +67,7 @@ class Explorer(Agent):
         labels = simulation.table.states["label"][known.graph.nodes.records["state"]]
         ranks = plan_ranks(known.graph, labels, simulation.visits, simulation.tracking)
         self.arrays = reranked(known, ranks, simulation.tracking.ranks)
-        known.schedule["best_rank"] = known.schedule["goal_rank"] = 0
+        known.schedule["best_rank"] = known.schedule["goal_rank"] = known.schedule["burst_end"] = 0
         return self
 
     def successor(self) -> Agent:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.learning.agents.explorer.learned_graph import LearnedGraph, tries
-from planshape.learning.agents.explorer.tuning import RETRIES
 from planshape.learning.engine.arrays import Array, Record, record_type, single
 from planshape.learning.engine.jit import inline, routine
 from planshape.learning.engine.rng import below
@@ -30,7 +29,7 @@ class Frontier(NamedTuple):
 
 
 def empty_frontier(ranks: int) -> Frontier:
-    counts = np.zeros(ranks + RETRIES + 1, np.int64)
+    counts = np.zeros(ranks + 1, np.int64)
     return Frontier(single(ROUND, quota=1), np.zeros(1, STANDING), counts)
 
 
@@ -56,16 +55,12 @@ def least_tried_choice(graph: LearnedGraph, node: Record, clock: Record) -> int:
 
 @routine
 def rescore(graph: LearnedGraph, frontier: Frontier, node: int) -> None:
-    """Update a node's score. In a random world it falls to 0 over RETRIES tries past the quota."""
     current, standing = frontier.round[0], frontier.nodes[node]
-    surplus = max(0, fewest_tries(graph, graph.nodes.records[node]) - current.quota + 1)
-    live = node >= graph.totals[0].oldest
     frontier.counts[standing.score] -= 1
     current.open -= standing.open
-    standing.open = live and surplus == 0
-    standing.score = 0
-    if live and surplus <= RETRIES * graph.totals[0].random:
-        standing.score = standing.rank + RETRIES + 1 - surplus
+    live = node >= graph.totals[0].oldest
+    standing.open = live and fewest_tries(graph, graph.nodes.records[node]) < current.quota
+    standing.score = standing.open * (standing.rank + 1)
     frontier.counts[standing.score] += 1
     current.open += standing.open
 
@@ -89,15 +84,3 @@ def highest_score(frontier: Frontier, ceiling: int) -> int:
     while score and not frontier.counts[score]:
         score -= 1
     return score
-
-
-@inline
-def random_score(frontier: Frontier, clock: Record) -> int:
-    """A score drawn uniformly from those that some node has."""
-    seen, chosen = 0, ANY_OPEN
-    for score in range(1, len(frontier.counts)):
-        if frontier.counts[score]:
-            seen += 1
-            if below(clock, seen) == 0:
-                chosen = score
-    return chosen

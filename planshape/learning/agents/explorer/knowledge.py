@@ -17,8 +17,10 @@ from planshape.learning.engine.table import BlackBoxTable
 
 LEARNER = record_type(
     node="i8",  # Where the last choice was made,
-    tracker="i4",  # and in which state of the tracker.
-    exploiting="?",
+    rank="i4",  # and at which rank.
+    start="i8",  # The node at which the episode began.
+    practising="?",
+    succeeded="?",  # Whether the episode had succeeded before the last step.
     longest_cut="i8",  # The longest episode that was cut off, as an env may have its own limit.
     black_box="?",
     may_hide_state="?",  # Whether keying nodes on the tracker is still an option.
@@ -36,10 +38,10 @@ class Knowledge(NamedTuple):
     values: Values
     frontier: Frontier
     routes: Routes
-    exploited_in: Array
-    """For each node, the last episode that exploited it."""
-    tried_under: Array
-    """For each slot, the tracker's state at its latest try, while state may be hidden."""
+    practised_in: Array
+    """For each node, the last episode that practised in it."""
+    tried_at: Array
+    """For each slot, the rank at its latest try, while state may be hidden."""
 
 
 def no_knowledge(simulation: Simulation) -> Knowledge:
@@ -51,7 +53,7 @@ def no_knowledge(simulation: Simulation) -> Knowledge:
         single(SCHEDULE),
         single(REPEATS),
         learned_graph.empty_graph(),
-        no_values(float(clock["gamma"]), int(clock["episode_limit"])),
+        no_values(float(clock["gamma"]), int(clock["episode_limit"]), tracking.ranks),
         empty_frontier(tracking.ranks),
         no_routes(),
         np.zeros(1, np.uint32),
@@ -67,6 +69,6 @@ def knowledge_with_room(known: Knowledge, room: Room) -> Knowledge:
         values=known.values._replace(nodes=grown(known.values.nodes, nodes)),
         frontier=known.frontier._replace(nodes=grown(known.frontier.nodes, nodes)),
         routes=routes_with_room(known.routes, graph),
-        exploited_in=grown(known.exploited_in, nodes),
-        tried_under=grown(known.tried_under, len(graph.slots)),
+        practised_in=grown(known.practised_in, nodes),
+        tried_at=grown(known.tried_at, len(graph.slots)),
     )

@@ -102,9 +102,10 @@ def observe(graph: LearnedGraph, source: int, slot: int, target: int, reward: fl
     last = graph.slots[slot]
     index = _bring_to_front(graph, source, slot, target)
     edge = graph.edges[index]
-    differs = last != 0 and (index != last or edge.reward != np.float32(reward))
+    change = np.float32(reward) - edge.reward
+    differs = last != 0 and (index != last or abs(change) > 2 * tuning.TOKEN_REWARD)
     if edge.sibling:
         _watch_for_change(graph, slot)
     edge.count += 1
-    edge.reward += (np.float32(reward) - edge.reward) / edge.count
+    edge.reward += change / edge.count
     return bool(differs)

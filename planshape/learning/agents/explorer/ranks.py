@@ -45,7 +45,9 @@ def reranked(known: Knowledge, ranks: Array, levels: int) -> Knowledge:
     frontier = empty_frontier(levels)._replace(nodes=np.zeros_like(known.frontier.nodes))
     frontier.round["quota"] = known.frontier.round["quota"]
     frontier.nodes["rank"][: len(ranks)] = ranks
-    known = known._replace(frontier=frontier)
+    known.values.nodes["rank"][: len(ranks)] = ranks
+    values = known.values._replace(prospects=np.zeros(levels, known.values.prospects.dtype))
+    known = known._replace(frontier=frontier, values=values)
     known.routes.router["aim"] = ANY_OPEN  # So that the next choice takes aim anew.
     _rescore(known)
     return known

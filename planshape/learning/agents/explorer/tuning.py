@@ -3,30 +3,30 @@
 Kernels are compiled with these values, so `engine.jit` compiles them again after an edit.
 """
 
-# Following the plan, and hedging against a wrong one.
+# Hedging against a wrong plan.
 
 PATIENCE = 500
 """Steps of exploring without progress that any plan is allowed before the explorer hedges."""
 
 STALL_FACTOR = 2
-"""Hedging waits until the effort spent is this many times what the last progress took."""
+"""Hedging also waits until the effort spent is this many times that at the last progress."""
+
+HEDGE_CYCLE = 4
+"""A stalled plan guides one burst in this many, so a wrong one adds only a third to the steps."""
 
 SHORTEST_BURST = 200
-"""The fewest steps for which a strategy is kept, as a change costs a reset and the walk back."""
+"""The fewest steps of a burst, as switching the plan on or off costs a reset and the walk back."""
 
 BURST_SHARE = 1 / 16
-"""Bursts lengthen by this share of the effort so far, so that changes cost ever less."""
+"""Bursts lengthen by this share of the effort so far, as each costs a pass over the graph."""
 
-EXPANSIONS_PER_STEP = 32
-"""Route search counts as effort at this rate, so that no strategy can slow the run much."""
+FAIR_STEPS_PER_TRY = 3
+"""The steps that a new try takes without a plan, walking included. Any more count as waste."""
 
-STEPS_PER_EXPANSION = 0.2
-"""A random rank is kept for this many steps for each node of its first search, to pay for it."""
+WASTE_REPAID = 2.5
+"""Steps without the plan for each step that it wastes, when it has an episode thrown away."""
 
 # Rounds of tries.
-
-RETRIES = 2
-"""Extra tries of each action at the top ranks of a random world, as a slip can hide the way on."""
 
 MOST_STEPS_PER_TRY = 20
 """A round that spends more on each try is chasing states that it cannot reach, and may end."""
@@ -47,33 +47,56 @@ BUCKETS = 1 << 14
 
 # Values.
 
-HIGHEST_GAMMA = 0.99999
-"""Without some discount, a policy that walks in circles is worth as much as one that arrives."""
-
 PRECISION = 1e-3
 """A change of value is passed on if it exceeds this share of what one step's delay costs."""
 
-DOUBT = 0.1
-"""Imaginary failed tries added to each action, so that the final policy distrusts a lucky one."""
+PRECISION_IF_RANDOM = 0.02
+"""The same in a random world, where every step moves a value a little."""
 
 FLOOR_MARGIN = 2
 """The lowest value allows for this many times the worst reward seen, so that it seldom moves."""
 
-BACKUPS_PER_STEP = 16
+TOKEN_REWARD = 1e-30
+"""What an unpaid success counts as: too little to outweigh a real reward, but it breaks ties."""
+
+BACKUPS_PER_STEP = 32
 """Value updates that each step pays for, which bounds the time that a step takes on average."""
 
 MOST_BACKUPS_SAVED = 1 << 20
 """Unused updates are saved up to this many, for when a reward must spread over the graph."""
 
-# Exploiting.
+# Values in a random world.
 
-EXPLOIT_SHARE = 0.5
-"""Greedy steps for each exploring step in a random world, where they test the policy."""
+DOUBT = 0.03
+"""Imaginary failed tries added to each action, so that the final policy distrusts a lucky one."""
 
-EXPLOIT_GROWTH = 1 / 8
-"""That share grows by this times the root of the quota, as each round has less to teach."""
+OPTIMISM = 0.3
+"""Imaginary successful tries added to each action, so that practice retries an unlucky one."""
 
-EXPLOIT_SHARE_IF_DETERMINISTIC = 1 / 4
+CURIOSITY_GAMMA = 0.95
+"""Curiosity's own discount. It is low so that nearer tries come first, and values settle fast."""
+
+CURIOSITY_PRECISION = 0.01
+"""The relative change of curiosity that is passed on: a fifth of one step's discount."""
+
+BOREDOM = 4
+"""An action tried n times is (1 + n) to this power less interesting than an untried one."""
+
+INTEREST_PER_PLAN_STEP = 3.0
+"""How much more interesting a try is, one plan step further on: worth a walk of about 20 steps."""
+
+MOST_INTEREST = 1e250
+"""Interest grows more slowly along a plan so long that it would pass this, and overflow."""
+
+DEAD_END = 0.1
+"""An exploring episode is reset where curiosity is below this share of that at its start."""
+
+# Practice: episodes that follow the rewards.
+
+PRACTICE_IF_RANDOM = 2.0
+"""Steps of practice for each exploring step, as it finds the mishaps that the policy will meet."""
+
+PRACTICE_IF_DETERMINISTIC = 1 / 4
 """The same, times the quota squared, where nothing has varied and a repeat teaches nothing."""
 
 # Worlds that change, and observations that hide state.

@@ -1,21 +1,22 @@
 """What the explorer learns from a step: its graph, its ranks and its values."""
 
+from planshape.learning.agents.explorer import tuning
 from planshape.learning.agents.explorer.aliasing import count_repeat
 from planshape.learning.agents.explorer.frontier import rescore, rescore_all
 from planshape.learning.agents.explorer.knowledge import Knowledge
 from planshape.learning.agents.explorer.learned_graph import observe, tries
 from planshape.learning.agents.explorer.routes import aim_at, forget_distances
-from planshape.learning.agents.explorer.schedule import NO_PLAN, note_rank, round_has_stalled
+from planshape.learning.agents.explorer.schedule import note_try, round_has_stalled
 from planshape.learning.agents.explorer.values import (
     allow_for,
-    assume_the_worst,
+    meet,
     start_afresh,
     sweep,
 )
 from planshape.learning.engine.arrays import Record
 from planshape.learning.engine.jit import inline, routine
 from planshape.learning.engine.nodes import END, current_node
-from planshape.learning.engine.stepping import CUT, SUCCESS, Sim, memory
+from planshape.learning.engine.stepping import CUT, Sim, has_succeeded, memory
 
 
 @routine
@@ -45,16 +46,17 @@ def key_on_tracker(known: Knowledge) -> None:
 @inline
 def arrive(sim: Sim, known: Knowledge) -> int:
     """Find or add the current node. Each visit sets its rank, so a wrong label misleads once."""
-    unmet = known.graph.nodes.used[0].nodes
+    unmet, schedule = known.graph.nodes.used[0].nodes, known.schedule[0]
     node = current_node(sim, known.graph.nodes, memory(sim) * known.learner[0].keyed_on_tracker)
     standing, rank = known.frontier.nodes[node], sim.clock[0].rank
     if node == unmet:
-        assume_the_worst(known.values, node)
+        meet(known.values, node, rank)
     if node == unmet or (node != END and rank != standing.rank):
-        standing.rank = rank
+        standing.rank = known.values.nodes[node].rank = rank
         rescore(known.graph, known.frontier, node)
-        note_rank(known.schedule[0], rank)
-        if known.schedule[0].strategy != NO_PLAN and standing.score > known.routes.router[0].aim:
+        if rank > schedule.best_rank:
+            schedule.best_rank, schedule.last_gain = rank, schedule.effort
+        if not schedule.ignores_plan and standing.score > known.routes.router[0].aim:
             aim_at(known.routes, standing.score)
     return node
 
@@ -67,27 +69,26 @@ def note_time_limit(clock: Record, learner: Record) -> None:
 
 @inline
 def learn_from_step(sim: Sim, known: Knowledge, node: int) -> bool:
-    """Record the step just taken. True if its outcome seems to depend on the tracker's state."""
+    """Record the step just taken. True if its outcome seems to depend on the plan's progress."""
     clock, learner, schedule, graph = sim.clock[0], known.learner[0], known.schedule[0], known.graph
     slot = graph.nodes.records[learner.node].row + clock.choice
-    if tries(graph, slot) == 0:
-        schedule.last_novelty = schedule.effort
+    note_try(schedule, tries(graph, slot), known.frontier.round[0].quota)
     if learner.black_box:
         count_repeat(known.repeats[0], graph, slot, node)
-    varied = observe(graph, learner.node, slot, node, clock.reward)
+    wins = has_succeeded(sim) and not learner.succeeded
+    varied = observe(graph, learner.node, slot, node, clock.reward or wins * tuning.TOKEN_REWARD)
     if varied and not graph.totals[0].random:
-        graph.totals[0].random, schedule.owed = True, 0.0  # What was known may not hold.
-        begin_round(known, known.frontier.round[0].quota)
+        graph.totals[0].random, schedule.owed, schedule.burst_end = True, 0.0, 0.0
         start_afresh(graph, known.values)
     if known.frontier.nodes[learner.node].score:
         rescore(graph, known.frontier, learner.node)
     allow_for(graph, known.values, clock.reward)
     learner.work += sweep(graph, known.values, learner.node)
     note_time_limit(clock, learner)
-    if clock.flags & SUCCESS:
-        schedule.goal_rank = max(schedule.goal_rank, known.frontier.nodes[learner.node].rank)
+    if wins:
+        schedule.goal_rank = max(schedule.goal_rank, clock.rank, learner.rank)
     if not learner.may_hide_state:
         return False
-    other_history = known.tried_under[slot] != learner.tracker
-    known.tried_under[slot] = learner.tracker
+    other_history = known.tried_at[slot] != learner.rank
+    known.tried_at[slot] = learner.rank
     return bool(varied and other_history)

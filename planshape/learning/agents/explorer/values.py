@@ -1,43 +1,56 @@
-"""The best policy in the learned graph, updated only where something has changed.
+"""The values of the learned graph's nodes, updated only where something has changed.
 
-A bridge that was crossed once may have held by luck. Its *expected* value takes that one try at
-face value, so the explorer crosses again and finds out. Its *assured* value is lower, the fewer the
-tries, and decides the policy that is evaluated and saved. Untried actions have the lowest value.
+A bridge that was crossed once may have held by luck, and one that broke once may mostly hold. So in
+a random world each node has three values, which treat a seldom tried action differently:
+
+- `assured` distrusts it. This decides the policy that is evaluated and saved.
+- `hopeful` expects it to lead to the plan's next step. Practice episodes follow this.
+- `curiosity` ignores rewards, and measures the chance of getting to such an action soon, the more
+  so the further along the plan it is. Exploring episodes follow this.
+
+In a deterministic world one try tells all, and only `assured` is kept.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from planshape.learning.agents.explorer import tuning
 from planshape.learning.agents.explorer.learned_graph import LearnedGraph
+from planshape.learning.agents.shaped_reward import HIGHEST_GAMMA
 from planshape.learning.engine.arrays import Array, Record, record_type, single
-from planshape.learning.engine.jit import inline, routine
+from planshape.learning.engine.jit import at, inline, routine
 from planshape.learning.engine.nodes import END
+from planshape.learning.engine.rng import below
+from planshape.learning.engine.tracking import RANKS_PER_STEP
 
 SWEEPER = record_type(
     gamma="f8", horizon="f8", worst_reward="f8", floor="f8", credit="i8", first="i8", last="i8"
 )
 """`floor` is the lowest value. `first` and `last` end the queue of nodes that need a backup."""
 
-WORTH = record_type(expected="f8", assured="f8", behind="i4", queued="?")
+WORTH = record_type(assured="f8", hopeful="f8", curiosity="f8", rank="i4", behind="i4", queued="?")
+
+PROSPECT = record_type(hope="f8", interest="f8")
+"""The hopeful value and the curiosity of an untried action."""
 
 
 class Values(NamedTuple):
     sweeper: Array
     nodes: Array
+    prospects: Array
+    """For each rank."""
 
 
-def no_values(gamma: float, episode_steps: int) -> Values:
-    gamma = min(gamma, tuning.HIGHEST_GAMMA)
+def no_values(gamma: float, episode_steps: int, ranks: int) -> Values:
+    gamma = min(gamma, HIGHEST_GAMMA)
     sweeper = single(SWEEPER, gamma=gamma, horizon=min(1 / (1 - gamma), episode_steps))
-    return Values(sweeper, np.zeros(1, WORTH))
+    return Values(sweeper, np.zeros(1, WORTH), np.zeros(ranks, PROSPECT))
 
 
 @inline
-def enqueue(values: Values, node: int) -> None:
-    sweeper, worth = values.sweeper[0], values.nodes[node]
+def _enqueue(values: Values, node: int) -> None:
+    sweeper, worth = values.sweeper[0], at(values.nodes, node)
     if worth.queued:
         return
     worth.queued, worth.behind = True, 0
@@ -51,47 +64,59 @@ def enqueue(values: Values, node: int) -> None:
 @inline
 def _action_values(
     graph: LearnedGraph, values: Values, node: int, slot: int
-) -> tuple[float, float]:
-    """The expected and the assured value of repeating a choice until it leads elsewhere."""
-    gamma = values.sweeper[0].gamma
-    expected = assured = weight = count = 0.0
-    index = graph.slots[slot]
+) -> tuple[float, float, float]:
+    """The assured value, hopeful value and curiosity of repeating a choice until it leads away."""
+    gamma, index = values.sweeper[0].gamma, at(graph.slots, slot)
+    prospect = at(values.prospects, at(values.nodes, node).rank)
     if index == 0:
-        return -np.inf, -np.inf
+        return -np.inf, prospect.hope, prospect.interest
+    assured = hopeful = curiosity = count = stays = 0.0
     while index:
-        edge = graph.edges[index]
-        onward, after = gamma * (edge.target != node), values.nodes[edge.target]
-        expected += edge.count * (edge.reward + onward * after.expected)
-        assured += edge.count * (edge.reward + onward * after.assured)
-        weight += edge.count * (1.0 - gamma + onward)
-        count += edge.count
-        index = edge.sibling
-    if graph.totals[0].random:
-        assured -= abs(assured) * tuning.DOUBT / (count + tuning.DOUBT)
-    return expected / weight, assured / weight
+        edge = at(graph.edges, index)
+        after, leaves = at(values.nodes, edge.target), edge.count * (edge.target != node)
+        assured += edge.count * edge.reward + leaves * gamma * after.assured
+        hopeful += edge.count * edge.reward + leaves * gamma * after.hopeful
+        curiosity += leaves * tuning.CURIOSITY_GAMMA * after.curiosity
+        count, stays, index = count + edge.count, stays + edge.count - leaves, edge.sibling
+    weight = count - gamma * stays
+    if not graph.totals[0].random:
+        return assured / weight, 0.0, 0.0
+    return (
+        (assured - abs(assured) * tuning.DOUBT / (count + tuning.DOUBT)) / weight,
+        (hopeful + tuning.OPTIMISM * prospect.hope) / (weight + tuning.OPTIMISM),
+        max(
+            curiosity / (count - tuning.CURIOSITY_GAMMA * stays),
+            prospect.interest / (1 + count) ** tuning.BOREDOM,
+        ),
+    )
 
 
 @inline
-def _differs(sweeper: Record, new: float, old: float) -> bool:
-    return bool(abs(new - old) > tuning.PRECISION * (1 - sweeper.gamma) * abs(new))
+def _differs(new: float, old: float, precision: float) -> bool:
+    return abs(new - old) > precision * abs(new)
 
 
 @inline
 def _back_up(graph: LearnedGraph, values: Values, node: int) -> None:
     sweeper, record, worth = values.sweeper[0], graph.nodes.records[node], values.nodes[node]
-    expected = assured = -np.inf
+    assured = hopeful = curiosity = -np.inf
     for choice in range(record.width):
-        its_expected, its_assured = _action_values(graph, values, node, record.row + choice)
-        expected = max(expected, its_expected)
-        if its_assured > assured:
-            assured, record.best = its_assured, choice
-    expected, assured = max(expected, sweeper.floor), max(assured, sweeper.floor)
-    if _differs(sweeper, expected, worth.expected) or _differs(sweeper, assured, worth.assured):
-        worth.expected, worth.assured = expected, assured
+        its = _action_values(graph, values, node, record.row + choice)
+        if its[0] > assured:
+            assured, record.best = its[0], choice
+        hopeful, curiosity = max(hopeful, its[1]), max(curiosity, its[2])
+    assured, random = max(assured, sweeper.floor), graph.totals[0].random
+    precision = (tuning.PRECISION_IF_RANDOM if random else tuning.PRECISION) * (1 - sweeper.gamma)
+    changed = _differs(assured, worth.assured, precision)
+    if random:
+        changed |= _differs(hopeful, worth.hopeful, precision)
+        changed |= _differs(curiosity, worth.curiosity, tuning.CURIOSITY_PRECISION)
+    if changed:
+        worth.assured, worth.hopeful, worth.curiosity = assured, hopeful, curiosity
         edge = graph.incoming[node]
         while edge:
-            enqueue(values, graph.edges[edge].source)
-            edge = graph.edges[edge].incoming
+            _enqueue(values, at(graph.edges, edge).source)
+            edge = at(graph.edges, edge).incoming
 
 
 @routine
@@ -109,52 +134,53 @@ def sweep(graph: LearnedGraph, values: Values, changed: int) -> int:
     return int(allowed - sweeper.credit)
 
 
-@inline
-def _moments(
-    graph: LearnedGraph, values: Values, node: int, slot: int
-) -> tuple[float, float, float]:
-    """A choice's tries, and the sum and the sum of squares of their advantages."""
-    count = total = squares = 0.0
-    index = graph.slots[slot]
-    while index:
-        edge = graph.edges[index]
-        onward = values.sweeper[0].gamma * values.nodes[edge.target].expected
-        advantage = edge.reward + onward - values.nodes[node].expected
-        count += edge.count
-        total += edge.count * advantage
-        squares += edge.count * advantage**2
-        index = edge.sibling
-    return count, total, squares
-
-
 @routine
-def most_promising(graph: LearnedGraph, values: Values, node: int) -> int:
-    """The tried choice with the highest upper confidence bound (Auer et al. 2002)."""
-    record = graph.nodes.records[node]
-    visits = variation = 0.0
-    for slot in range(record.row, record.row + record.width):
-        count, _, squares = _moments(graph, values, node, slot)
-        visits, variation = visits + count, variation + squares
-    spread = math.sqrt(variation / visits * math.log(visits))
-    highest, chosen = -np.inf, 0
+def best_choice(
+    graph: LearnedGraph, values: Values, node: int, practising: bool, clock: Record
+) -> int:
+    """The choice with the highest hopeful value, or else curiosity. Ties are broken at random."""
+    record, highest, ties, chosen = graph.nodes.records[node], -np.inf, 0, 0
     for choice in range(record.width):
-        count, total, _ = _moments(graph, values, node, record.row + choice)
-        if count and total / count + spread / math.sqrt(count) > highest:
-            highest, chosen = total / count + spread / math.sqrt(count), choice
+        _, hopeful, curiosity = _action_values(graph, values, node, record.row + choice)
+        value = hopeful if practising else curiosity
+        if value >= highest:
+            highest, ties = value, ties + 1 if value == highest else 1
+            if below(clock, ties) == 0:
+                chosen = choice
     return chosen
 
 
-@inline
-def assume_the_worst(values: Values, node: int) -> None:
-    values.nodes[node].expected = values.nodes[node].assured = values.sweeper[0].floor
+@routine
+def set_prospects(graph: LearnedGraph, values: Values, guided: bool) -> None:
+    """Say anew what an untried action is worth at each rank, and update the values to match.
+
+    Its hope is the best assured value up to one plan step further on. Its interest grows with its
+    rank if `guided`, and is the same everywhere if not.
+    """
+    prospects, oldest, count = values.prospects, graph.totals[0].oldest, graph.nodes.used[0].nodes
+    for prospect in prospects:
+        prospect.hope = values.sweeper[0].floor
+    for worth in values.nodes[oldest:count]:
+        prospect = prospects[max(0, worth.rank - RANKS_PER_STEP)]
+        prospect.hope = max(prospect.hope, worth.assured)
+        worth.hopeful, worth.curiosity = worth.assured, 0.0  # They converge faster from below.
+    growth = min(
+        tuning.INTEREST_PER_PLAN_STEP ** (1 / RANKS_PER_STEP),
+        tuning.MOST_INTEREST ** (1 / len(prospects)),
+    )
+    for rank in range(len(prospects)):
+        prospects[rank].hope = max(prospects[rank].hope, prospects[max(0, rank - 1)].hope)
+        prospects[rank].interest = growth**rank if guided else 1.0
+    for node in range(count - 1, oldest - 1, -1):  # Newest first, as values flow towards the start.
+        _back_up(graph, values, node)
 
 
 @routine
 def start_afresh(graph: LearnedGraph, values: Values) -> None:
-    """Reset all values to the floor, since they converge much faster from below."""
+    """Reset the assured values to the floor, since they converge much faster from below."""
     for node in range(graph.totals[0].oldest, graph.nodes.used[0].nodes):
-        assume_the_worst(values, node)
-        enqueue(values, node)
+        values.nodes[node].assured = values.sweeper[0].floor
+        _enqueue(values, node)
 
 
 @inline
@@ -165,3 +191,11 @@ def allow_for(graph: LearnedGraph, values: Values, reward: float) -> None:
         sweeper.worst_reward = tuning.FLOOR_MARGIN * reward
         sweeper.floor = sweeper.worst_reward * sweeper.horizon
         start_afresh(graph, values)
+
+
+@inline
+def meet(values: Values, node: int, rank: int) -> None:
+    """Give a new node the values of its untried actions."""
+    worth, prospect = values.nodes[node], values.prospects[rank]
+    worth.assured = values.sweeper[0].floor
+    worth.hopeful, worth.curiosity = prospect.hope, prospect.interest
