@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from planshape.errors import InputError
 from planshape.options import MOST_STEPS, Allowed, between, check_choice, checked, whole
-from planshape.shaping.potential import KINDS
+from planshape.shaping.potential import KINDS, default_base
 
 
 class LearnerParameter(NamedTuple):
@@ -42,6 +42,13 @@ PARAMETERS: Mapping[str, Mapping[str, LearnerParameter]] = {
     },
 }
 AGENTS = tuple(PARAMETERS)
+
+GENTLE_RISE = 8
+"""For `q` and `sarsa`, the last potential over the first. Any steeper, and step costs drown the
+first subgoals."""
+
+PAID_STEPS = 2
+"""However long the plan, their base exceeds γ to the minus this, so that each subgoal pays."""
 
 
 @dataclass(frozen=True)
@@ -81,3 +88,14 @@ class Settings:
     def all_parameters(self) -> dict[str, float]:
         specs = PARAMETERS[self.agent].items()
         return {name: self.parameters.get(name, spec.default) for name, spec in specs}
+
+    def base_for(self, size: int, goal_reward: float, gamma: float) -> float:
+        """The exponential potential's base on a plan of `size` subgoals.
+
+        >>> Settings("paper").base_for(2, 1, 0.99), round(Settings("q").base_for(2, 1, 0.99), 2)
+        (32.0, 2.83)
+        """
+        base = default_base(size, goal_reward)
+        if self.agent in ("q", "sarsa"):
+            base = min(base, max(GENTLE_RISE ** (1 / max(1, size)), gamma**-PAID_STEPS))
+        return self.base or base

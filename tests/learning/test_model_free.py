@@ -40,6 +40,19 @@ def test_an_optimistic_start_makes_q_search():
     assert not run(task, "q", **settings).success
 
 
+@pytest.mark.parametrize("agent", ["q", "sarsa", "asgrl"])
+def test_a_corridor_is_walked_with_no_discount(agent):
+    assert run(task_of(corridor(9), gamma=1), agent, steps=20_000).length == 9
+
+
+@pytest.mark.parametrize("agent", ["q", "sarsa"])
+@pytest.mark.parametrize("prize", [1e-2, 1e-9])
+def test_a_goal_that_pays_far_less_than_the_potential_is_not_avoided(agent, prize):
+    world = corridor(9)
+    world.rules[8][1] = [(1.0, 9, prize, True)]
+    assert run(task_of(world), agent, steps=5_000).length == 9
+
+
 def test_sarsa_passes_the_error_back_along_its_trace():
     sarsa = learner_after(3, task_of(ONE_WAY), "sarsa", shaping="none")
     assert sarsa.values[1:4] == pytest.approx([0.1 * 0.396**2, 0.1 * 0.396, 0.1])
@@ -59,6 +72,13 @@ def test_the_paper_s_learner_anneals_at_each_goal_and_probes_every_fifth_episode
     assert (skill["epsilon"], skill["learning_rate"]) == (0.05, 0.1)
     probes = run(task_of(ONE_WAY), "paper", episodes=10).history["probe"]
     assert probes.tolist() == [False, False, False, False, True] * 2
+
+
+def test_the_paper_s_learner_anneals_once_in_an_episode_that_succeeds_and_goes_on():
+    circle = Tabled({place: [[(1.0, (place + 1) % 3, 0.0, False)]] for place in range(3)})
+    circle.labels = {1: [1, 2]}
+    skill = learner_after(6 * 10, task_of(circle, episode_steps=6), "paper").records[0]
+    assert skill["epsilon"] == pytest.approx(0.95**10)
 
 
 def test_the_paper_s_learner_solves_household_with_exponential_shaping():
@@ -81,12 +101,48 @@ def test_asgrl_s_skills_spread_out_over_the_ways_to_reach_a_subgoal():
         place: [[(1.0, key, 0.0, False)], [(1.0, min(place + 1, 2), 0.0, False)]]
         for key, place in keys.items()
     } | {key: [[(1.0, "door", float(key == "far"), True)]] for key in keys}
-    task = task_of(Tabled(rules, labels={key: [1] for key in keys} | {"door": [1, 2]}))
+    task = task_of(
+        Tabled(rules, labels={key: [1] for key in keys} | {"door": [1, 2]}), success="reward"
+    )
     diverse, alike = (
         sum(run(task, "asgrl", seed, steps=4_000, parameters=chosen).success for seed in range(8))
         for chosen in ({}, {"diversity": 0.0})
     )
     assert diverse >= 7 > 3 >= alike
+
+
+class Woodshop(planshape.World):
+    """Five cells, with a tree at the left and a bench at the right. A state is (cell, wood)."""
+
+    action_count = 3
+
+    def starts(self):
+        return [(2, 0)]
+
+    def outcomes(self, state, action):
+        cell, wood = state
+        if action < 2:
+            return [(1.0, (min(max(cell + 2 * action - 1, 0), 4), wood), 0.0, False)]
+        if cell == 4 and wood >= 3:
+            return [(1.0, "table", 1.0, True)]
+        return [(1.0, (cell, min(wood + (cell == 0), 9)), 0.0, False)]
+
+    def atoms(self, state):
+        return {"(table)": True} if state == "table" else {"(wood)": state[1]}
+
+
+def test_asgrl_learns_a_skill_for_each_unit_of_a_counted_subgoal():
+    plan = planshape.compile(
+        """(define (domain shop) (:predicates (table)) (:functions (wood))
+             (:action chop :effect (increase (wood) 1))
+             (:action build :precondition (>= (wood) 3) :effect (and (table) (decrease (wood) 3))))
+        """,
+        "(define (problem table) (:domain shop) (:init (= (wood) 0)) (:goal (table)))",
+    )
+    found = run(planshape.load_task(plan, env=Woodshop()), "asgrl", steps=10_000)
+    first, second, third, table = found.first_reached.values()
+    assert first < second < third < table
+    assert found.success == 1
 
 
 def test_asgrl_needs_a_subgoal():

@@ -4,11 +4,12 @@ import numpy as np
 
 from planshape.learning.agents.asgrl import skills
 from planshape.learning.agents.base import Agent
+from planshape.learning.agents.shaped_reward import discount, shaped_reward
 from planshape.learning.engine import stepping
 from planshape.learning.engine.arrays import Array
 from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.nodes import Room, current_node
-from planshape.learning.engine.stepping import SUCCESS, Sim
+from planshape.learning.engine.stepping import Sim
 
 
 @Kernel
@@ -17,14 +18,14 @@ def _learn(sim: Sim, paper: skills.Skills) -> tuple[int, int, int]:
     while stepping.proceed(sim):
         node = paper.nodes.records[current_node(sim, paper.nodes, 0)]
         if clock.length:
-            skills.learn(sim, paper, clock.shaped, node, 0)
+            skills.learn(sim, paper, shaped_reward(clock, discount(clock)), node, 0)
         else:
             skills.begin_episode(sim, paper)
             skills.begin_attempt(paper, 0)
         if not stepping.episode_over(sim):
             skills.choose_action(sim, paper, node)
             continue
-        if clock.flags & SUCCESS:
+        if stepping.has_succeeded(sim):
             skills.succeed(paper)
         stepping.close_episode(sim)
     return stepping.request(sim)

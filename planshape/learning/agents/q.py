@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.learning.agents.base import Agent
+from planshape.learning.agents.shaped_reward import HIGHEST_GAMMA, fitted_reward
 from planshape.learning.engine import nodes, stepping
 from planshape.learning.engine.arrays import Array, grown, record_type, single
 from planshape.learning.engine.jit import Kernel, at, inline
@@ -17,7 +18,9 @@ HALVING_REVERSALS = 5.0
 That is Kesten's rule (1958): the rate stays high while a value drifts, and falls under noise.
 """
 
-LEARNER = record_type(epsilon="f8", final_learning_rate="f8", initial_value="f8", slot="i8")
+LEARNER = record_type(
+    epsilon="f8", final_learning_rate="f8", initial_value="f8", scale="f8", slot="i8"
+)
 
 
 class QArrays(NamedTuple):
@@ -31,10 +34,11 @@ class QArrays(NamedTuple):
 @inline
 def _back_up(sim: Sim, q: QArrays, node: int) -> None:
     clock, learner, after = sim.clock[0], q.learner[0], at(q.nodes.records, node)
-    slot = np.uint64(learner.slot)
-    target = clock.shaped + clock.gamma * nodes.best_value(q.values, after.row, after.width)
+    slot, gamma = np.uint64(learner.slot), min(clock.gamma, HIGHEST_GAMMA)
+    target = fitted_reward(clock, gamma, learner, q.values)
+    target += gamma * nodes.best_value(q.values, after.row, after.width)
     # Values are stored less their initial one, so that new rows are zeros.
-    target -= learner.initial_value * (1.0 if node == END else 1.0 - clock.gamma)
+    target -= learner.initial_value * (1.0 if node == END else 1.0 - gamma)
     error = target - q.values[slot]
     reversals = q.reversals[slot]
     reversals += (error < 0) != reversals & 1
@@ -66,7 +70,7 @@ class QLearning(Agent):
     stride = 1 << 16
 
     def new_arrays(self) -> QArrays:
-        learner = single(LEARNER, **self.parameters)
+        learner = single(LEARNER, scale=1, **self.parameters)
         return QArrays(learner, nodes.no_nodes(), np.zeros(1), np.zeros(1, np.int64))
 
     def grown_arrays(self, room: Room) -> QArrays:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planshape.learning.agents.base import Agent
+from planshape.learning.agents.shaped_reward import discount, fitted_reward
 from planshape.learning.engine import nodes, stepping
 from planshape.learning.engine.arrays import Array, grown, record_type, single
 from planshape.learning.engine.jit import Kernel, at, inline
@@ -15,7 +16,7 @@ from planshape.learning.engine.stepping import Sim
 FAINTEST_TRACE = 1e-4  # A fainter trace changes values too little to be worth its time.
 LONGEST_TRACE = 512  # Bounds the time of a step when γλ is near 1.
 
-LEARNER = record_type(epsilon="f8", learning_rate="f8", trace_decay="f8")
+LEARNER = record_type(epsilon="f8", learning_rate="f8", trace_decay="f8", scale="f8")
 
 
 class SarsaArrays(NamedTuple):
@@ -29,8 +30,10 @@ class SarsaArrays(NamedTuple):
 @inline
 def _back_up(sim: Sim, sarsa: SarsaArrays, next_slot: int) -> None:
     clock, learner, values = sim.clock[0], sarsa.learner[0], sarsa.values
-    error = clock.shaped + clock.gamma * values[next_slot] - values[sarsa.trace[0]]
-    change, fading = learner.learning_rate * error, clock.gamma * learner.trace_decay
+    gamma = discount(clock)
+    reward = fitted_reward(clock, gamma, learner, values)
+    error = reward + gamma * values[next_slot] - values[sarsa.trace[0]]
+    change, fading = learner.learning_rate * error, gamma * learner.trace_decay
     for slot in sarsa.trace:
         values[slot] += change
         change *= fading
@@ -77,10 +80,8 @@ class Sarsa(Agent):
     stride = 1 << 15
 
     def new_arrays(self) -> SarsaArrays:
-        length = trace_length(
-            float(self.simulation.clock["gamma"]) * self.parameters["trace_decay"]
-        )
-        learner = single(LEARNER, **self.parameters)
+        length = trace_length(self.simulation.clock["gamma"] * self.parameters["trace_decay"])
+        learner = single(LEARNER, scale=1, **self.parameters)
         return SarsaArrays(learner, nodes.no_nodes(), np.zeros(1), np.zeros(length, np.uint32))
 
     def grown_arrays(self, room: Room) -> SarsaArrays:

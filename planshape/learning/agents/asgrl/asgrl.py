@@ -1,6 +1,7 @@
 """ASGRL (Guan, Sreedharan and Kambhampati 2022): diverse skills for each subgoal of the plan."""
 
 import math
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,13 +10,13 @@ import numpy as np
 
 from planshape.errors import InputError
 from planshape.learning.agents.asgrl import metacontroller, skills
-from planshape.learning.agents.asgrl.strict import StrictProgress
 from planshape.learning.agents.base import Agent
 from planshape.learning.engine import nodes, stepping
 from planshape.learning.engine.arrays import Array, grown, record_type, single
 from planshape.learning.engine.jit import Kernel, inline
 from planshape.learning.engine.nodes import END, Nodes, Room
-from planshape.learning.engine.stepping import SUCCESS, TERMINAL, Sim
+from planshape.learning.engine.stepping import TERMINAL, Sim
+from planshape.shaping.measures.by_subgoals import PlanProgress
 from planshape.shaping.plan import CompiledPlan
 
 MOST_ORDERS = 1000  # Orders of the subgoals that the controller tries, as there can be billions.
@@ -59,7 +60,7 @@ def _learn_from_step(sim: Sim, asgrl: AsgrlArrays) -> tuple[bool, bool]:
     """Train the acting skill. Returns whether it has ended, and whether it succeeded."""
     clock, learner, attempt = sim.clock[0], asgrl.learner[0], asgrl.skills.attempt[0]
     terminal = clock.tracker != learner.tracker or clock.flags & TERMINAL != 0
-    died = clock.flags & (TERMINAL | SUCCESS) == TERMINAL
+    died = clock.flags & TERMINAL != 0 and not stepping.has_succeeded(sim)
     succeeded = asgrl.achieved[clock.tracker, attempt.skill // learner.skills] and not died
     node = END if terminal else nodes.current_node(sim, asgrl.skills.nodes, attempt.skill)
     bonus = _count_end(sim, asgrl) if terminal else 0
@@ -86,7 +87,7 @@ def _learn(sim: Sim, asgrl: AsgrlArrays) -> tuple[int, int, int]:
             if clock.length:
                 metacontroller.learn_from_skill(meta, succeeded, following, clock)
             if following == END:
-                metacontroller.learn_from_episode(meta, clock.flags & SUCCESS != 0)
+                metacontroller.learn_from_episode(meta, stepping.has_succeeded(sim))
                 stepping.close_episode(sim)
                 continue
             skills.begin_attempt(asgrl.skills, metacontroller.choose_skill(meta, following, clock))
@@ -104,11 +105,14 @@ class Asgrl(Agent):
 
     def new_arrays(self) -> AsgrlArrays:
         measure = self.simulation.tracking.measure
-        assert isinstance(measure, StrictProgress)
+        assert isinstance(measure, PlanProgress)
         if not measure.size:
             raise InputError("asgrl learns a skill for each subgoal, and this plan has none")
         count = int(self.parameters["skills"])
-        orders = np.array(list(islice(nx.all_topological_sorts(measure.graph), MOST_ORDERS)))
+        graph: nx.DiGraph[int] = nx.DiGraph()
+        graph.add_nodes_from(range(measure.size))
+        graph.add_edges_from((first, each.id) for each in measure.subgoals for first in each.after)
+        orders = np.array(list(islice(nx.all_topological_sorts(graph), MOST_ORDERS)))
         own = {name: self.parameters[name] for name in ("skills", "skill_steps", "diversity")}
         return AsgrlArrays(
             single(LEARNER, **own),
@@ -120,8 +124,9 @@ class Asgrl(Agent):
         )
 
     @staticmethod
-    def measure(plan: CompiledPlan) -> StrictProgress:
-        return StrictProgress(plan.subgoals)
+    def measure(plan: CompiledPlan) -> PlanProgress:
+        """ASGRL never skips: a subgoal needs its own test to pass, and all before it."""
+        return PlanProgress([replace(subgoal, skippable=False) for subgoal in plan.subgoals])
 
     def grown_arrays(self, room: Room) -> AsgrlArrays:
         learner, old_skills, meta, ends, end_counts, _ = self.arrays

@@ -10,6 +10,7 @@ import numpy as np
 
 from planshape.learning.agents import buffers
 from planshape.learning.agents.buffers import Buffers, Learning
+from planshape.learning.agents.shaped_reward import discount
 from planshape.learning.engine.arrays import Array, Record, grown, record_type, single
 from planshape.learning.engine.jit import inline
 from planshape.learning.engine.nodes import (
@@ -103,7 +104,7 @@ def learn(sim: Sim, skills: Skills, reward: float, after: Record, bonus: int) ->
         buffers.number_of(skills.buffers, attempt.slot, reward, after, bonus),
     )
     attempt.steps += 1
-    learning = Learning(skills.values, skills.records[skill].learning_rate, clock.gamma)
+    learning = Learning(skills.values, skills.records[skill].learning_rate, discount(clock))
     for buffer in range(2 * skill, 2 * skill + 2):
         buffers.replay(skills.buffers, buffer, skills.schedule[0].replay_updates, learning, clock)
 
