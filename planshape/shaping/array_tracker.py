@@ -109,7 +109,8 @@ class ArrayTracker:
         """Φ, given its `levels` for each plan step from 0 to `size`."""
         if len(levels) != self.size + 1:
             raise InputError(f"the plan needs {self.size + 1} levels of Φ, not {len(levels)}")
-        return self._library_of(state.step).array(levels)[state.step]
+        library = self._library_of(state.step)
+        return library.take(library.array(levels), state.step)
 
     def _call(self, function: Callable[..., T], state: TrackerState, batch: Batch, reset: Any) -> T:
         """Check the shapes, and run `function` in the one library of all the arrays."""

@@ -26,6 +26,7 @@ from planshape.shaping.arrays.bits import (
 UNROLLED_BITS = 64
 """JAX fuses a map of up to this many inputs into one pass. Past it, a loop compiles sooner."""
 
+_OF_NUMPY = (np.ndarray, np.generic, int, float)
 _PLACES = np.arange(WORD_BITS, dtype=np.int32)
 _WEIGHTS = np.float32(2) ** np.arange(DIGIT_BITS, dtype=np.float32)
 _BIT_COUNTS = np.array([digit.bit_count() for digit in range(DIGIT_MASK + 1)], np.int32)
@@ -40,7 +41,7 @@ class Library:
         self._constants: dict[int, tuple[NDArray[Any], Array]] = {}
 
     def array(self, value: object) -> Array:
-        is_array = hasattr(value, "device") and not isinstance(value, np.ndarray | np.generic)
+        is_array = hasattr(value, "device") and not isinstance(value, _OF_NUMPY)
         return value if is_array else self.xp.asarray(value, device=self.device)
 
     def constant(self, table: NDArray[Any]) -> Array:
@@ -53,9 +54,9 @@ class Library:
         return self.xp.zeros(shape, dtype=getattr(self.xp, dtype), device=self.device)
 
     def look_up(self, table: NDArray[Any], index: Array) -> Array:
-        return self._take(self.constant(table), index)
+        return self.take(self.constant(table), index)
 
-    def _take(self, table: Array, index: Array) -> Array:
+    def take(self, table: Array, index: Array) -> Array:
         rows = self.xp.take(table, self.xp.reshape(index, (-1,)), axis=0)
         return self.xp.reshape(rows, (*index.shape, *table.shape[1:]))
 
@@ -85,7 +86,7 @@ class Library:
         ]
 
     def apply(self, bitmap: BitMap, digits: Any) -> Array:
-        return reduce(or_, map(self._take, self.constant(bitmap.tables), digits))
+        return reduce(or_, map(self.take, self.constant(bitmap.tables), digits))
 
     def map(self, bitmap: BitMap, words: Array) -> Array:
         return self.apply(bitmap, self.spread(words, bitmap.inputs))
@@ -119,7 +120,7 @@ class NumPyLibrary(Library):
     def zeros(self, shape: tuple[int, ...], dtype: str) -> Array:
         return np.zeros(shape, dtype)
 
-    def _take(self, table: Array, index: Array) -> Array:
+    def take(self, table: Array, index: Array) -> Array:
         return table.take(index, 0)
 
     def search(self, rising: NDArray[Any], values: Array) -> Array:
@@ -162,7 +163,7 @@ class JaxLibrary(Library):
     def constant(self, table: NDArray[Any]) -> Array:
         return self.xp.asarray(table)  # Under a trace this is a tracer, which must not be kept.
 
-    def _take(self, table: Array, index: Array) -> Array:
+    def take(self, table: Array, index: Array) -> Array:
         return table.at[index].get(mode="promise_in_bounds")
 
     def search(self, rising: NDArray[Any], values: Array) -> Array:
@@ -196,7 +197,7 @@ class JaxLibrary(Library):
             number, table = entry
             word = digits[..., number // WORD_DIGITS]
             digit = word >> number % WORD_DIGITS * DIGIT_BITS & DIGIT_MASK
-            return found | self._take(table, digit), None
+            return found | self.take(table, digit), None
 
         tables = bitmap.tables
         nothing = self.zeros((*digits.shape[:-1], tables.shape[-1]), "int32")
@@ -225,7 +226,7 @@ class Libraries:
     def of(self, *values: object) -> Library:
         """NumPy, unless one of the values belongs to another library."""
         for value in values:
-            if isinstance(value, np.ndarray | np.generic | int | float):
+            if isinstance(value, _OF_NUMPY):
                 continue
             if is_jax_array(value):
                 return self._known.get("jax") or self._known.setdefault("jax", JaxLibrary())
