@@ -3,9 +3,11 @@
 import json
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import psutil
 import pytest
@@ -22,6 +24,9 @@ from experiment_helpers import (
 )
 
 import planshape
+from planshape.experiments.execution.jobs import Request, perform_batch
+from planshape.learning.settings import Settings
+from planshape.worlds.bundled.mario import Mario
 
 
 @pytest.fixture
@@ -111,6 +116,14 @@ def test_runs_that_raise_or_crash_are_recorded_and_the_others_go_on(cli, tmp_pat
     failed = {row["seed"]: row["message"] for row in rows if row["status"] == "failed"}
     assert "this seed is unlucky" in failed[1] and "status 7" in failed[33]
     assert "this seed is unlucky" in done.err and "warning: seed 59 is wary" in done.err
+
+
+def test_a_worker_opens_a_world_once_for_all_its_batches():
+    task = planshape.load_task("mario")
+    request = Request(Settings(steps=20, regret=False), 0, None)
+    with mock.patch.object(Mario, "__init__", autospec=True, side_effect=Mario.__init__) as opened:
+        batches = [perform_batch(pickle.dumps(task), [request]) for _ in range(3)]
+    assert all(batch.results[0].summary for batch in batches) and opened.call_count == 1
 
 
 def test_a_process_that_may_have_no_children_trains_alone(monkeypatch):

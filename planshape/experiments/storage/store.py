@@ -47,7 +47,7 @@ class Store:
                     shutil.rmtree(draft, ignore_errors=True)
 
     def identify(self, experiment: StrPath, name: str) -> tuple[str, str]:
-        """The name of an experiment's index file, and the way from this folder to its own file.
+        """The name of an experiment's index file, and its own file's path from this folder.
 
         Both its name and its file tell an experiment from others, so two `grid.toml` can share
         a folder.
@@ -105,7 +105,7 @@ class Store:
         return inside(self.folder, records.run_folder(Path(), variant.folder, seed))
 
     def has(self, variant: Variant, seed: int) -> bool:
-        """Whether the run is stored whole. One that is damaged is moved aside."""
+        """Whether the run is stored, and can be reused."""
         there = records.run_folder(self.folder, variant.folder, seed).exists()
         return there and _keep_if_whole(self._home(variant, seed))
 
@@ -115,12 +115,9 @@ class Store:
         """Store a run's files or, if it has none, its error."""
         home = self._home(variant, seed)
         if not files:
-            failure = variant.description | {
-                "seed": seed,
-                "error": str(error),
-                "versions": versions(),
-            }
-            write_inside(home.parent, records.failure_file(home).name, to_json(failure))
+            failure = {"seed": seed, "error": str(error), "versions": versions()}
+            name = records.failure_file(home).name
+            write_inside(home.parent, name, to_json(variant.description | failure))
             return
         draft = self._drafts / f"{os.getpid()}-{os.urandom(4).hex()}"
         with reporting("write", home):
@@ -151,6 +148,7 @@ class Store:
 
 
 def _keep_if_whole(home: Path) -> bool:
+    """Whether the run is whole. If not, it is moved aside."""
     if records.read_run(home):
         return True
     with reporting("move", home):
