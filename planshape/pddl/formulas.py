@@ -65,24 +65,25 @@ def read_condition(names: Vocabulary, node: Node, scope: Scope, positive: bool =
     both, either = (And, Or) if positive else (Or, And)
     with names.recovering():
         group = as_group(node, "a condition")
-        if group.head in ("and", "or") or not group.items:
+        head = group.head
+        if head in ("and", "or") or not group.items:
             parts = [read_condition(names, part, scope, positive) for part in group.rest]
-            return join(either if group.head == "or" else both, parts)
-        if group.head == "not":
+            return join(either if head == "or" else both, parts)
+        if head == "not":
             return read_condition(names, operands(group)[0], scope, not positive)
-        if group.head == "imply":
+        if head == "imply":
             premise, conclusion = operands(group)
             unless = read_condition(names, premise, scope, not positive)
             return join(either, [unless, read_condition(names, conclusion, scope, positive)])
-        if group.head in ("exists", "forall"):
+        if head in ("exists", "forall"):
             variables, body = operands(group)
             parameters, inner = names.bind(as_group(variables, "variables").items, scope)
-            quantifier = Forall if (group.head == "forall") == positive else Exists
+            quantifier = Forall if (head == "forall") == positive else Exists
             return quantifier(parameters, read_condition(names, body, inner, positive))
-        if group.head == "=" and not any(_is_numeric(names, side) for side in group.rest):
+        if head == "=" and not any(_is_numeric(names, side) for side in group.rest):
             terms = tuple(names.term(side, scope) for side in operands(group))
             return LiftedLiteral("=", terms, positive, group)
-        if names.is_keyword(group, RELATIONS):
+        if head in RELATIONS and names.is_keyword(group, RELATIONS):
             return _comparison(names, group, scope, positive)
         return names.literal(group, scope, positive)
     return And()

@@ -102,17 +102,18 @@ class _InitReader:
                 self._read(as_group(entry, "a fact"))
 
     def _read(self, group: Group) -> None:
-        if group.head == "and" or not group.items:
+        head = group.head
+        if head == "and" or not group.items:
             self._read_all(group.rest)
-        elif group.head == "not":
+        elif head == "not":
             atom = self._names.literal(as_group(operands(group)[0], "an atom"), {}).atom({})
             self._denied[atom] = group
-        elif group.head == "=":
+        elif head == "=":
             self._read_value(*operands(group))
-        elif group.head == "at" and len(group.rest) == 2 and isinstance(group.rest[1], Group):
+        elif head == "at" and len(group.rest) == 2 and isinstance(group.rest[1], Group):
             raise refusal(group, "temporal", "a timed initial literal")
-        elif group.head in self._names.derived:
-            raise MisreadError(group, f"'{group.head}' is derived, so :init cannot set it")
+        elif head in self._names.derived:
+            raise MisreadError(group, f"'{head}' is derived, so :init cannot set it")
         else:
             self.facts.setdefault(self._names.literal(group, {}).atom({}), group)
 

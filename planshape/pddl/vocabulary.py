@@ -37,6 +37,7 @@ _KEYWORDS = {
 }
 UNSUPPORTED = {word: kind for kind, words in _KEYWORDS.items() for word in words.split()}
 _NOT_ATOMS = frozenset([*CONNECTIVES, *UPDATES, *RELATIONS, *OPERATIONS])
+_SPECIAL = _NOT_ATOMS.union(UNSUPPORTED)
 
 
 class Misfit(NamedTuple):
@@ -163,6 +164,12 @@ class Vocabulary:
         )
 
     def literal(self, group: Group, scope: Scope, positive: bool = True) -> LiftedLiteral:
+        if (name := group.head) in _SPECIAL or name not in self.predicates:
+            self._refuse_non_atom(group)
+        arguments = self.arguments(group, scope, self.predicates, "predicate")
+        return LiftedLiteral(name, arguments, positive, group)
+
+    def _refuse_non_atom(self, group: Group) -> None:
         if self.is_keyword(group, UNSUPPORTED):
             raise refusal(group.items[0], UNSUPPORTED[group.head], f"'{group.head}'")
         if self.is_keyword(group, _NOT_ATOMS):
@@ -170,16 +177,14 @@ class Vocabulary:
         if group.head in self.functions and group.head not in self.predicates:
             uses = "compare it, as in (>= F 1), change it, as in (increase F 1), or set (= F 0)"
             raise MisreadError(group, f"'{group.head}' is a function F, not a predicate; {uses}")
-        arguments = self.arguments(group, scope, self.predicates, "predicate")
-        return LiftedLiteral(group.head, arguments, positive, group)
 
     def arguments(
         self, group: Group, scope: Scope, signatures: Signatures, kind: str
     ) -> tuple[str, ...]:
         """The checked arguments of a use of a predicate, a function or an action."""
-        if not group.head:
-            raise MisreadError(group, f"expected the name of a {kind} after '('")
         name, given = group.head, group.rest
+        if not name:
+            raise MisreadError(group, f"expected the name of a {kind} after '('")
         if name not in signatures:
             nested = any(isinstance(node, Group) for node in given)
             hint = did_you_mean(name, _NOT_ATOMS if nested else signatures)

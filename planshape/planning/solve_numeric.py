@@ -62,11 +62,13 @@ class _NumericPlanner(BuiltinPlanner):
         return sum(self._prices[number] * uses for number, uses in counts.items())
 
     def _offer(self, found: Ordering, bound: int) -> PlannerResult | None:
+        """Keep it if it is the best plan yet. That is the answer if it meets the `bound`."""
         if self.space.is_goal(found.state) and self.cost(found.actions) < self._best_cost:
             self.best = found.actions
         return self.result(self.best) if self._best_cost <= bound else None
 
     def by_demand(self, deadline: Deadline) -> PlannerResult | None:
+        """Order the counts that the goal demands."""
         demand = self.book.demand(self.space.initial)
         if isinstance(demand, Shortage):
             return NO_PLAN
@@ -74,16 +76,15 @@ class _NumericPlanner(BuiltinPlanner):
         if demand.total() > limits.PLAN_STEPS:
             return None
         found = follow_all(self.book, [demand], deadline)
-        return self._offer(
-            complete(self.book, found, self.book.demand, deadline), self._price(demand)
-        )
+        found = complete(self.book, found, self.book.demand, deadline)
+        return self._offer(found, self._price(demand))
 
     def _recount(self, state: State, deadline: Deadline) -> Counts | Shortage | None:
         """The cheapest counts from a state, if the solver finds them soon, or else its demand."""
         from planshape.planning.counting.program import cheapest_counts
 
         with suppress(LimitError):
-            soon = deadline.share(0.5)
+            soon = deadline.share(0.5)  # The other half is for following the counts.
             counts = cheapest_counts(self.book, state, self._prices, Counts(), [], math.inf, soon)
             return counts[-1] if counts else None
         return self.book.demand(state)
@@ -129,6 +130,7 @@ class _NumericPlanner(BuiltinPlanner):
         return None
 
     def by_search(self, may_leave: bool, deadline: Deadline) -> PlannerResult:
+        """Find some plan, proven or not. `may_leave` allows Kairos."""
         if self.best is None:
             self._by_detours(deadline.share(DETOUR_SHARE))
         if may_leave and self.best is not None:
@@ -152,10 +154,8 @@ class _NumericPlanner(BuiltinPlanner):
 
     def _by_detours(self, deadline: Deadline) -> None:
         """Follow the counts, with whatever walks and rests they turn out to need."""
-        start, recount = (
-            Ordering([], self.space.initial, []),
-            partial(self._recount, deadline=deadline),
-        )
+        start = Ordering([], self.space.initial, [])
+        recount = partial(self._recount, deadline=deadline)
         with suppress(LimitError):
             self._offer(complete(self.book, start, recount, deadline, detours=True), 0)
 

@@ -21,8 +21,8 @@ from planshape.planning.search.space import State
 
 LARGEST_COEFFICIENT = 10**6
 """The solver works in floats, with a tolerance of 1e-6, so larger whole numbers prove nothing."""
-MOST_VARIABLES = 3000
-"""For a program with stages. Larger ones are seldom solved in seconds."""
+MOST_COUNTS = 1500
+"""Recipes, counted again for each stage. Larger programs are seldom solved in seconds."""
 _OPTIMAL, _INFEASIBLE = 0, 2
 
 
@@ -55,10 +55,11 @@ def cheapest_counts(
 
     None proves that no plan costs less than `below`. It raises `LimitError` if it cannot tell.
     """
-    if stages and 2 * len(prices) * (len(stages) + 1) > MOST_VARIABLES:
+    if len(prices) * (len(stages) + 1) > MOST_COUNTS:
         raise LimitError("the integer program is too large")
     best = None
     for goal in book.goals:
+        deadline.check("counting")
         spare = below - 1 - sum(prices[number] * uses for number, uses in least.items())
         most = [
             min(limits.PLAN_STEPS, least[number] + spare / price if price else math.inf) // 1

@@ -91,8 +91,9 @@ def _cases(action: Action) -> Iterator[tuple[tuple[Literal, ...], list[Update]]]
         yield action.precondition.literals, changes
         return
     for literals in cases:
-        if not any(negate(literal) in literals for literal in literals):
-            fired = (each for each in changes if each.condition.holds(literals.__contains__))
+        given = set(literals)
+        if given.isdisjoint(map(negate, literals)):
+            fired = (each for each in changes if each.condition.holds(given.__contains__))
             yield literals, [each._replace(condition=ALWAYS) for each in fired]
 
 

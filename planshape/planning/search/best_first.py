@@ -67,6 +67,7 @@ def astar(
     """
     parents: Parents = {start: None}
     spent: dict[State, Number] = {start: 0}
+    apply, known, inf = space.apply, spent.get, math.inf
     moves, varying = 0.0, space.task.has_extra_costs
     order = count()
     queue: list[tuple[float, Number, int, State]] = [(estimate(start), 0, next(order), start)]
@@ -81,9 +82,9 @@ def astar(
             raise LimitError("the search ran out of moves")
         for action in space.applicable(state):
             cost = scale * space.cost(state, action) if varying else costs[action]
-            after, total = space.apply(state, action), cost - progress
+            after, total = apply(state, action), cost - progress
             moves += IDLE_MOVE if after == state else 1
-            if total < spent.get(after, math.inf):
+            if total < known(after, inf):
                 spent[after], parents[after] = total, (state, action)
                 heappush(queue, (total + estimate(after), -total, next(order), after))
     return None
