@@ -45,6 +45,8 @@ from planshape.planning.grounding.ground_task import (
 )
 from planshape.planning.grounding.joins import Facts, Join
 
+_UNCONDITIONAL = (), And()
+
 
 def bind(parameters: Sequence[Parameter], objects: Sequence[str]) -> Binding:
     return {each.name: name for each, name in zip(parameters, objects, strict=True)}
@@ -70,11 +72,11 @@ class Instances:
         """As `action`, given the ground precondition."""
         name = f"({' '.join([schema.name, *[binding[each.name] for each in schema.parameters]])})"
         effects = self._changes(schema, binding)
-        if not self.model.has_costs and not self.model.fluents:
+        if self.model.metric is None and not self.model.fluents:
             return Action(name, precondition, effects, 1)
         cost, extra_costs, cost_guards = self.cost(schema, binding)
-        updates, guards = self._updates(schema, binding)
-        if guards := [each for each in cost_guards + guards if each is not ALWAYS]:
+        updates, guards = self._updates(schema, binding) if self.model.fluents else ((), [])
+        if guards := cost_guards + guards:
             precondition = all_of([precondition, *dict.fromkeys(guards)])
         if cost < 0 and precondition is not NEVER:
             domain, node = self.model.domain, self.model.cost_updates(schema)[0].node
@@ -85,12 +87,12 @@ class Instances:
     def condition(self, formula: Formula, binding: Binding) -> Condition:
         if isinstance(formula, LiftedLiteral):
             return self._conjunction((formula,), binding)
-        if isinstance(formula, LiftedComparison):
-            return self._comparison(formula, binding)
         if isinstance(formula, And):
             return self._conjunction(formula.parts, binding)
         if isinstance(formula, Or):
             return any_of(self.condition(part, binding) for part in formula.parts)
+        if isinstance(formula, LiftedComparison):
+            return self._comparison(formula, binding)
         some = isinstance(formula, Exists)
         cases = self._cases(formula.parameters, formula.body, some, binding)
         parts = (self.condition(formula.body, case) for case in cases)
@@ -139,6 +141,12 @@ class Instances:
         return self._joins[key].bindings(binding, self.allowance)
 
     def _changes(self, schema: Schema, binding: Binding) -> tuple[GroundEffect, ...]:
+        if len(schema.effects) == 1 and schema.effects[0][:2] == _UNCONDITIONAL:  # As in STRIPS.
+            literals = schema.effects[0].literals
+            self.allowance.keep(len(literals) + 4)
+            made = tuple([intern(each.atom(binding)) for each in literals if each.positive])
+            lost = tuple([intern(each.atom(binding)) for each in literals if not each.positive])
+            return (GroundEffect(ALWAYS, made, lost),)
         found: dict[Condition, tuple[list[Atom], list[Atom]]] = {}
         for parameters, when, literals in schema.effects:
             for case in self._cases(parameters, when, True, binding):

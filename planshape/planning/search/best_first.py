@@ -81,9 +81,11 @@ def astar(
         if moves > patience(-progress):
             raise LimitError("the search ran out of moves")
         for action in space.applicable(state):
-            cost = scale * space.cost(state, action) if varying else costs[action]
-            after, total = apply(state, action), cost - progress
-            moves += IDLE_MOVE if after == state else 1
+            if (after := apply(state, action)) == state:
+                moves += IDLE_MOVE
+                continue
+            moves += 1
+            total = (scale * space.cost(state, action) if varying else costs[action]) - progress
             if total < known(after, inf):
                 spent[after], parents[after] = total, (state, action)
                 heappush(queue, (total + estimate(after), -total, next(order), after))

@@ -30,7 +30,7 @@ class _Test(NamedTuple):
 
 
 _Move = tuple[int, int, list[tuple[_Test, int, int]]]
-"""The bits that an action adds and deletes, then those of each conditional effect."""
+"""The bits that an action adds and those that it keeps, then each conditional effect's."""
 
 
 class _Matcher:
@@ -137,20 +137,20 @@ class StateSpace:
 
     def apply(self, state: State, action: int) -> State:
         """The state after the action's effects. Its precondition is not checked."""
-        adds, deletes, conditional = self._moves[action] or self._compile(action)
+        adds, keeps, conditional = self._moves[action] or self._compile(action)
         if conditional:
             bits = self.closed(state)
             for test, more, fewer in conditional:
                 if bits & test.named == test.wanted and self.passes(test, bits):
                     adds |= more
-                    deletes |= fewer
+                    keeps &= ~fewer
         if isinstance(state, int):
-            return state & ~deletes | adds
+            return state & keeps | adds
         bits, valuation = state
         if updates := self.task.actions[action].updates:
             firing = [u for u in updates if u[0] is ALWAYS or u[0].holds(self.truth(state))]
             valuation = self._numbers.updated(valuation, firing)
-        return bits & ~deletes | adds, valuation
+        return bits & keeps | adds, valuation
 
     def cost(self, state: State, action: int) -> Number:
         """What the action costs in this state. A part that is undefined counts as 0."""
@@ -236,7 +236,7 @@ class StateSpace:
                 adds, deletes = adds | more, deletes | fewer
             elif test.named or test.choices:
                 conditional.append((test, more, fewer))
-        move = self._moves[number] = adds, deletes, conditional
+        move = self._moves[number] = adds, ~deletes, conditional
         return move
 
     @cached_property
