@@ -22,7 +22,7 @@ import planshape
 CHAINS = 4
 CART_POLE = (0.2, 1.2, 0.2, 1.8)
 """About how far each of CartPole's four numbers strays from 0 in a random episode."""
-ROUNDS = 15
+ROUNDS = 25
 
 
 @cache
@@ -61,6 +61,19 @@ def thresholds(subgoals, measure, highest):
     return labeller
 
 
+def in_one_comparison(subgoals):
+    """The labels that `thresholds` gives for CartPole, from one broadcast comparison."""
+    rungs = subgoals // CHAINS
+    atoms = [f"(past v{chain} l{rung})" for chain in range(CHAINS) for rung in range(rungs)]
+    limits = np.outer(CART_POLE, np.arange(1, rungs + 1) / rungs).astype(np.float32)[..., None]
+
+    def labeller(envs, observations, infos):
+        past = abs(observations.T.copy())[:, None] > limits
+        return dict(zip(atoms, past.reshape(subgoals, -1), strict=True))
+
+    return labeller
+
+
 def magnitudes(env, observations):
     return [abs(observations[..., index]) for index in range(CHAINS)]
 
@@ -76,11 +89,11 @@ def best_seconds(*jobs, rounds=ROUNDS):
     return np.min([[seconds(job) for job in jobs] for _ in range(rounds)], axis=0)
 
 
-def gymnasium_job(envs, subgoals, steps):
+def gymnasium_job(envs, subgoals, steps, labeller=None):
     """A function that takes `steps` steps of native CartPole; unshaped if `subgoals` is 0."""
     env = gym.make_vec("CartPole-v1", envs)
     if subgoals:
-        labeller = thresholds(subgoals, magnitudes, CART_POLE)
+        labeller = labeller or thresholds(subgoals, magnitudes, CART_POLE)
         env = planshape.VectorPlanShaping(env, ladders(subgoals), labeller, gamma=0.99)
     env.reset(seed=0)
     actions = np.random.default_rng(0).integers(2, size=(steps, envs))
@@ -130,7 +143,9 @@ def kept():
         bare, wrapped = envs * steps / best_seconds(*jobs)
         print(f"| {name} | {envs:,} | {bare:,.0f} | {wrapped:,.0f} | {wrapped / bare:.0%} |")
 
-    row("Gymnasium's CartPole", 256, 200, *(gymnasium_job(256, size, 200) for size in (0, 20)))
+    for name, labeller in ("20 comparisons", None), ("one comparison", in_one_comparison(20)):
+        jobs = (gymnasium_job(256, size, 100, labeller) for size in (0, 20))
+        row(f"Gymnasium's CartPole, labelled in {name}", 256, 100, *jobs)
     for name, how in [("CartPole-v1", ()), ("Breakout-MinAtar", (in_breakout, (30, 9, 9, 9)))]:
         env = gymnax.make(name)[0]
         jobs = (jax_job(each, 1024, 100) for each in (env, shaped(env, 20, *how)))

@@ -82,3 +82,23 @@ def test_problems_that_differ_in_a_second_goal_section_get_their_own_plans():
     env.reset()
     with pytest.raises(planshape.NoPlanError):
         env.reset()
+
+
+def test_each_episode_is_planned_from_its_own_numbers():
+    domain = """(define (domain camp) (:predicates (fire)) (:functions (wood))
+      (:action chop :effect (increase (wood) 1))
+      (:action light :precondition (>= (wood) 3) :effect (fire)))"""
+
+    def problem(env, cell, info):
+        return f"(define (problem p) (:domain camp) (:init (= (wood) {cell})) (:goal (fire)))"
+
+    plan = planshape.compile(domain, problem(None, 0, {}))
+    env = planshape.PlanShaping(
+        corridor.Corridor(),
+        plan,
+        lambda env, cell, info: {"(wood)": cell},
+        gamma=1,
+        problem=problem,
+    )
+    assert rewards(env, [RIGHT] * 3, cell=0) == [0.25] * 3
+    assert rewards(env, [RIGHT], cell=2) == [0.5]

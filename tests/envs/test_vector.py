@@ -250,8 +250,10 @@ def cart_poles(**options):
 
 @pytest.mark.parametrize("library", [np, torch])
 def test_a_native_env_s_episodes_keep_their_return(library):
-    envs = cart_poles(wrapper=wrappers.vector.NumpyToTorch) if library is torch else cart_poles()
-    envs.reset(seed=0)
+    options = {"wrapper": wrappers.vector.NumpyToTorch} if library is torch else {}
+    envs = cart_poles(observe_progress=True, **options)
+    observations, _ = envs.reset(seed=0)
+    assert (observations.shape, observations.dtype) == ((8, 9), library.float32)
     gain, episodes, highest = library.zeros(8), 0, 0
     for _ in range(40):
         _, rewards, terminated, _, infos = envs.step(library.ones(8, dtype=library.int64))

@@ -96,7 +96,6 @@ class BatchShaping:
         """Begin an episode in each env, or in those of the `mask`. Returns the report."""
         if not self._standing:
             standing = self._begin_following(observations, infos)
-            self._xp = array_namespace(standing.level)
             self._before, self._uncounted = standing.level, standing.step < 0
         else:
             mask = self._uncounted | True if mask is None else _like(self._before, mask)
@@ -144,8 +143,9 @@ class BatchShaping:
         shaped, self._before, report = pay_batch(
             rule, self._head_start, before, standing, rewards, terminated, truncated, stepped
         )
-        if "float" in _name_of(rewards.dtype):
-            shaped = self._xp.asarray(shaped, dtype=rewards.dtype)
+        if shaped.dtype != rewards.dtype and "float" in _name_of(rewards.dtype):
+            is_torch = hasattr(shaped, "to")
+            shaped = shaped.to(rewards.dtype) if is_torch else shaped.astype(rewards.dtype)
         return shaped if rewards is given else _like(given, shaped), LazyReport(report)
 
     def _observed(self, observations: Any) -> Any:

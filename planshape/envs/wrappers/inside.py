@@ -51,7 +51,7 @@ def old_api_error(env: object) -> InputError:
         f"{type(getattr(env, 'unwrapped', env)).__name__} has the old gym API, and PlanShaping "
         "needs Gymnasium's: a gymnasium.Env whose reset(seed=, options=) returns (observation, "
         "info) and whose step returns five values. Convert it first, as shimmy's "
-        "GymV21CompatibilityV0 does, or planshape.envs.crafter for Crafter"
+        "GymV21CompatibilityV0 does, or planshape.envs.crafter.CrafterEnv for Crafter"
     )
 
 

@@ -100,8 +100,8 @@ class _CheckedStep:
             result = self.__wrapped__(*arguments, **keywords)
         finally:
             ledger.payments = outer_payments
-        if type(result) not in (tuple, list):
-            return result
+        if type(result) not in (tuple, list) or len(result) not in (4, 5):
+            return result  # Another API's, in which the reward cannot be told.
         same_reward = len(payments) == 1 and result[1] is payments[0][0]
         if not (same_reward and ledger.running and not result[2] and not result[3]):
             result = self._settle(result, payments, was_reset=ledger.resets != resets)

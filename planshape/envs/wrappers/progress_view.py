@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from array_api_compat import array_namespace
 from gymnasium import spaces
 
 from planshape.envs.wrappers.followers import NO_PROGRESS, Standing
@@ -50,10 +51,12 @@ class ProgressView:
             self._progress[0] = standing.step / standing.size
             if self.bits:
                 self._progress[1:][list(standing.achieved)] = 1
-        return self.joined(observation, self._progress)
+        return self.joined(observation, self._progress if self._appends else self._progress.copy())
 
     def joined(self, observation: Any, progress: Any) -> Any:
-        """An observation, or a batch of them, with a copy of its progress vector."""
-        if self._appends:
+        """An observation, or a batch of them, with its progress vector."""
+        if not self._appends:
+            return {**self._entries(observation), KEY: progress}
+        if isinstance(progress, np.ndarray):
             return np.concatenate((observation, progress), axis=-1, dtype=self.space.dtype)
-        return {**self._entries(observation), KEY: progress.copy()}
+        return array_namespace(progress).concat((observation, progress), axis=-1)
