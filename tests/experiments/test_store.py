@@ -63,7 +63,12 @@ def test_a_changed_setting_reuses_nothing_and_loses_nothing(run, tmp_path, chang
 
 def test_spelling_out_a_default_changes_nothing(run):
     run()
-    assert run(TEXT + 'gamma = 0.99\nbase = 32\nset.epsilon = 0.1\nlabel = "Q"')["reused"] == 2
+    assert (
+        run(TEXT + 'gamma = 0.99\nshaping = "exponential"\nset.epsilon = 0.1\nlabel = "Q"')[
+            "reused"
+        ]
+        == 2
+    )
 
 
 def test_changed_pddl_is_run_afresh(run, tmp_path):

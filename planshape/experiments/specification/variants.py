@@ -10,7 +10,7 @@ from planshape.experiments.specification.digests import code_digest, digest
 from planshape.files import JsonObject
 from planshape.learning.settings import Settings
 from planshape.options import checked, whole
-from planshape.shaping.potential import default_base, potentials
+from planshape.shaping.potential import potentials
 from planshape.tasks.task import Task
 
 TASK_OPTIONS = (
@@ -40,7 +40,7 @@ def settled(task: Task, settings: Settings) -> Settings:
     """Fill in the defaults and drop what has no effect, so that equal runs have equal settings."""
     potentials(settings.shaping, task.plan.size, task.goal_reward, settings.base)
     shaping = "none" if settings.agent == "asgrl" else settings.shaping
-    base = settings.base or default_base(task.plan.size, task.goal_reward)
+    base = settings.base_for(task.plan.size, task.goal_reward, task.gamma)
     return replace(
         settings,
         shaping=shaping,
