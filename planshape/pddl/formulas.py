@@ -120,6 +120,8 @@ def read_function(names: Vocabulary, node: Node, scope: Scope) -> LiftedLiteral:
 
 def read_expression(names: Vocabulary, node: Node, scope: Scope) -> Expression:
     if isinstance(node, Word) and node.text not in names.functions:
+        if node.text in ("#t", "?duration"):
+            raise refusal(node, "temporal", f"'{node.text}'")
         if len(node.text) > LONGEST_NUMBER or (number := number_of(node.text)) is None:
             expected = "a number, such as 2 or 0.5, or a function in brackets"
             raise MisreadError(node, f"expected {expected}, not '{node.text:.80}'")

@@ -174,6 +174,8 @@ class Vocabulary:
             raise refusal(group.items[0], UNSUPPORTED[group.head], f"'{group.head}'")
         if self.is_keyword(group, _NOT_ATOMS):
             raise MisreadError(group.items[0], f"expected an atom here, not '{group.head}'")
+        if self.is_keyword(group, ("!=", "<>", "/=")):
+            raise MisreadError(group.items[0], f"PDDL has no '{group.head}'; write (not (= A B))")
         if group.head in self.functions and group.head not in self.predicates:
             uses = "compare it, as in (>= F 1), change it, as in (increase F 1), or set (= F 0)"
             raise MisreadError(group, f"'{group.head}' is a function F, not a predicate; {uses}")

@@ -61,6 +61,8 @@ MISTAKES = [
     ("(not (open ?r))", "(> (open ?r) 2)", "'open' is a predicate; to give it a number"),
     ("(not (open ?r))", "(>= (total-cost))", "expected (>= A B)"),
     ("(not (open ?r))", "(=> (total-cost) 1)", "did you mean '"),
+    ("(not (open ?r))", "(!= (total-cost) 1)", "write (not (= A B))"),
+    ("(not (open ?r))", "(< ?duration 1)", "temporal PDDL is not supported ('?duration')"),
     ("(not (open ?r))", "(total-cost)", "'total-cost' is a function F, not a predicate"),
     ("(not (open ?r))", "(> (total-cost) two)", "expected a number, such as 2 or 0.5"),
     (":effect (open ?r)", ":effect (increse (total-cost) 1)", "did you mean 'increase'?"),
