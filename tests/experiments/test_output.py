@@ -12,6 +12,7 @@ import pytest
 from experiment_helpers import DOMAIN, PROBLEM, corridor, experiment
 
 import planshape
+from planshape.experiments.reporting.summaries import overview
 from planshape.shaping.success import RULES
 
 NOISY = """
@@ -61,6 +62,16 @@ def test_summaries_give_regret_and_standard_errors(cli, tmp_path):
     results = planshape.train("mario", agent="q", slip=0.2, steps=3000, seeds=3, jobs=1)
     assert f"regret {expected}" in str(results)
     assert "regret" not in str(planshape.train("mario", steps=50, regret=False))
+
+
+def test_summaries_say_when_another_learner_took_over(tmp_path):
+    pytest.importorskip("minigrid")
+    plan, labeller = planshape.ready_made("doorkey")
+    env = "MiniGrid-DoorKey-5x5-v0"  # The agent sees only what is ahead of it.
+    results = planshape.train(plan, env=env, labeller=labeller, steps=4000, out=tmp_path)
+    for text in (str(results), overview(planshape.load_results(tmp_path).variants)):
+        assert "The learner q took over in 1 run, because the observation hides state" in text
+    assert pd.read_csv(tmp_path / "runs.csv")["took_over"].tolist() == ["q"]
 
 
 class Coin(gym.Env):

@@ -29,9 +29,7 @@ from planshape.experiments.execution.jobs import (
 from planshape.experiments.execution.local import LocalExecutor, usable_cores
 from planshape.experiments.execution.one_run import compile_kernels
 from planshape.learning.engine.table import TableCache
-from planshape.options import checked, whole
 
-MOST_PROCESSES = 4096
 SECONDS_ALONE = 0.5
 """By default, no worker is started for a list that the caller finishes this soon."""
 SECONDS_BETWEEN_VISITS = 0.02
@@ -41,11 +39,6 @@ LONG_RUN = 1.0
 
 OnResult = Callable[[int, JobResult], None]
 """Called with a job's place in the list, and its result."""
-
-
-def check_jobs(processes: object) -> None:
-    if processes is not None:
-        checked("jobs", processes, whole(1, MOST_PROCESSES))
 
 
 def perform_all(
@@ -62,8 +55,6 @@ def perform_all(
 
     With `isolated`, only workers do runs, so that code which crashes fails just its own run.
     """
-    if not jobs:
-        return
     executor: Executor
     if cluster:
         pickled_tasks, executor = _pickled_tasks(jobs), ClusterExecutor(cluster)

@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from planshape.errors import InputError, LimitError
-from planshape.experiments.execution.dispatch import check_jobs, perform_all
-from planshape.experiments.execution.jobs import Job, JobResult, Request
 from planshape.experiments.reporting.summaries import overview
 from planshape.experiments.specification.experiment import read_experiment
-from planshape.experiments.specification.variants import Variant
+from planshape.experiments.specification.variants import Variant, check_jobs
 from planshape.experiments.storage.records import TABLE
 from planshape.experiments.storage.store import Store
 from planshape.experiments.storage.study import Study
@@ -84,15 +82,22 @@ def run(
     if reused and left:
         logging.getLogger(__name__).info(f"Resuming: {reused:,} of {len(runs):,} runs are stored.")
     name, source = store.identify(experiment, wanted.about["name"])
+    with store.adding_runs(name, wanted.variants, **wanted.about, source=source):
+        if left:
+            _perform(left, store, processes=jobs, cluster=cluster, quiet=quiet, done_earlier=reused)
+    return Tally(Study(store.folder, name), reused)
+
+
+def _perform(runs: Sequence[tuple[Variant, int]], store: Store, **options: Any) -> None:
+    # Imported only now, since they load Numba, which a finished experiment does not need.
+    from planshape.experiments.execution.dispatch import perform_all
+    from planshape.experiments.execution.jobs import Job, JobResult, Request
 
     def keep(index: int, result: JobResult) -> None:
-        store.record(*left[index], result.files, result.error)
+        store.record(*runs[index], result.files, result.error)
 
-    work = [Job(each.task, Request(each.settings, seed, each.description)) for each, seed in left]
-    isolated = any(variant.task.has_user_code for variant, _ in left)
-    with store.adding_runs(name, wanted.variants, **wanted.about, source=source):
-        perform_all(work, keep, jobs, cluster, isolated=isolated, quiet=quiet, done_earlier=reused)
-    return Tally(Study(store.folder, name), reused)
+    jobs = [Job(each.task, Request(each.settings, seed, each.description)) for each, seed in runs]
+    perform_all(jobs, keep, isolated=any(job.task.has_user_code for job in jobs), **options)
 
 
 def _in_order(variants: Sequence[Variant]) -> list[tuple[Variant, int]]:

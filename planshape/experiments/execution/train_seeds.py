@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from planshape.errors import InputError
-from planshape.experiments.execution.dispatch import check_jobs, perform_all
+from planshape.experiments.execution.dispatch import perform_all
 from planshape.experiments.execution.jobs import Job, JobResult, Request
 from planshape.experiments.execution.results import Results
 from planshape.experiments.specification import variants
@@ -79,7 +79,7 @@ def train_variant(
     keep_run: bool = True,
 ) -> list[JobResult]:
     """Do a run for each seed. The first that fails ends them all, and its error is raised."""
-    check_jobs(processes)
+    variants.check_jobs(processes)
     store = None if out is None else Store(out)
     description = variant.description if store else None
     request = Request(variant.settings, 0, description, keep_policy, keep_run)

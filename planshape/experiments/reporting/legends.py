@@ -64,8 +64,9 @@ def _differing(variants: Sequence[StoredVariant]) -> list[str]:
     for variant in variants:
         for name, value in variant.settings.items():
             if value is not None and name not in _DIGESTS:
-                # A learner's parameter is compared within that learner.
-                values[name, name.startswith("set.") and variant.settings["agent"]].add(value)
+                # Each learner has its own defaults for these, so they are compared within it.
+                own = name == "base" or name.startswith("set.")
+                values[name, own and variant.settings["agent"]].add(value)
     return list(dict.fromkeys(name for (name, _), seen in values.items() if len(seen) > 1))
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from copy import copy
 
 import numpy as np
 
@@ -56,7 +56,10 @@ def remarks_by_task(lines: Sequence[Line]) -> Iterator[str]:
 
 def overview(variants: Sequence[StoredVariant]) -> str:
     """The text that `run` and `report` print, with a row for each variant."""
-    lines = lines_of([replace(each, label=None, panel=None) for each in variants])
+    unlabelled = [copy(each) for each in variants]  # A copy keeps the totals already read.
+    for each in unlabelled:
+        each.label = each.panel = None
+    lines = lines_of(unlabelled)
     shown = lines[:MOST_ROWS]
     has_regret = any(np.isfinite(line.variant.values("regret")).any() for line in shown)
     means = MEANS if has_regret else MEANS[:-1]

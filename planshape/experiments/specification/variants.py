@@ -19,12 +19,18 @@ TASK_OPTIONS = (
 )
 SETTINGS = tuple(field.name for field in fields(Settings) if field.name != "parameters")
 MOST_RUNS = 1_000_000
+MOST_PROCESSES = 4096
 LARGEST_SEED = 2**63 - 1
 
 
 def slug(text: str) -> str:
     """A short name that is safe in a path on any system."""
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-") or "task"
+
+
+def check_jobs(processes: object) -> None:
+    if processes is not None:
+        checked("jobs", processes, whole(1, MOST_PROCESSES))
 
 
 def seed_list(seeds: Any, first: Any = 0) -> Sequence[int]:
