@@ -76,7 +76,8 @@ class Trainer:
 
     def tracking_for(self, plan: CompiledPlan, goal_reward: float) -> TrackerTable:
         measure, settings = self.learner.measure(plan), self.settings
-        levels = potentials(settings.shaping, measure.size, goal_reward, settings.base)
+        base = settings.base_for(measure.size, goal_reward, self.task.gamma)
+        levels = potentials(settings.shaping, measure.size, goal_reward, base)
         return TrackerTable(
             measure, self.table.labels, None if settings.shaping == "none" else levels
         )
@@ -91,7 +92,7 @@ class Trainer:
         self.simulation.advance(self.agent, last_step, last_episode)
         if (successor := self.agent.successor()) is not self.agent:
             name = next(name for name, kind in LEARNERS.items() if type(successor) is kind)
-            step, reason = self.simulation.steps, getattr(self.agent, "resignation", "")
+            step, reason = self.simulation.steps, self.agent.resignation
             self.agent, self.took_over = successor, Takeover(agent=name, step=step, reason=reason)
 
     def train(self, on_progress: OnProgress | None = None) -> None:

@@ -106,8 +106,8 @@ class TrackerTable:
         if undone:  # The tracker never goes back, so start a new one from these atoms.
             state = self.measure.start(label)
             undone = self.measure.undone(state, label)
-        lost = undone if isinstance(undone, int) else len(undone)
-        return max(0, self.measure.step(state) * RANKS_PER_STEP - min(lost, RANKS_PER_STEP - 1))
+        lost = min(len(undone), RANKS_PER_STEP - 1)
+        return max(0, self.measure.step(state) * RANKS_PER_STEP - lost)
 
     def _number(self, state: Hashable) -> int:
         fresh = len(self.states)
