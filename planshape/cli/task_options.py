@@ -77,7 +77,7 @@ def task_options(command: Command, tabular: bool = True) -> Command:
 
     @functools.wraps(command)
     def with_task(source: tuple[str, ...], **options: Any) -> Any:
-        from planshape.tasks import load_task
+        from planshape.tasks.loading import load_task
 
         chosen = {name: options.pop(name) for name in _OPTIONS}
         chosen["parameters"] = chosen.pop("parameter")

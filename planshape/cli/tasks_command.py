@@ -11,8 +11,7 @@ from planshape.cli.answers import json_option
 @json_option
 def command(as_json: bool) -> str:
     """List the bundled tasks."""
-    from planshape.tasks.origin import bundled_tasks
-    from planshape.tasks.task_file import FILE_NAME, read_settings
+    from planshape.tasks.task_file import FILE_NAME, bundled_tasks, read_settings
 
     tasks = [
         {

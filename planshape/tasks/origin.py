@@ -11,8 +11,7 @@ from planshape.files import StrPath
 from planshape.options import check_choice
 from planshape.pddl.source import is_text
 from planshape.shaping.plan import CompiledPlan, load
-from planshape.tasks.task_file import FILE_NAME, read_settings
-from planshape.user_code import BUNDLED_TASKS
+from planshape.tasks.task_file import FILE_NAME, bundled_tasks, read_settings
 
 
 @dataclass(frozen=True)
@@ -25,12 +24,6 @@ class Origin:
     settings: dict[str, Any] = field(default_factory=dict)
     folder: Path = field(default_factory=Path)
     """What the names of files and modules in `settings` are relative to."""
-
-
-def bundled_tasks() -> dict[str, Path]:
-    """Each bundled task's folder, by name."""
-    home = Path(BUNDLED_TASKS)
-    return dict(sorted((file.parent.name, file.parent) for file in home.glob(f"*/{FILE_NAME}")))
 
 
 def within(directory: Path, given: Any) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 from planshape.errors import InputError
 from planshape.files import StrPath, read_text, write_atomically
 from planshape.options import check_choice
-from planshape.tasks.origin import bundled_tasks
+from planshape.tasks.task_file import bundled_tasks
 
 TEMPLATE = Path(__file__).with_name("template")
 

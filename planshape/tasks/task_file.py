@@ -8,6 +8,7 @@ from typing import Any
 from planshape.errors import InputError
 from planshape.options import OPTIONS, Allowed, checked
 from planshape.toml_file import SWITCH, TEXT, TomlFile
+from planshape.user_code import BUNDLED_TASKS
 
 FILE_NAME = "task.toml"
 # Task files written by version 0.1 name the bundled worlds by the modules that they had then.
@@ -35,6 +36,12 @@ TASK_SETTINGS = {
         "a table of file names", lambda v: isinstance(v, dict) and _all_text(v.values())
     ),
 }
+
+
+def bundled_tasks() -> dict[str, Path]:
+    """Each bundled task's folder, by name."""
+    home = Path(BUNDLED_TASKS)
+    return dict(sorted((file.parent.name, file.parent) for file in home.glob(f"*/{FILE_NAME}")))
 
 
 def read_settings(file: Path) -> dict[str, Any]:

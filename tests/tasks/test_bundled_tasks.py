@@ -7,7 +7,7 @@ import pytest
 from world_helpers import shortest, tracked_steps
 
 from planshape import load_task
-from planshape.tasks import bundled_tasks
+from planshape.tasks.task_file import bundled_tasks
 from planshape.worlds.enumeration import enumerate_world
 from planshape.worlds.optimal import solve
 
