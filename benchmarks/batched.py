@@ -169,15 +169,39 @@ def scaling():
             print(f"| {envs:,} | {subgoals} | {cells} |")
 
 
+def stockpiles(subgoals):
+    """A plan that gathers four resources, so that its labels are four numbers at any length."""
+    names, each = [f"v{chain}" for chain in range(CHAINS)], subgoals // CHAINS
+    domain = """(define (domain piles) (:functions (stock ?v))
+      (:action gather :parameters (?v) :effect (increase (stock ?v) 1)))"""
+    problem = f"""(define (problem all) (:domain piles) (:objects {" ".join(names)})
+      (:init {" ".join(f"(= (stock {name}) 0)" for name in names)})
+      (:goal (and {" ".join(f"(>= (stock {name}) {each})" for name in names)})))"""
+    return planshape.compile(domain, problem, plan=[f"(gather {name})" for name in names] * each)
+
+
+def stocks(state, observation, info):
+    return {f"(stock v{chain})": 9 * abs(observation[chain]) // 1 for chain in range(CHAINS)}
+
+
 def compiling():
-    """The time that `jit` takes for a rollout of CartPole, with the labeller's comparisons."""
-    print("| Subgoals | Compile time |\n|--:|--:|")
-    env = gymnax.make("CartPole-v1")[0]
-    for subgoals in 0, 20, 200, 1000:
-        rollout, state = jax_rollout(shaped(env, subgoals) if subgoals else env, 1024, 100)
+    """The time that `jit` takes for a rollout of CartPole.
+
+    With an atom for each subgoal, the labeller that is traced grows with the plan.
+    """
+
+    def seconds(env):
+        rollout, state = jax_rollout(env, 1024, 100)
         started = time.process_time()
         rollout.lower(state).compile()
-        print(f"| {subgoals or 'Unshaped'} | {time.process_time() - started:.2f} s |")
+        return f"{time.process_time() - started:.1f} s"
+
+    env = gymnax.make("CartPole-v1")[0]
+    print(f"Unshaped: {seconds(env)}\n")
+    print("| Subgoals | Labels of four numbers | An atom for each subgoal |\n|--:|--:|--:|")
+    for subgoals in 20, 200, 1000:
+        counting = planshape.GymnaxPlanShaping(env, stockpiles(subgoals), stocks, gamma=0.99)
+        print(f"| {subgoals:,} | {seconds(counting)} | {seconds(shaped(env, subgoals))} |")
 
 
 if __name__ == "__main__":

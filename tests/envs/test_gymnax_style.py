@@ -13,7 +13,6 @@ jax = pytest.importorskip("jax")
 jnp = jax.numpy
 
 LIMIT = 5
-KEY = jax.random.key(0)
 ACTIONS = np.random.default_rng(0).choice([RIGHT] * 6 + [LEFT, STAY, QUIT], (4, 60))
 
 
@@ -94,7 +93,7 @@ def rollout(env, actions, params=None):
         inputs = jax.random.split(key, len(actions)), actions
         return jax.lax.scan(step, env.reset(key, params)[1], inputs)[1]
 
-    return jax.jit(jax.vmap(run))(jax.random.split(KEY, len(actions)), actions)
+    return jax.jit(jax.vmap(run))(jax.random.split(jax.random.key(0), len(actions)), actions)
 
 
 def expected(actions, **options):
@@ -171,7 +170,7 @@ def test_a_gymnax_env_under_its_wrappers_plays_as_it_does_unshaped():
 def test_a_misspelt_atom_is_an_error_while_tracing():
     env = shape(OneFlag(), lambda state, *_: {"(att c0)": state.cell == 0})
     with pytest.raises(InputError, match="did you mean 'at'"):
-        jax.jit(env.reset)(KEY)
+        jax.jit(env.reset)(jax.random.key(0))
 
 
 def test_a_head_start_needs_the_resets_inside():
