@@ -8,8 +8,8 @@ from typing import NamedTuple
 import planshape
 from planshape.errors import NoPlanError
 from planshape.shaping.plan import CompiledPlan
-from planshape.tasks import bundled_tasks
 from planshape.tasks.task import Task
+from planshape.tasks.task_file import bundled_tasks
 from planshape.worlds.bundled.flags import FLAGS, ROOM_OF
 
 ATTEMPTS_PER_SETTING = 20

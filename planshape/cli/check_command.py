@@ -14,7 +14,7 @@ from planshape.text import count, table
 
 if TYPE_CHECKING:
     from planshape.inspection.check import Diagnosis
-    from planshape.tasks import Task
+    from planshape.tasks.task import Task
 
 _WIDTH = 100
 

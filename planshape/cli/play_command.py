@@ -14,7 +14,7 @@ from planshape.text import count
 
 if TYPE_CHECKING:
     from planshape.inspection.playback import Playback
-    from planshape.tasks import Task
+    from planshape.tasks.task import Task
 
 # Arrow keys as terminals send them, then as the Windows console does.
 _ARROWS = {
