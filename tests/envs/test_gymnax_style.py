@@ -137,6 +137,17 @@ def test_it_is_shaped_as_a_gymnasium_env_would_be(make, options):
                 np.testing.assert_allclose(values[env], column, atol=1e-6)
 
 
+def test_a_reset_of_the_env_s_own_making_begins_a_new_episode():
+    class Pooled(Unreset):
+        def step(self, key, state, action, params=None):
+            *now, reward, done, info = super().step(key, state, action, params)
+            return *select(done, first, tuple(now)), reward, done, info
+
+    first = Unreset().reset(None)
+    _, rewards, _ = rollout(shape(Pooled()), np.array([[RIGHT] * 6]))
+    assert rewards[0].tolist() == [0, -0.125, 1.75] * 2
+
+
 def test_the_final_observation_has_the_final_progress():
     env = shape(TwoFlags(), observe_progress=True)
     observations, _, infos = rollout(env, np.array([[RIGHT] * 3]))

@@ -71,11 +71,8 @@ class GymnaxPlanShaping:
         space = self._env.observation_space(params or self._env.default_params)
         if not self._rule.observe_progress:
             return space
-        jnp, spaces, width = (
-            self._jnp,
-            sys.modules[type(space).__module__],
-            1 + self._rule.bits(self.plan),
-        )
+        jnp, width = self._jnp, 1 + self._rule.bits(self.plan)
+        spaces = sys.modules[type(space).__module__]  # gymnax and Craftax each have their own.
         if len(getattr(space, "shape", ())) != 1:
             progress = spaces.Box(0.0, 1.0, (width,), jnp.float32)
             return spaces.Dict({"observation": space, "progress": progress})
@@ -113,10 +110,12 @@ class GymnaxPlanShaping:
         info["planshape"] = {name: computed(entry) for name, entry in report.items()}
         if "final_observation" in info:
             info["final_observation"] = self._observed(info["final_observation"], standing)
+        # Where an episode has ended, the next begins from the state that the env returned.
+        labels, ended = ask(self._labeller, game_state, observation, {}), terminated | truncated
+        episodes, restarted = follower.step(episodes, labels, None, reward, terminated, ended)
+        before = jnp.where(ended, restarted.level, before)
         if self._watched.may_reset:
-            labels, ended = ask(self._labeller, game_state, observation, {}), terminated | truncated
-            episodes, standing = follower.step(episodes, labels, None, reward, terminated, ended)
-            before = jnp.where(ended, standing.level, before)
+            standing = restarted
         elif rule.head_start:
             raise InputError(
                 f"{type(self._env).__name__} does not reset itself, and a reset from outside "
