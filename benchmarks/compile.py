@@ -13,11 +13,12 @@ from tempfile import TemporaryDirectory
 
 import planshape
 from planshape.pddl.reader import read_model
-from planshape.planning.deorder import PartialOrder, Roles
+from planshape.planning.deordering.partial_order import PartialOrder
+from planshape.planning.deordering.roles import Roles
+from planshape.planning.deordering.trace import trace_plan
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.outside.process import fast_downward_binary
 from planshape.planning.search.space import StateSpace
-from planshape.planning.trace import trace_plan
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from planning.long_tasks import corridor, gripper, hanoi, switches

@@ -9,7 +9,7 @@ from planshape import limits
 from planshape.cli.answers import json_option
 from planshape.options import checked
 from planshape.shaping import potential
-from planshape.shaping.outline import Item, outline
+from planshape.shaping.display.outline import Item, outline
 from planshape.shaping.plan_file import MEASURES, dumps
 from planshape.text import count
 

@@ -15,13 +15,13 @@ from planshape.options import check_choice, checked
 from planshape.pddl.interop import plan_steps, task_sources
 from planshape.pddl.model import Model
 from planshape.pddl.reader import read_model
+from planshape.planning.deordering.roles import Roles
+from planshape.planning.deordering.trace import trace_plan
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.roles import Roles
 from planshape.planning.solve import Solution, plan_cost, solve
-from planshape.planning.trace import trace_plan
 from planshape.shaping.graph import subgoal_graph
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.plan_file import MEASURES
@@ -102,7 +102,7 @@ def compile_model(
 def _check_outputs(output: StrPath | None, graph: StrPath | None, inputs: list[object]) -> None:
     """Refuse bad output paths before the search, and any that would overwrite an input."""
     if graph is not None:
-        from planshape.shaping.drawing import format_of
+        from planshape.shaping.display.drawing import format_of
 
         format_of(graph)
     if output and graph and Path(output).resolve() == Path(graph).resolve():

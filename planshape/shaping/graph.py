@@ -10,12 +10,12 @@ from planshape.limits import Allowance, Deadline
 from planshape.pddl.literals import negate
 from planshape.pddl.model import Model
 from planshape.pddl.numeric import is_comparison
-from planshape.planning.deorder import PartialOrder
+from planshape.planning.deordering.partial_order import PartialOrder
+from planshape.planning.deordering.roles import Roles
 from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
-from planshape.planning.landmarks import FoundLandmark, find_landmarks
+from planshape.planning.landmarks.finder import FoundLandmark, find_landmarks
 from planshape.planning.relaxation import Relaxation
-from planshape.planning.roles import Roles
 from planshape.shaping.measures.rules import Options
 from planshape.shaping.subgoals import Ids, Landmark, Subgoal, shortened
 
@@ -90,7 +90,7 @@ def landmark_graph(
 
         raise why_no_plan(model, graph)
     if task.is_numeric:
-        from planshape.planning.amounts import with_amounts
+        from planshape.planning.landmarks.rungs import with_amounts
 
         found = with_amounts(graph, found)
     options: list[Options] = [tuple(zip(landmark.options)) or ((),) for landmark in found]

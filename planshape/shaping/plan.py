@@ -133,7 +133,7 @@ class CompiledPlan:
 
     def draw(self, path: StrPath) -> None:
         """Write the graph as SVG, PNG or DOT, by the file's suffix."""
-        from planshape.shaping.drawing import draw
+        from planshape.shaping.display.drawing import draw
 
         draw(self.landmarks if self.progress == "landmarks" else self.subgoals, path)
 

@@ -8,7 +8,7 @@ from planshape.atoms import Atom
 from planshape.bitsets import mask_of, members
 from planshape.pddl.literals import Literal, holds
 from planshape.pddl.numeric import Fluent, is_comparison, spell
-from planshape.planning.bounds import Amounts
+from planshape.planning.deordering.bounds import Amounts
 
 FEW = 4
 """A list of this many implied subgoals is not worth shortening."""

@@ -17,7 +17,7 @@ from planning.samples import DOMAIN, PLAN, PROBLEM, edited, tiny
 
 import planshape
 from planshape import InputError
-from planshape.shaping.graph_layout import Box, lay_out
+from planshape.shaping.display.layout import Box, lay_out
 from planshape.shaping.subgoals import Subgoal, implied_sets, shortened
 
 MEASURES = pytest.mark.parametrize("progress", ["plan", "landmarks", "distance"])

@@ -12,8 +12,8 @@ from itertools import accumulate, pairwise
 from operator import or_
 
 from planshape.pddl.numeric import Fluent, Number, Values
-from planshape.planning.bounds import Bound, Signed
-from planshape.planning.trace import TracedAction
+from planshape.planning.deordering.bounds import Bound, Signed
+from planshape.planning.deordering.trace import TracedAction
 
 
 def gauges_in(actions: Sequence[TracedAction], known: Iterable[Fluent] = ()) -> set[Fluent]:

@@ -6,9 +6,9 @@ from itertools import count
 
 from planshape.atoms import Label
 from planshape.pddl.literals import Literal, holds, negate
-from planshape.planning.gauges import gauge_suppliers
-from planshape.planning.resources import Resources, gauges_in
-from planshape.planning.trace import Trace, TracedAction
+from planshape.planning.deordering.gauges import gauge_suppliers
+from planshape.planning.deordering.resources import Resources, gauges_in
+from planshape.planning.deordering.trace import Trace, TracedAction
 
 MOST_ROUNDS = 30
 """After this many rounds of leaving actions out, all that change a number stay. A long chain of

@@ -22,7 +22,7 @@ from planshape.pddl.numeric import (
     comparison_of,
     fluents_in,
 )
-from planshape.planning.bounds import Bound, bounds_of
+from planshape.planning.deordering.bounds import Bound, bounds_of
 from planshape.planning.grounding.ground_task import (
     ALWAYS,
     Action,

@@ -17,7 +17,7 @@ from planshape.errors import LimitError
 from planshape.pddl import numeric
 from planshape.pddl.numeric import Comparison, Fluent, Number
 from planshape.planning.grounding.ground_task import ALWAYS
-from planshape.planning.landmarks import FoundLandmark
+from planshape.planning.landmarks.finder import FoundLandmark
 from planshape.planning.quantities import Quantity
 from planshape.planning.relaxation import Relaxation
 

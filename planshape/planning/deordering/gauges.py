@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from planshape.pddl.literals import Literal
 from planshape.pddl.numeric import Fluent, Number, Values
-from planshape.planning.bounds import Bound, Signed
-from planshape.planning.trace import TracedAction
+from planshape.planning.deordering.bounds import Bound, Signed
+from planshape.planning.deordering.trace import TracedAction
 
 
 class _Use(NamedTuple):

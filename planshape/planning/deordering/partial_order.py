@@ -7,10 +7,10 @@ from operator import or_
 from planshape.bitsets import close_and_reduce, members
 from planshape.pddl.literals import Literal, holds, negate
 from planshape.pddl.numeric import Fluent
-from planshape.planning.bounds import Amounts, Signed
-from planshape.planning.gauges import courses
-from planshape.planning.roles import GOAL, Link, Roles
-from planshape.planning.trace import TracedAction
+from planshape.planning.deordering.bounds import Amounts, Signed
+from planshape.planning.deordering.gauges import courses
+from planshape.planning.deordering.roles import GOAL, Link, Roles
+from planshape.planning.deordering.trace import TracedAction
 
 
 class PartialOrder:

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from planshape.errors import InputError
 from planshape.files import StrPath, write_atomically
-from planshape.shaping.outline import Item, outline
+from planshape.shaping.display.outline import Item, outline
 from planshape.shaping.subgoals import Landmark, Subgoal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from planshape.shaping.graph_layout import Box, Point
+    from planshape.shaping.display.layout import Box, Point
 
 FORMATS = ("svg", "png", "dot")
 
@@ -102,7 +102,7 @@ def _picture(cards: Sequence[_Card], kind: str) -> bytes:
     from matplotlib.figure import Figure
     from rich.cells import cell_len
 
-    from planshape.shaping.graph_layout import Box, lay_out
+    from planshape.shaping.display.layout import Box, lay_out
 
     cards = cards or [_Card(["nothing to achieve"], [], (), for_goal=True)]
     boxes = [

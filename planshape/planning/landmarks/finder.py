@@ -11,7 +11,7 @@ from planshape.bitsets import mask_of, members
 from planshape.limits import Deadline
 from planshape.pddl.literals import Literal, atom_of, is_negative, predicate_of
 from planshape.pddl.numeric import is_comparison
-from planshape.planning.bounds import Amounts
+from planshape.planning.deordering.bounds import Amounts
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.heuristics import relaxed_plan
 
@@ -29,7 +29,7 @@ class FoundLandmark(NamedTuple):
     before: int
     """A bit for each landmark, earlier in the list, that is always reached sooner."""
     gathers: Amounts = ()
-    """A total that stands in place of the `options`. amounts.py fills in this and `consumes`."""
+    """A total that stands in place of the `options`. rungs.py fills in this and `consumes`."""
     consumes: Amounts = ()
 
 

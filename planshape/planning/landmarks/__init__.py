@@ -1,0 +1,1 @@
+"""What every plan must make true, and how much of each resource it must gather."""

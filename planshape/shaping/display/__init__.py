@@ -1,0 +1,1 @@
+"""A graph of subgoals or landmarks for people to read: an outline, and its picture."""
