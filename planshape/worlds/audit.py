@@ -5,14 +5,16 @@ inside `outcomes` would be learned as one frozen draw, with no sign that anythin
 audit asks a thinning sample of the questions again.
 """
 
+import math
 import random
 import sys
-from collections.abc import Callable, Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
-from planshape.atoms import Label
 from planshape.errors import InputError
 from planshape.worlds.observation import observation_key
 
@@ -20,52 +22,58 @@ CALLS_PER_GAP = 32
 """At first every call is audited. After each so many calls, one more is skipped between audits."""
 LONGEST_GAP = 128
 """So in a long run, under 1% of calls are audited."""
+FIRST_REPEATS = 8
+"""Of each of the first calls. They may be all that a small world is ever asked."""
 REPEATS = 500
 """How often to repeat a call that used a random generator, to see if the draw changes anything."""
 MOST_REPEATS = 5_000
 """For one world. It may well draw numbers that change nothing, as with a slip of 0."""
+NOISE = 1e-6
+"""Probabilities and rewards this close are the same. Sums of floats vary with their order."""
+
+_ADVICE = {
+    "starts": "list every start, or map each to its probability, instead of drawing one",
+    "outcomes": "list every outcome with its probability instead of drawing one, and keep all "
+    "that changes in a state that compares equal",
+}
+_OTHER_ADVICE = "it may depend on the state alone, so keep any memory or chance in that"
+
+Question = tuple[str, tuple[Any, ...], Any]
+"""(method, arguments, the answer that it gave)."""
 
 
 class Audit:
-    """Calls a world's `outcomes`, through `ask`. `label` and `observe` are the checked ones too."""
+    """Watches a world. `methods` are its own five, with their answers in one plain form."""
 
-    def __init__(
-        self,
-        world: Any,
-        ask: Callable[[Hashable, int], list[Any]],
-        label: Callable[[Hashable], Label],
-        observe: Callable[[Hashable], object],
-    ) -> None:
-        self._name, self._ask, self._label, self._observe = (
-            type(world).__name__,
-            ask,
-            label,
-            observe,
-        )
+    def __init__(self, world: Any, **methods: Callable[..., Any]) -> None:
+        self._name, self._observe = type(world).__name__, methods["observe"]
+        self._ask: dict[str, Callable[..., Any]] = methods | {
+            "observe": self._contents,
+            "starts": lambda: [(self._contents(s), p) for s, p in methods["starts"]().items()],
+        }
         self._generators = _generators_of(world)
-        self._dice: list[object] | None = self._read_dice()
+        self._dice = self._read_dice()
         self._calls, self._gap, self._spare_repeats = 0, 0, MOST_REPEATS
-        self._recent: list[tuple[Hashable, int, list[Any]]] = []
-        self._labels: list[tuple[Hashable, Label]] = []
+        self._recent: list[Question] = []
+        self._labelled: list[Question] = []
         self._states: dict[Hashable, Hashable] = {}
         """The state behind each observation that has been checked."""
 
     def outcomes(self, state: Hashable, action: int) -> list[Any]:
         is_due = len(self._recent) >= self._gap
-        contents = self._contents if is_due else hash
-        before = contents(state)
-        outcomes = self._ask(state, action)
-        if contents(state) != before:
+        hashed, is_changed = hash(state), self._watch(state) if is_due else bool
+        outcomes: list[Any] = self._ask["outcomes"](state, action)
+        if hash(state) != hashed or is_changed():
             raise InputError(
                 f"{self._name}.outcomes({state!r}, {action}) changed the state that it was given; "
                 "return a new state, and leave the old one as it is"
             )
-        self._recent.append((state, action, outcomes))
+        self._recent.append(("outcomes", (state, action), outcomes))
         if is_due:
             self._calls += len(self._recent)
             self._gap = min(self._calls // CALLS_PER_GAP, LONGEST_GAP)
             self.check_recent()
-            self._check_labels(state)
+            self._check_state(state)
             for each in (state, *(after for _, after, _, ends in outcomes if not ends)):
                 if self._contents(each) is not None:
                     self.key(each)
@@ -83,59 +91,95 @@ class Audit:
             )
         return key
 
+    def check_starts(self) -> None:
+        self._check([self._question("starts")])
+
+    def check_recent(self) -> None:
+        """Repeat the latest call of `outcomes`, or if a generator has been used, all unaudited."""
+        is_suspect = self._spare_repeats > 0 and self._read_dice() != self._dice
+        latest = self._recent[-1:] * (1 if self._gap else FIRST_REPEATS)
+        self._check(self._recent + latest if is_suspect else latest)
+        self._recent.clear()
+
+    def _check_state(self, state: Hashable) -> None:
+        """An earlier state is labelled again, as a label with a memory changes only with time."""
+        self._labelled.append(self._question("atoms", state))
+        earlier = self._labelled[len(self._labelled) // 2]
+        others = [self._question(method, state) for method in ("actions", "observe")]
+        self._check([earlier, self._labelled[-1], *others])
+
+    def _question(self, method: str, *arguments: Any) -> Question:
+        return method, arguments, self._ask[method](*arguments)
+
+    def _check(self, questions: list[Question]) -> None:
+        """Ask each again, and many times more if it then uses a generator."""
+        self._dice = self._read_dice()
+        for question in questions:
+            self._repeat(*question)
+            if self._spare_repeats > 0 and self._read_dice() != self._dice:
+                self._spare_repeats -= REPEATS
+                for _ in range(REPEATS):
+                    self._repeat(*question)
+                self._dice = self._read_dice()
+
+    def _repeat(self, method: str, arguments: tuple[Any, ...], answer: Any) -> None:
+        again = self._ask[method](*arguments)
+        if again != answer and not (method == "outcomes" and _are_close(answer, again)):
+            answer, again = (
+                sorted(each) if method == "atoms" else each for each in (answer, again)
+            )
+            raise InputError(
+                f"{self._name}.{method}({', '.join(map(repr, arguments))}) gave {answer!r:.200}, "
+                f"and then {again!r:.200}. It must give the same each time: "
+                f"{_ADVICE.get(method, _OTHER_ADVICE)}"
+            )
+
+    def _watch(self, state: Hashable) -> Callable[[], bool]:
+        """A test of whether the state has changed since now. It may fill a cache of its own."""
+        contents, original = self._contents(state), None
+        with suppress(Exception):
+            original = deepcopy(state)
+        return lambda: state != original and contents != self._contents(state)
+
     def _contents(self, state: Hashable) -> Hashable:
         """None if the state has no key, which only a policy needs."""
         with suppress(InputError, RecursionError):
             return observation_key(self._observe(state))
         return None
 
-    def check_recent(self) -> None:
-        """Repeat the latest call, or if a generator has been used, all since the last audit."""
-        dice = self._read_dice() if self._spare_repeats > 0 else None
-        is_suspect = dice is not None and dice != self._dice
-        for call in self._recent if is_suspect else self._recent[-1:]:
-            self._repeat(*call)
-            if is_suspect and self._spare_repeats > 0 and self._read_dice() != dice:
-                self._spare_repeats -= REPEATS
-                for _ in range(REPEATS):
-                    self._repeat(*call)
-                dice = self._read_dice()
-        self._dice = dice
-        self._recent.clear()
-
-    def _repeat(self, state: Hashable, action: int, outcomes: list[Any]) -> None:
-        if (again := self._ask(state, action)) != outcomes:
-            raise InputError(
-                f"{self._name}.outcomes({state!r}, {action}) gave {outcomes}, and then {again}. "
-                "It must give the same each time: list every outcome with its probability "
-                "instead of drawing one, and keep all that changes in a state that compares equal"
-            )
-
-    def _check_labels(self, state: Hashable) -> None:
-        """A label must not depend on the states that were labelled in between."""
-        self._labels.append((state, self._label(state)))
-        earlier, label = self._labels[len(self._labels) // 2]
-        if (again := self._label(earlier)) != label:
-            raise InputError(
-                f"{self._name}'s state {earlier!r} had the atoms {sorted(label)}, and then "
-                f"{sorted(again)}. Atoms must depend on the state alone: keep any memory in it"
-            )
-
     def _read_dice(self) -> list[object]:
         return [read() for read in self._generators]
 
 
+def _are_close(some: list[Any], others: list[Any]) -> bool:
+    """Whether two lists of outcomes differ by no more than rounding."""
+    gaps: dict[Hashable, float] = defaultdict(float)
+    for sign, outcomes in ((1, some), (-1, others)):
+        for chance, after, reward, ends in outcomes:
+            gaps["chance", after, ends] += sign * chance
+            gaps["reward", after, ends] += sign * chance * math.asinh(reward)
+    return max(map(abs, gaps.values())) <= NOISE
+
+
 def _generators_of(world: Any) -> list[Callable[[], object]]:
-    """A reader of the state of each generator in reach: global, the world's, or its module's."""
-    parts = [*getattr(world, "__dict__", {}).values(), *vars(type(world)).values()]
-    parts += getattr(world.outcomes, "__globals__", {}).values()
+    """A reader of the state of each generator in reach.
+
+    Those are the global ones, and any that the world, its class, its module or a part of one holds.
+    """
+    parts = [*getattr(world.outcomes, "__globals__", {}).values()]
+    parts += [part for holder in (world, *type(world).__mro__) for part in _parts_of(holder)]
+    parts += [inner for part in parts for inner in _parts_of(part)]
     readers: list[Callable[[], object]] = [random.getstate]
-    readers += [part.getstate for part in parts if type(part) is random.Random]
+    readers += {part.getstate for part in parts if type(part) is random.Random}
     if numpy := sys.modules.get("numpy.random"):
         kinds = numpy.Generator, numpy.RandomState
-        generators = [part for part in (numpy.mtrand._rand, *parts) if isinstance(part, kinds)]
+        generators = {part for part in (numpy.mtrand._rand, *parts) if type(part) in kinds}
         readers += [partial(_numpy_state, generator) for generator in generators]
     return readers
+
+
+def _parts_of(holder: object) -> Iterable[object]:
+    return dict(getattr(holder, "__dict__", {})).values()
 
 
 def _numpy_state(generator: Any) -> object:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from operator import index
 from typing import Any, Self
 
@@ -19,7 +20,7 @@ CheckedOutcome = tuple[float, Any, float, bool]
 
 _REQUIRED = ("action_count", "starts", "outcomes", "atoms")
 _ROUNDING = 1e-6
-"""How far from 1 probabilities may sum."""
+"""How far from 1 probabilities may sum, and how far below 0 one such as `1 - 0.9 - 0.1` may be."""
 
 
 def checked_reward(reward: Any, source: str = "") -> float:
@@ -78,6 +79,15 @@ class CheckedWorld(World[Any]):
 
     def starts(self) -> dict[Hashable, float]:
         """Each start state with its probability, which is positive."""
+        return dict(self._starts)
+
+    @cached_property
+    def _starts(self) -> dict[Hashable, float]:
+        if self._audit:
+            self._audit.check_starts()
+        return self._ask_starts()
+
+    def _ask_starts(self) -> dict[Hashable, float]:
         try:
             given = self.world.starts() if callable(self.world.starts) else self.world.starts
             if isinstance(given, Mapping):
@@ -89,7 +99,7 @@ class CheckedWorld(World[Any]):
         if fault := _fault_in(list(chances.values())):
             raise InputError(f"{self.name}.starts() {fault}")
         states = in_stable_order(chances) if self._is_users else chances
-        return {state: chances[state] for state in states if chances[state]}
+        return {state: chances[state] for state in states if chances[state] > 0}
 
     def actions(self, state: Hashable) -> Sequence[int]:
         """Distinct actions in range: a `range` when all are on offer, else a tuple."""
@@ -117,7 +127,14 @@ class CheckedWorld(World[Any]):
             self._audit.check_recent()
 
     def _new_audit(self) -> Audit:
-        return Audit(self.world, self._ask, self.label, self.observe)
+        return Audit(
+            self.world,
+            starts=self._ask_starts,
+            actions=self.actions,
+            outcomes=self._ask,
+            atoms=self.label,
+            observe=self.observe,
+        )
 
     def _ask(self, state: Hashable, action: int) -> list[CheckedOutcome]:
         try:
@@ -210,7 +227,7 @@ def _equally_likely(states: Iterable[Hashable]) -> dict[Hashable, float]:
 def _fault_in(chances: list[float]) -> str | None:
     if not chances:
         return "gave nothing; it must give at least one state"
-    if min(chances) < 0:
+    if min(chances) < -_ROUNDING:
         return f"gave the negative probability {min(chances):g}"
     if not abs(sum(chances) - 1) <= _ROUNDING:
         return f"gave probabilities that sum to {sum(chances):.7g}, not 1"
@@ -234,4 +251,4 @@ def _checked_outcomes(given: Any) -> list[CheckedOutcome]:
         raise InputError(f"gave an unhashable state in {given!r:.200}; {advice}") from error
     if fault := _fault_in([outcome[0] for outcome in outcomes]):
         raise InputError(fault)
-    return [outcome for outcome in outcomes if outcome[0]]
+    return [outcome for outcome in outcomes if outcome[0] > 0]

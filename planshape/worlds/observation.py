@@ -1,11 +1,14 @@
 """Observations and states as keys: plain, hashable values that survive a trip through JSON."""
 
+import copyreg
 import dataclasses
 import math
 from collections.abc import Collection, Hashable, Mapping, Set
 from contextlib import suppress
 from enum import Enum
+from functools import cached_property
 from hashlib import blake2b
+from numbers import Number
 from operator import le
 from typing import Any, TypeVar
 
@@ -82,13 +85,24 @@ def _object_key(value: Any, typed: bool) -> Hashable:
         return str(value)
     if isinstance(value, int):
         return int(value)
+    if isinstance(value, Number):
+        return str(value)
     kind = [f"<{type(value).__name__}>"] if typed else []
     if dataclasses.is_dataclass(value):
         fields = [field.name for field in dataclasses.fields(value) if field.compare]
         return observation_key([*kind, *(getattr(value, name) for name in fields)], typed)
-    if getattr(value, "__dict__", None):
-        return (*kind, *observation_key(vars(value), typed))  # type: ignore[misc]
+    if attributes := _attributes(value):
+        return (*kind, *observation_key(attributes, typed))  # type: ignore[misc]
     raise InputError(
         f"cannot look up a policy by {value!r}: an observation is made of numbers, strings, "
         "arrays, tuples, sets, dicts, enums and dataclasses"
     )
+
+
+def _attributes(value: object) -> dict[str, object]:
+    """Those in slots too, but not cached properties, which an equal object may not have yet."""
+    kind = type(value)
+    slots = copyreg._slotnames(kind)  # type: ignore[attr-defined]
+    names = [*getattr(value, "__dict__", ()), *slots]
+    names = [name for name in names if not isinstance(getattr(kind, name, None), cached_property)]
+    return {name: getattr(value, name, None) for name in names}

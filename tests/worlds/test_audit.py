@@ -93,7 +93,7 @@ def test_atoms_with_a_memory_are_refused():
             self.been |= cell == 6
             return {"(been)": self.been}
 
-    with pytest.raises(InputError, match="depend on the state alone"):
+    with pytest.raises(InputError, match=r"atoms\(.*depend on the state alone"):
         enumerate_world(Latching())
 
 
@@ -125,3 +125,91 @@ def test_the_order_in_which_a_world_lists_things_does_not_matter(wrap):
         return list(checked.starts()), checked.actions(0), checked.outcomes(wrap("a"), 0)
 
     assert listed("abc", [0, 1]) == listed("cab", [1, 0])
+
+
+class DrawsItsStart(Line):
+    def starts(self):
+        return [int(random.random() < 0.05)]
+
+
+class DrawsItsActions(Line):
+    def actions(self, cell):
+        return [0, 1] if random.random() < 0.95 else [1]
+
+
+class DrawsItsAtoms(Line):
+    def atoms(self, cell):
+        return {"(seen)": cell == 7 and random.random() < 0.95}
+
+
+@pytest.mark.parametrize(
+    ("world", "call"),
+    [
+        (DrawsItsStart(), r"starts\(\)"),
+        (DrawsItsActions(), r"actions\(0\)"),
+        (DrawsItsAtoms(), r"atoms\(7\)"),
+    ],
+)
+def test_a_draw_in_any_other_method_is_refused(world, call):
+    random.seed(0)
+    with pytest.raises(InputError, match=f"{call} gave .* the same each time"):
+        enumerate_world(world)
+
+
+def test_a_generator_is_found_inside_a_part_of_the_world():
+    class Dice:
+        def __init__(self):
+            self.generator = random.Random(0)
+
+        def random(self):
+            return self.generator.random()
+
+    with pytest.raises(InputError, match=r"outcomes\(1500, "):
+        enumerate_world(Sampling(Dice(), risk=0.03))
+
+
+def test_rounding_is_no_fault():
+    class Rounding(Line):
+        def outcomes(self, cell, action):
+            ((_, after, reward, ends),) = super().outcomes(cell, action)
+            noise = sum([0.1, 0.2, 0.3][:: (-1) ** self.calls]) - 0.6
+            rest = [(0.1, cell, 0, False), (1 - 0.9 - 0.1, -5, 0, False)]
+            return [(0.9 + noise, after, reward + noise, ends), *rest]
+
+    assert enumerate_world(Rounding()).states == list(range(11))
+
+
+class Spot:
+    __slots__ = ("cell",)
+
+    def __init__(self, cell):
+        self.cell = cell
+
+    def __eq__(self, other):
+        return isinstance(other, Spot) and self.cell == other.cell
+
+    def __hash__(self):
+        return self.cell
+
+    def number(self):
+        return self.cell
+
+
+class Caching(Spot):
+    def number(self):
+        self.cache = self.cell
+        return self.cache
+
+
+@pytest.mark.parametrize("kind", [Spot, Caching])
+def test_a_state_may_have_slots_or_fill_a_cache(kind):
+    class Spots(Line):
+        def starts(self):
+            return [kind(0)]
+
+        def outcomes(self, state, action):
+            ((_, after, *rest),) = super().outcomes(state.number(), action)
+            return [(1, kind(after), *rest)]
+
+    world = CheckedWorld(Spots())
+    assert len(set(map(world.key, enumerate_world(world).states))) == 11
