@@ -18,7 +18,7 @@ def is_library_file(file: str) -> bool:
     return is_library and not file.startswith(BUNDLED_TASKS)
 
 
-def blame(call: str, error: Exception) -> PlanshapeError:
+def blame(call: str, error: BaseException) -> PlanshapeError:
     """The error to raise when a user's code raised `error`. It names the call and their line."""
     if isinstance(error, PlanshapeError):
         return error

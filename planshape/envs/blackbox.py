@@ -1,17 +1,14 @@
 """A Gymnasium env that can only be stepped, as the tabular learners see it."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
-from copy import deepcopy
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
 from planshape.atoms import Label
-from planshape.envs.labelling import Labeller, Labelling
+from planshape.envs.labelling import Labelling
 from planshape.errors import InputError
-from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.success import Judge
 from planshape.user_code import blame
 from planshape.worlds.checked import checked_reward, flag_from
@@ -35,36 +32,27 @@ def is_toy_text(function: object) -> bool:
     return getattr(function, "__module__", "").startswith("gymnasium.envs.toy_text.")
 
 
-class Reading(NamedTuple):
-    """How to read an env's observations."""
-
-    plan: CompiledPlan
-    labeller: Labeller | None = None
-    state: StateFunction | None = None
-    """Continuous observations need this, unless they are not for a `tabular` learner."""
-    success: Any = None
-    tabular: bool = True
-    """If false, continuous observations are rounded, which is enough to inspect an episode."""
-    exact: bool = False
-    """Whether labels keep numbers as they are, and not reduced to those that matter."""
-
-
 class BlackBox:
     """Steps an env, and turns each observation into a `Percept`.
 
-    Actions count from 0, and the env's own are `first_action` higher.
+    Actions count from 0, and the env's own are `first_action` higher. Continuous observations need
+    a `state` function if they are for a `tabular` learner. Otherwise they are rounded, which is
+    enough to inspect an episode. `copy` makes another box, around a fresh env.
     """
 
-    def __init__(self, make: Callable[[], Env], reading: Reading) -> None:
-        self._make, self._reading = make, reading
-        plan, labeller, state, success, self._tabular, exact = reading
+    def __init__(
+        self,
+        env: Env,
+        labelling: Labelling,
+        judge: Judge,
+        state: StateFunction | None,
+        tabular: bool,
+        copy: Callable[[], "BlackBox"],
+    ) -> None:
         if state is not None and not callable(state):
             raise InputError(f"the state function must be a function, not {state!r:.80}")
-        self.env = make()
-        # An object may keep a memory, so each env has its own. One that holds a lock is shared.
-        with suppress(Exception):
-            kept = {id(layer): layer for layer in (self.env, self.env.unwrapped)}
-            labeller, state, success = deepcopy((labeller, state, success), kept)
+        self.env, self.labelling, self.judge = env, labelling, judge
+        self._state, self._tabular, self.copy = state, tabular, copy
         self.name = self.env.spec.id if self.env.spec else type(self.env.unwrapped).__name__
         space = self.env.action_space
         if not isinstance(space, gym.spaces.Discrete):
@@ -73,18 +61,11 @@ class BlackBox:
                 "Discrete one; for other agents, wrap the env in planshape.PlanShaping"
             )
         self.action_count, self.first_action = int(space.n), int(space.start)
-        self.labelling = Labelling(labeller, plan, exact=exact)
-        self.judge = Judge(success, plan)
         self.flag: bool | None = None
         """What the success function or the env said of the latest step, if either did."""
-        self._state = state
         self._may_be_continuous = state is None and _has_floats(self.env.observation_space)
         # Taxi's mask is advice: every action is legal there, as it is in its table.
         self._obeys_mask = not is_toy_text(type(self.env.unwrapped).step)
-
-    def copy(self) -> "BlackBox":
-        """Another box, around a fresh env."""
-        return BlackBox(self._make, self._reading)
 
     def reset(self, seed: int | None = None) -> Percept:
         try:

@@ -3,14 +3,13 @@
 import hashlib
 import io
 import os
-import random
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from planshape.tasks.shipping import Shipper
+from planshape.tasks.shipping import Shipper, global_generator_name
 from planshape.tasks.user_modules import Modules, UserModules, imported_by, package_of
 from planshape.user_code import BUNDLED_TASKS
 from planshape.worlds.observation import in_stable_order
@@ -29,15 +28,13 @@ class Survey(Shipper):
         """The globals of each module that code came from."""
         self.late: Modules = {}
         """The user's modules that their functions import when called."""
-        self.is_whole = True
-        """False if some part could not be pickled, and so is not in the digest."""
         self._named = {id(vars(module)) for module in named}
         try:
             self.dump(value)
             while new := [each for each in self.late.values() if id(each) not in self.met]:
                 self.dump(new)
         except Exception:
-            self.is_whole = False
+            self.unpicklable.append(value)
         self.digest = digest(stream.getvalue(), self.strings)
 
     def persistent_id(self, part: Any) -> object:
@@ -45,9 +42,8 @@ class Survey(Shipper):
         if type(part) is str:  # Pickle writes equal strings once or twice, as chance has it.
             self.strings.append(part)
             return 0
-        numpys = getattr(sys.modules.get("numpy.random.mtrand"), "_rand", self)
-        if part is random.seed.__self__ or part is numpys:  # type: ignore[attr-defined]
-            return "a global generator"
+        if part is self.unpicklable or global_generator_name(part):
+            return 0
         if type(part) in (set, frozenset):
             return in_stable_order(part)
         if isinstance(part, CodeType):
@@ -63,33 +59,24 @@ class Survey(Shipper):
                 self.late |= imported_by(part.__code__, namespace)
         return None
 
-    def reducer_override(self, part: Any) -> Any:
-        """Go on past a part that cannot be pickled."""
-        reduced = super().reducer_override(part)
-        is_code = isinstance(part, FunctionType | type) or type(part) in self.dispatch_table
-        try:
-            return reduced if is_code or reduced is not NotImplemented else part.__reduce_ex__(4)
-        except Exception:
-            self.is_whole = False
-            return int, ()
-
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
-def fingerprint(value: object, modules: UserModules, namespaces: list[dict[str, Any]]) -> str:
-    """A digest of `value`, and of the text of the task's modules and those of `namespaces`.
+def fingerprint(value: object, modules: UserModules, survey: Survey) -> str:
+    """A digest of `value`, which has this `survey`, and of the text of the modules that it uses.
 
     The text stands for the code that the task imported itself, unless that code uses a module of
     the caller's, which may have been changed in memory. All else counts by its pickle.
     """
     own = [each for each in modules.modules.values() if _file_of(vars(each))]
     borrowed = modules.borrowed()
-    survey = Survey(value, named=() if borrowed else own)
-    files = set(map(_file_of, [*namespaces, *map(vars, own + borrowed)])) - {""}
+    files = set(map(_file_of, [*survey.namespaces, *map(vars, own + borrowed)])) - {""}
     texts = sorted(Path(file).read_bytes().splitlines() for file in files)
-    return digest(survey.digest if survey.is_whole else os.urandom(16), texts)
+    if own and not borrowed:
+        survey = Survey(value, named=own)
+    return digest(os.urandom(16) if survey.unpicklable else survey.digest, texts)
 
 
 def _file_of(namespace: Mapping[str, Any]) -> str:

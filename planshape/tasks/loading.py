@@ -3,28 +3,42 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from planshape.errors import InputError
 from planshape.files import StrPath, read_text
 from planshape.options import checked
+from planshape.pddl.reader import read_model
 from planshape.pddl.source import Source, open_source
 from planshape.shaping.compiler import compile
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.success import check_success
 from planshape.tasks.fingerprint import digest
+from planshape.tasks.opener import Opener
 from planshape.tasks.origin import Origin, find_origin, within
-from planshape.tasks.recipe import PddlMaker, Recipe
 from planshape.tasks.task import EPISODE_STEPS, Task
 from planshape.tasks.task_file import NUMBERS, TASK_SETTINGS, current_module
 from planshape.tasks.user_modules import UserModules, is_dotted_name
+from planshape.tasks.world_code import WorldCode
+from planshape.worlds.pddl_world import PddlWorld
 
 # Settings that describe a task's own world, and are dropped when the caller gives another.
 _OF_THE_WORLD = {"env", "world", "files", "parameters", "varies_with_seed", "episode_steps"}
 # Settings that still apply when the caller gives PDDL as the world.
 _KEPT_FOR_PDDL = {"description", "progress", "steps"}
+_ground_once = lru_cache(maxsize=1)(PddlWorld)
+
+
+class PddlMaker(NamedTuple):
+    """Makes a world of the text of a domain and a problem."""
+
+    domain: str
+    problem: str
+
+    def __call__(self) -> PddlWorld:
+        return _ground_once(Source("<domain>", self.domain), Source("<problem>", self.problem))
 
 
 def load_task(
@@ -73,23 +87,26 @@ def load_task(
         elif role in settings:
             settings[role] = _resolve(role, settings[role], there + here, modules)
     plan = _plan(origin, settings.get("progress") if progress is None else progress)
-    recipe = _recipe(settings, plan, modules, tabular)
-    if recipe.has_user_code or "world" in settings:
+    code = _code(settings, plan, modules)
+    varies = settings.get("varies_with_seed", False)
+    opener = Opener(code, plan, tabular, varies, settings.get("episode_steps"))
+    if code.is_users or "world" in settings:
         with _naming_the_file(origin, settings):
-            recipe, rule, fingerprint = recipe.tried_out()
+            rule, fingerprint = opener.try_out()
     else:  # The model is its own world. It has been checked, and grounding it can take long.
-        rule = fingerprint = recipe.success or "flag"
-    settings["episode_steps"] = recipe.episode_steps or EPISODE_STEPS
+        rule = fingerprint = code.success or "flag"
+    settings["episode_steps"] = opener.episode_steps or EPISODE_STEPS
     return Task(
         origin.name,
         plan,
-        recipe,
+        opener,
         # The world is judged by the plan's goal, and its numbers are reduced to the plan's.
-        digest(fingerprint, plan.domain, plan.problem, plan.plan, plan.progress),
+        digest(fingerprint, varies, plan.domain, plan.problem, plan.plan, plan.progress),
+        varies_with_seed=varies,
         parameters=settings["parameters"],
-        has_user_code=recipe.has_user_code,
+        has_user_code=code.is_users,
         success_rule=rule,
-        **{name: settings[name] for name in (*NUMBERS, "varies_with_seed") if name in settings},
+        **{name: settings[name] for name in NUMBERS if name in settings},
     )
 
 
@@ -131,7 +148,9 @@ def _resolve(role: str, value: Any, folders: list[Path], modules: UserModules) -
         if len(value) != 2:
             raise InputError(f"a PDDL world is a domain and a problem, not {value!r:.80}")
         domain, problem = (within(folders[0], part) for part in value)
-        return PddlMaker(open_source(domain, "domain"), open_source(problem, "problem"))
+        sources = open_source(domain, "domain"), open_source(problem, "problem")
+        read_model(*sources)  # Now, while an error can name its file.
+        return PddlMaker(*(source.text for source in sources))
     if not isinstance(value, str | os.PathLike):
         return value
     if role == "success" and ":" not in str(value):
@@ -150,13 +169,10 @@ def _resolve(role: str, value: Any, folders: list[Path], modules: UserModules) -
         return RegisteredEnv(name)
 
 
-def _recipe(
-    settings: dict[str, Any], plan: CompiledPlan, modules: UserModules, tabular: bool
-) -> Recipe:
-    own = PddlMaker(Source("<domain>", plan.domain), Source("<problem>", plan.problem))
-    maker = settings.get("world", own)
+def _code(settings: dict[str, Any], plan: CompiledPlan, modules: UserModules) -> WorldCode:
+    maker = settings.get("world", PddlMaker(plan.domain, plan.problem))
     unused = [name for name in ("parameters", "labeller", "state") if settings.get(name)]
     if isinstance(maker, PddlMaker) and unused:
         raise InputError(f"a PDDL world takes no {unused[0]}; name your env with --env")
-    chosen = {each.name: settings[each.name] for each in fields(Recipe) if each.name in settings}
-    return Recipe(maker, plan, modules, tabular=tabular, **chosen)
+    functions: Any = {role: settings.get(role) for role in ("labeller", "state", "success")}
+    return WorldCode(maker, modules, settings["parameters"], **functions)

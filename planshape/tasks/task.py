@@ -41,5 +41,5 @@ class Task:
 
     def with_exact_numbers(self) -> Self:
         """The task with labels that keep each number, and not only what matters to the plan."""
-        recipe: Any = self.open
-        return replace(self, open=replace(recipe, exact=True), fingerprint=f"{self.fingerprint}+")
+        opener: Any = self.open
+        return replace(self, open=replace(opener, exact=True), fingerprint=f"{self.fingerprint}+")

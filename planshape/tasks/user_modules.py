@@ -175,7 +175,7 @@ def imported_by(code: CodeType, namespace: Mapping[str, Any], load: bool = True)
     """The user's modules that `code` imports, with their packages. Libraries are not loaded."""
     found: Modules = {}
     for name in () if is_library(namespace) else _imports(code, namespace.get("__package__")):
-        with suppress(Exception):  # The statement may never run, or may expect to fail.
+        with suppress(Exception, SystemExit):  # The statement may never run, or may expect to fail.
             spec = find_spec(package := package_of(name)) if load else None
             if spec and package not in _LIBRARIES and not is_library_file(spec.origin or ""):
                 import_module(name)
@@ -203,7 +203,7 @@ def _import(module: str) -> Any:
     except SyntaxError as error:
         message = f"{error.filename}:{error.lineno}: {error.msg}"
         raise InputError(message, error.filename, error.lineno) from error
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # A script may exit on reading our arguments.
         missing = error.name if isinstance(error, ModuleNotFoundError) else None
         if missing and f"{module}.".startswith(f"{missing}."):
             message = f"no module '{module}' in the task's folder, here, or installed"

@@ -33,7 +33,7 @@ MAZE = """
 import threading
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, singledispatch
 from random import choice
 from typing import NamedTuple
 
@@ -63,9 +63,13 @@ class Exit(NamedTuple):
 
 WALLS, EXITS = {Cell(-1)}, {Exit(2)}
 
+@singledispatch
+def step_of(move):
+    return move.step
+
 @lru_cache(maxsize=None)
 def moved(cell, move):
-    after = Cell(cell.x + move.step)
+    after = Cell(cell.x + step_of(move))
     return cell if after.is_wall() else after
 
 class Maze:
@@ -294,3 +298,87 @@ def test_a_constant_copied_from_one_of_the_callers_modules_is_in_the_fingerprint
     for rules.PAY in (1.0, 2.0, 1.0):
         prints.append(load_task(*MODEL, env="hall:Corridor").fingerprint)
     assert prints[0] == prints[2] != prints[1]
+
+
+COUNTING = """
+from enum import Enum
+import gymnasium as gym
+import rules
+
+Side, steps, seen = Enum("Side", "IN OUT"), 0, []
+OPEN_FILE = (line for line in ())
+
+def by_global(env, cell, info):
+    global steps
+    steps += 1
+    return {"(out)": steps > 2}
+
+def by_module(env, cell, info):
+    rules.set_pay(rules.PAY + 1)
+    return {"(out)": rules.PAY > 3}
+
+def closure():
+    seen = []
+    return lambda env, cell, info: seen.append(cell) or {"(out)": len(seen) > 2}
+
+by_closure = closure()
+
+def by_import(env, cell, info):
+    import counting
+    assert counting.__spec__.origin == __file__
+    counting.seen.append(cell)
+    return {"(out)": len(seen) > 2 and env.side is counting.Side.IN}
+
+def by_name(env, cell, info):
+    return globals()["by_" + "global"](env, cell, info)
+
+class Hall(gym.Env):
+    observation_space = action_space = gym.spaces.Discrete(2)
+    side = Side.IN
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 1, 0, False, False, {}
+"""
+
+
+@pytest.mark.parametrize("kind", ["global", "module", "closure", "import", "name"])
+def test_no_two_envs_share_a_labellers_memory(kind):
+    """Each labeller reports the goal from its third call on. Loading the task makes the first."""
+    Path("counting.py").write_text(COUNTING)
+    task = load_task(*MODEL, env="counting:Hall", labeller=f"counting:by_{kind}")
+    for _ in range(2):
+        boxes = [box := task.open(0), box.copy(), box.copy()]
+        assert [box.reset(0).label for box in boxes] == [set()] * 3
+        assert [box.step(0)[0].label for box in boxes] == [{"(out)"}] * 3
+    sys.modules.pop("counting", None)
+
+
+def test_the_first_env_runs_the_callers_own_objects(home, monkeypatch):
+    monkeypatch.syspath_prepend(home)
+    corridor, seen = import_module("hall").Corridor, []
+    box = load_task(*MODEL, env=corridor, labeller=lambda *given: seen.append(given[1]) or []).open(
+        0
+    )
+    box.step(0), box.copy().step(0)
+    assert (type(box.env), seen) == (corridor, [0, 1])
+
+
+@pytest.mark.parametrize("module", ["random", "numpy.random"])
+def test_a_function_imported_from_a_global_generator_follows_its_seed_in_a_copy(module):
+    Path("hall.py").write_text(
+        f"from {module} import random\n" + CORRIDOR.replace("rules.PAY", "random()")
+    )
+    task, rewards = load_task(*MODEL, env="hall:Corridor"), set()
+    for box in (task.open(0), task.open(0), pickle.loads(pickle.dumps(task)).open(0)):
+        import_module(module).seed(3)
+        rewards.add(box.step(0)[1])
+    assert len(rewards) == 1
+
+
+def test_a_module_that_exits_is_named_with_its_line():
+    Path("rules.py").write_text("import sys\nsys.exit('usage: rules FILE')")
+    with pytest.raises(InputError, match=r"rules\.py:2: importing maze raised SystemExit: usage"):
+        load_task(*MODEL, env="maze:Maze")
