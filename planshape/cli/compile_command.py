@@ -8,9 +8,7 @@ import click
 from planshape import limits
 from planshape.cli.answers import json_option
 from planshape.options import checked
-from planshape.shaping import potential
-from planshape.shaping.display.outline import Item, outline
-from planshape.shaping.plan_file import MEASURES, dumps
+from planshape.shaping import MEASURES, potential
 from planshape.text import count
 
 if TYPE_CHECKING:
@@ -61,7 +59,8 @@ def command(
 
     Leave out PROBLEM if one file holds both definitions.
     """
-    from planshape.shaping.compiler import compile
+    from planshape.shaping.compiler import compile  # Here, so that `--help` starts quickly.
+    from planshape.shaping.plan_file import dumps
 
     checked("gamma", gamma)
     if base is not None:
@@ -77,6 +76,8 @@ def command(
 
 
 def _describe(plan: "CompiledPlan") -> Iterator[str]:
+    from planshape.shaping.display.outline import outline
+
     quality = "optimal" if plan.optimal else "not shown to be optimal"
     source = "your own" if plan.planner == "user" else f"planner: {plan.planner}"
     yield f"A plan of {count(len(plan.plan), 'action')}, cost {plan.cost}, {quality} ({source})."
@@ -87,20 +88,23 @@ def _describe(plan: "CompiledPlan") -> Iterator[str]:
     yield from _table(
         ["subgoal", "after", "action", "achieved when"],
         [
-            [each.ids, _after(each), each.action, " ".join(each.conditions)]
+            [each.ids, _listed(each.after), each.action, " ".join(each.conditions)]
             for each in outline(plan.subgoals)
         ],
     )
     yield from _table(
         ["landmark", "after", "reached when"],
-        [[each.ids, _after(each), " ".join(each.conditions)] for each in outline(plan.landmarks)],
+        [
+            [each.ids, _listed(each.after), " ".join(each.conditions)]
+            for each in outline(plan.landmarks)
+        ],
     )
     if plan.progress == "distance":
         yield f"\nProgress is distance: the goal is {count(plan.size, 'action')} from the start."
 
 
-def _after(item: Item) -> str:
-    return (" " if all(map(str.isdigit, item.after)) else ", ").join(item.after) or "-"
+def _listed(parents: list[str]) -> str:
+    return (" " if all(map(str.isdigit, parents)) else ", ").join(parents) or "-"
 
 
 def _table(header: list[str], rows: list[list[str]]) -> Iterator[str]:

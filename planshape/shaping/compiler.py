@@ -22,9 +22,9 @@ from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import Solution, plan_cost, solve
+from planshape.shaping import MEASURES
 from planshape.shaping.graph import subgoal_graph
 from planshape.shaping.plan import CompiledPlan
-from planshape.shaping.plan_file import MEASURES
 from planshape.shaping.potential import GAMMA, KINDS, broken_conditions
 
 

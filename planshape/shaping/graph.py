@@ -25,20 +25,23 @@ def subgoal_graph(
 ) -> tuple[Subgoal, ...]:
     order = PartialOrder(roles)
     waits_for, implied = order.for_tracker(_implied_predecessors(graph, order, deadline))
+    totals = order.gathering.totals
+    consumes, raises = order.gathering.consumes(), order.gathering.raises()
     shared: dict[Ids, Ids] = {}  # Equal lists of predecessors are held once.
     return tuple(
         Subgoal(
             id=number,
-            action=plan[order.positions[number]].name,
+            action=plan[roles.kept[number]].name,
             condition=order.conditions[number],
             after=shared.setdefault(order.parents[number], order.parents[number]),
-            supplies=tuple(order.links[number]),
+            supplies=tuple(order.supplies[number]),
             skippable=order.is_new[number],
             implies=implies,
             except_for=except_for,
-            gathers=(order.gathers[number],) if number in order.gathers else (),
-            consumes=order.consumes(number),
+            gathers=(totals[number],) if number in totals else (),
+            consumes=consumes.get(number, ()),
             waits_for=shared.setdefault(waits_for[number], waits_for[number]),
+            raises=raises.get(number, ()),
         )
         for number, (implies, except_for) in enumerate(shortened(implied))
     )
@@ -59,10 +62,11 @@ def _implied_predecessors(graph: Relaxation, order: PartialOrder, deadline: Dead
     for number, condition in enumerate(nodes):
         for operator in (each for node in condition for each in graph.achievers[node]):
             marks[operator] |= 1 << number
-    first_gatherers = {fluent: number for number, (fluent, _) in reversed(order.gathers.items())}
-    for fluent, number in first_gatherers.items():
+    totals = order.gathering.totals
+    first_gatherers = {fluent: number for number, (fluent, _) in reversed(totals.items())}
+    for fluent in first_gatherers.keys() - order.gathering.mixed:
         for operator in graph.raisers.get(fluent, ()):
-            marks[operator] |= 1 << number
+            marks[operator] |= 1 << first_gatherers[fluent]
     passed = graph.unavoidable({}, marks, deadline)
 
     def passed_by(condition: Iterable[int]) -> int:
@@ -73,7 +77,7 @@ def _implied_predecessors(graph: Relaxation, order: PartialOrder, deadline: Dead
         ways = [graph.operators[each].inputs for each in graph.raisers.get(fluent, ())]
         usable = [passed_by(way) for way in ways if all(node in passed for node in way)]
         rising[fluent] = reduce(and_, usable or [0])
-    for number, (fluent, _) in order.gathers.items():
+    for number, (fluent, _) in totals.items():
         implied[number] = rising[fluent]
     return list(map(and_, implied, order.ancestors))
 

@@ -12,7 +12,7 @@ from planshape.options import check_choice
 from planshape.pddl.model import Model
 from planshape.pddl.reader import read_model
 from planshape.pddl.source import Source
-from planshape.shaping import plan_file
+from planshape.shaping import MEASURES, plan_file
 from planshape.shaping.labels import Signature
 from planshape.shaping.measures.by_landmarks import LandmarkProgress
 from planshape.shaping.measures.by_subgoals import PlanProgress
@@ -100,7 +100,7 @@ class CompiledPlan:
 
     def with_progress(self, name: str) -> "CompiledPlan":
         """The same task and plan, under another measure of progress."""
-        check_choice("measure of progress", name, plan_file.MEASURES)
+        check_choice("measure of progress", name, MEASURES)
         return self._with_progress(name, None, Deadline())
 
     def _with_progress(

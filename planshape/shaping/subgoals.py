@@ -8,7 +8,7 @@ from planshape.atoms import Atom
 from planshape.bitsets import mask_of, members
 from planshape.pddl.literals import Literal, holds
 from planshape.pddl.numeric import Fluent, is_comparison, spell
-from planshape.planning.deordering.bounds import Amounts
+from planshape.planning.deordering.bounds import Amounts, Rises
 
 FEW = 4
 """A list of this many implied subgoals is not worth shortening."""
@@ -43,6 +43,8 @@ class Subgoal:
 
     To be valid, `after` must share out a resource in one way. A tracker accepts any way.
     """
+    raises: Rises = field(default=(), repr=False)
+    """What it adds to each total. Only in a plan that gets a resource in several ways."""
 
     def __post_init__(self) -> None:
         if self.waits_for is None:

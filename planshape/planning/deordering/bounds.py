@@ -10,6 +10,8 @@ from planshape.pddl.numeric import Arithmetic, Comparison, Expression, Fluent, N
 
 Amounts = tuple[tuple[Fluent, Number], ...]
 """Resources, each with an amount."""
+Rises = tuple[tuple[Fluent, Number, Number], ...]
+"""Resources, each with its total before and after an action."""
 
 
 class Signed(NamedTuple):

@@ -2,15 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from operator import or_
 
 from planshape.bitsets import close_and_reduce, members
 from planshape.pddl.literals import Literal, holds, negate
-from planshape.pddl.numeric import Fluent
-from planshape.planning.deordering.bounds import Amounts, Signed
+from planshape.planning.deordering.gathering import Gathering
 from planshape.planning.deordering.gauges import courses
-from planshape.planning.deordering.roles import GOAL, Link, Roles
-from planshape.planning.deordering.trace import TracedAction
+from planshape.planning.deordering.roles import GOAL, Roles, Supply
 
 
 class PartialOrder:
@@ -23,12 +20,8 @@ class PartialOrder:
     """
 
     def __init__(self, roles: Roles) -> None:
-        trace, init = roles.trace, roles.init
-        self.positions = roles.kept
-        """Each one's index in the plan."""
-        actions = [trace.actions[time] for time in self.positions]
-        numbers = {time: number for number, time in enumerate(self.positions)}
-        self.links: list[list[Link]] = [
+        numbers = {time: number for number, time in enumerate(roles.kept)}
+        self.supplies: list[list[Supply]] = [
             [
                 (literal, GOAL if to is GOAL else numbers[to])
                 for literal, to in roles.supplies.get(time, ())
@@ -36,138 +29,111 @@ class PartialOrder:
             ]
             for time in numbers
         ]
-        first_made: dict[Literal, int] = {}
-        for time, action in reversed(list(enumerate(trace.actions))):
-            first_made |= {literal: time for literal in action.makes if not holds(literal, init)}
-        offers = [roles.offers.get(time, []) for time in numbers]
-        new = [
-            {each for each in offers[n] if first_made.get(each) == t} for t, n in numbers.items()
-        ]
-        self.gathers = roles.resources.gathers({n for n in numbers.values() if new[n]})
-        """For those that are recognised by a resource: it, and its total."""
+        offers = [{*roles.offers.get(time, ())} for time in numbers]
+        new = _new_literals(roles)
+        self.gathering = Gathering(roles.actions, roles.resources, new)
+        totals = self.gathering.totals
         self.conditions = [
-            () if number in self.gathers else tuple(sorted(new[number] or {*offers[number]}))
-            for number in numbers.values()
+            () if number in totals else tuple(sorted(new.get(number, own)))
+            for number, own in enumerate(offers)
         ]
-        self.is_new = [bool(each) or number in self.gathers for number, each in enumerate(new)]
+        self.is_new = [number in new or number in totals for number in numbers.values()]
         """Whether the condition, or the total, is met in no earlier state of the plan."""
-        # What a tracker waits for, before resources are considered.
-        if trace.failure:
+        self._awaited = [0] * len(numbers)
+        """The predecessors that a tracker waits for, before resources are considered."""
+        if roles.trace.failure:
             self._awaited = [(1 << number) - 1 for number in numbers.values()]
         else:
-            self._awaited = _LiteralOrder(actions, offers, self.links).telling_apart(
-                self.conditions
-            )
-        self._gatherers: defaultdict[Fluent, int] = defaultdict(int)
-        for number, (fluent, _) in self.gathers.items():
-            self._gatherers[fluent] |= 1 << number
-        self._stocks = {each: roles.resources.stocks[Signed(each)] for each in self._gatherers}
-        orders = self._awaited.copy(), self._add_gauges(roles), roles.resources.order(self._stocks)
-        self._before = [a | b | c if b or c else a for a, b, c in zip(*orders, strict=False)]
-        self.ancestors, self.parents = close_and_reduce(self._before)
+            self._tell_apart(self._order_by_literals(roles, offers))
+        before = [*self._awaited, 0]  # The numbers also order the goal, which comes last.
+        self._order_by_gauges(roles, before)
+        for stock in roles.resources.stocks.values():
+            stock.order(before)
+        for number, earlier in self.gathering.alike.items():
+            before[number] |= earlier
+        self._awaits_all = not totals and before[:-1] == self._awaited
+        self.ancestors, self.parents = close_and_reduce(before[:-1])
 
-    def _add_gauges(self, roles: Roles) -> list[int]:
-        """Give comparisons to the actions with no other evidence. Returns the gauges' order."""
-        goal = len(self.positions)
-        before = [0] * (goal + 1)
-        compared = 0
-        for course in courses(roles.actions, roles.trace.values, roles.gauges):
-            course.order(before)
-            for number, condition, is_new in course.conditions(roles.movers):
-                if not self.conditions[number] and number not in self.gathers:
-                    self.conditions[number], self.is_new[number] = condition, is_new
-                    compared |= 1 << number
-            for supplier, literal, consumer in course.links():
-                if compared >> supplier & 1:
-                    self.links[supplier].append((literal, GOAL if consumer == goal else consumer))
-        # An action with evidence of its own need not wait for others that have theirs.
-        for number in range(goal) if compared else ():
-            self._awaited[number] |= before[number] & (-1 if compared >> number & 1 else compared)
-        return before
+    def for_tracker(self, implied: list[int]) -> tuple[list[tuple[int, ...]], list[int]]:
+        """The predecessors that a tracker waits for, and those implied, counting resources."""
+        if self._awaits_all:
+            return self.parents, implied
+        return self.gathering.for_tracker(self._awaited, implied)
 
-    def consumes(self, number: int) -> Amounts:
-        """What an action uses up of the resources that are counted."""
-        stocks = sorted(self._stocks.items())
-        return tuple((fluent, each.uses[number]) for fluent, each in stocks if number in each.uses)
-
-    def for_tracker(self, implied: Sequence[int]) -> tuple[list[tuple[int, ...]], list[int]]:
-        """The predecessors that a tracker waits for, and those implied, counting resources.
-
-        An action waits only for the amount that it and its own predecessors need, not for what
-        its rivals do. A total waits only for what it implies: it counts however it was reached.
-        """
-        if self._before == self._awaited and not self.gathers:
-            return self.parents, list(implied)
-        ancestors: list[int] = []
-        spent: list[int] = []  # For each action, the gathering that it has certainly used up.
-        for number, awaited in enumerate(self._awaited):
-            gone = 0
-            if gather := self.gathers.get(number):
-                awaited = gone = self._gatherers[gather[0]] & (1 << number) - 1
-            awaited |= implied[number]
-            stocks = [each for each in self._stocks.items() if number in each[1].needs]
-            earlier = 0
-            while True:  # More predecessors consume more, which may take more gathering.
-                while rest := awaited & ~earlier:
-                    latest = rest.bit_length() - 1
-                    earlier |= ancestors[latest] | 1 << latest
-                    gone |= spent[latest]
-                for fluent, stock in stocks:
-                    serving = stock.serving(number, earlier) & self._gatherers[fluent]
-                    awaited |= serving
-                    gone |= serving if number in stock.uses else 0
-                if not awaited & ~earlier:
-                    break
-            ancestors.append(earlier)
-            spent.append(gone)
-        return close_and_reduce(ancestors)[1], list(map(or_, implied, spent))
-
-
-class _LiteralOrder:
-    """The order that literals need. `before[i]` has a bit for each predecessor of action i."""
-
-    def __init__(
-        self,
-        actions: Sequence[TracedAction],
-        offers: Sequence[Sequence[Literal]],
-        links: Sequence[Sequence[Link]],
-    ) -> None:
-        self._makers: defaultdict[Literal, int] = defaultdict(int)
-        self.before = [0] * len(actions)
+    def _order_by_literals(
+        self, roles: Roles, offers: Sequence[set[Literal]]
+    ) -> defaultdict[Literal, int]:
+        """Order each link, and all that could break it. Returns the makers of each literal."""
+        before = self._awaited
+        makers: defaultdict[Literal, int] = defaultdict(int)
         readers: defaultdict[Literal, int] = defaultdict(int)
-        for number, action in enumerate(actions):
+        for number, action in enumerate(roles.actions[:-1]):
             for literal in offers[number]:
-                self.before[number] |= self._makers[negate(literal)]
-            for _, consumer in links[number]:
+                before[number] |= makers[negate(literal)]
+            for _, consumer in self.supplies[number]:
                 if consumer is not GOAL:
-                    self.before[consumer] |= 1 << number
+                    before[consumer] |= 1 << number
             for literal in action.makes:
-                self.before[number] |= readers[negate(literal)]
-                self._makers[literal] |= 1 << number
+                before[number] |= readers[negate(literal)]
+                makers[literal] |= 1 << number
             for literal in action.needs:
                 readers[literal] |= 1 << number
+        return makers
 
-    def telling_apart(self, conditions: Sequence[Sequence[Literal]]) -> list[int]:
+    def _tell_apart(self, makers: defaultdict[Literal, int]) -> None:
         """Add the order that lets a tracker tell actions with the same effect apart.
 
         If a plan enters the hall twice, the first visit must not be credited for the second. So
         any other action that could meet a condition too early keeps its place in the plan.
         """
-        ancestors, parents = close_and_reduce(self.before)
+        before = self._awaited
+        ancestors, parents = close_and_reduce(before)
         later = [1 << number for number in range(len(parents))]
         for number in reversed(range(len(parents))):
             for parent in parents[number]:
                 later[parent] |= later[number]
-        for number, condition in enumerate(conditions):
+        for number, condition in enumerate(self.conditions):
             options = []
             for literal in condition:
-                undoer = (self._makers[negate(literal)] & (1 << number) - 1).bit_length() - 1
+                undoer = (makers[negate(literal)] & (1 << number) - 1).bit_length() - 1
                 undone = ancestors[undoer] if undoer >= 0 else 0
-                options.append((self._makers[literal] & ~later[number] & ~undone, undoer))
+                options.append((makers[literal] & ~later[number] & ~undone, undoer))
             rivals, undoer = min(options, key=lambda each: each[0].bit_count(), default=(0, 0))
             for rival in members(rivals):
                 if rival > number:
-                    self.before[rival] |= 1 << number
+                    before[rival] |= 1 << number
                 else:
-                    self.before[undoer] |= 1 << rival
-        return self.before
+                    before[undoer] |= 1 << rival
+
+    def _order_by_gauges(self, roles: Roles, before: list[int]) -> None:
+        """Add the gauges' order, and give comparisons to the actions with no other evidence."""
+        goal, compared = len(self.conditions), 0
+        order = [0] * len(before)
+        for course in courses(roles.actions, roles.trace.values, roles.gauges):
+            course.order(order)
+            for number, condition, is_new in course.conditions(roles.movers):
+                if not self.conditions[number] and number not in self.gathering.totals:
+                    self.conditions[number], self.is_new[number] = condition, is_new
+                    compared |= 1 << number
+            for supplier, literal, to in course.links():
+                if compared >> supplier & 1:
+                    self.supplies[supplier].append((literal, GOAL if to == goal else to))
+        for number, earlier in enumerate(order[:goal]):
+            if earlier:
+                before[number] |= earlier
+                # An action with evidence of its own need not wait for others that have theirs.
+                self._awaited[number] |= earlier if compared >> number & 1 else earlier & compared
+
+
+def _new_literals(roles: Roles) -> dict[int, list[Literal]]:
+    """The kept actions that offer literals which have never held before, with those literals."""
+    first_made: dict[Literal, int] = {}
+    for time, action in enumerate(roles.trace.actions):
+        for literal in action.makes:
+            if literal not in first_made and not holds(literal, roles.init):
+                first_made[literal] = time
+    return {
+        number: own
+        for number, time in enumerate(roles.kept)
+        if (own := [each for each in {*roles.offers.get(time, ())} if first_made.get(each) == time])
+    }

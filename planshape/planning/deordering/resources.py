@@ -6,9 +6,9 @@ numbered in the plan's order, with the goal as the last, and sets of them are bi
 """
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, pairwise
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 from operator import or_
 
 from planshape.pddl.numeric import Fluent, Number, Values
@@ -94,9 +94,8 @@ class Stock:
             before[number] |= self.first[count]
             if use := self.uses.get(number, 0):
                 for reserve, earlier in readers.items():
-                    before[number] |= (
-                        0 if reserve.is_met(self.totals[count] - used - use) else earlier
-                    )
+                    if not reserve.is_met(self.totals[count] - used - use):
+                        before[number] |= earlier
             if need := self.needs.get(number):
                 readers[need._replace(limit=need.limit - use)] |= 1 << number
 
@@ -112,7 +111,6 @@ class Resources:
     def __init__(
         self, actions: Sequence[TracedAction], values: Values, gauges: set[Fluent], keep_all: bool
     ) -> None:
-        self._actions = actions
         changers = defaultdict(list)
         needs: defaultdict[Signed, dict[int, Bound]] = defaultdict(dict)
         for number, action in enumerate(actions):
@@ -132,37 +130,10 @@ class Resources:
         self.suppliers: set[int] = set()
         """The actions that give a resource, or make room, that a later one needs."""
         self.targets: defaultdict[int, dict[Fluent, Number]] = defaultdict(dict)
+        """For those that give a resource, the total that each must reach."""
         for (resource, sign), stock in self.stocks.items():
             every = dict(zip(stock.producers, stock.totals[1:], strict=True))
             for number, total in (every if keep_all else stock.targets()).items():
                 self.suppliers.add(number)
                 if isinstance(resource, str) and sign > 0:
                     self.targets[number][resource] = total
-
-    def gathers(self, excluded: Container[int]) -> dict[int, tuple[Fluent, Number]]:
-        """The total that shows each producer to be done.
-
-        Of several products, take the one that the fewest kinds of action give, as a by-product
-        does not say which of them ran. Then take the one that is needed most often.
-        """
-        needed = Counter(fluent for totals in self.targets.values() for fluent in totals)
-        ranks = {}
-        for fluent, times in needed.items():
-            producers = (self._actions[each] for each in self.stocks[Signed(fluent)].producers)
-            ranks[fluent] = len({(*each.changes.items(),) for each in producers}), -times, fluent
-        return {
-            number: min(totals.items(), key=lambda pair: ranks[pair[0]])
-            for number, totals in sorted(self.targets.items())
-            if number not in excluded
-        }
-
-    def order(self, counted: Container[Fluent]) -> list[int]:
-        """Each action's predecessors. The producers of a `counted` resource keep their order."""
-        before = [0] * len(self._actions)
-        for (expression, sign), stock in self.stocks.items():
-            stock.order(before)
-            for earlier, later in (
-                pairwise(stock.producers) if sign > 0 and expression in counted else ()
-            ):
-                before[later] |= 1 << earlier
-        return before

@@ -15,7 +15,7 @@ MOST_ROUNDS = 30
 conversions that leads nowhere loses one action a round, which would take quadratic time."""
 
 GOAL = None
-Link = tuple[Literal, int | None]
+Supply = tuple[Literal, int | None]
 """A literal, and the action that it is supplied to, or `GOAL`."""
 
 
@@ -74,9 +74,9 @@ class Roles:
             self.gauges = gauges_in(actions, self.gauges | {name for name, by in changes if by})
 
 
-def _supplies(trace: Trace, init: Label, acting: Container[int]) -> dict[int, list[Link]]:
+def _supplies(trace: Trace, init: Label, acting: Container[int]) -> dict[int, list[Supply]]:
     """What each action supplies. A need is supplied by the action since which it has held."""
-    supplies: defaultdict[int, list[Link]] = defaultdict(list)
+    supplies: defaultdict[int, list[Supply]] = defaultdict(list)
     since: dict[Literal, int] = {}
     for time, action in enumerate([*trace.actions, trace.goal]):
         for literal in action.needs:
