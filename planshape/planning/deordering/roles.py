@@ -28,7 +28,7 @@ class Roles:
 
     def __init__(self, trace: Trace, init: Label) -> None:
         self.trace, self.init = trace, init
-        self.kept = list(range(len(trace.actions)))
+        self.kept = list(range(len(trace.actions) - 1))
         for rounds in count():
             self.supplies = _supplies(trace, init, set(self.kept))
             self.offers = {time: [each for each, _ in own] for time, own in self.supplies.items()}
@@ -37,7 +37,7 @@ class Roles:
                 self.offers = _changes(trace.actions, init) | self.offers
                 moves = (time for time in self.kept if any(trace.actions[time].changes.values()))
                 self.kept = sorted({*self.offers, *moves})
-            self.actions = [*(trace.actions[time] for time in self.kept), trace.goal]
+            self.actions = [trace.actions[time] for time in [*self.kept, -1]]
             """The kept actions, then the goal. Resources and gauges number them by this list."""
             numeric = self._sort_numbers(keep_all=bool(trace.failure) or rounds > MOST_ROUNDS)
             self._numeric_suppliers = [self.kept[number] for number in numeric]
@@ -78,10 +78,10 @@ def _supplies(trace: Trace, init: Label, acting: Container[int]) -> dict[int, li
     """What each action supplies. A need is supplied by the action since which it has held."""
     supplies: defaultdict[int, list[Supply]] = defaultdict(list)
     since: dict[Literal, int] = {}
-    for time, action in enumerate([*trace.actions, trace.goal]):
+    for time, action in enumerate(trace.actions):
         for literal in action.needs:
             if literal in since:
-                consumer = time if time < len(trace.actions) else GOAL
+                consumer = time if time + 1 < len(trace.actions) else GOAL
                 supplies[since[literal]].append((literal, consumer))
         for literal in action.makes if time in acting else ():
             if _turns_true(literal, since, init):

@@ -5,10 +5,10 @@ disjunction is replaced by the option that held, a derived atom by the basic lit
 and a conditional effect by the literals that made it fire, or kept it from firing.
 """
 
-import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 from planshape.atoms import Atom
@@ -29,6 +29,7 @@ from planshape.planning.grounding.ground_task import (
     Condition,
     GroundEffect,
     GroundTask,
+    Update,
 )
 from planshape.planning.search.space import State, StateSpace
 
@@ -49,11 +50,11 @@ class TracedAction(NamedTuple):
 
 class Trace(NamedTuple):
     actions: tuple[TracedAction, ...]
-    goal: TracedAction
+    """The plan's, and then the goal as an action with no effect."""
     values: Values
     """The numbers at the start."""
     failure: "tuple[int, TracedState] | None"
-    """The first action that does not apply, and the state there. The goal comes after the last."""
+    """The first action that does not apply, and the state there."""
 
 
 class TracedState:
@@ -62,44 +63,47 @@ class TracedState:
     def __init__(
         self, space: StateSpace, state: State, changed_at: dict[Atom, list[int]], now: int
     ):
-        self._space = space
-        self._truth = space.truth(state)
+        self._task = space.task
+        self.is_true = space.truth(state)
         self.values = space.values(state)
         self._changed_at = changed_at
         self._now = now
-        self._ranks = {atom: rank for rank, atom in enumerate(space.derived(state))}
+        derived = space.derived(state) if space.task.definitions else ()
+        self._ranks = dict(zip(derived, count()))
 
-    def holds(self, condition: Condition, below: float = math.inf) -> bool:
-        """With `below`, only atoms derived before that rank count, so none rests on itself."""
-        return condition.holds(lambda literal: self.is_true(literal, below))
-
-    def is_true(self, literal: Literal, below: float = math.inf) -> bool:
-        return self._truth(literal) and self._ranks.get(literal, -1) < below
+    def holds(self, condition: Condition) -> bool:
+        return condition.holds(self.is_true)
 
     def reasons(self, condition: Condition) -> list[Literal]:
         """Basic literals that hold now, and that are enough to make the condition hold."""
-        task = self._space.task
+        if not (condition.choices or self._task.definitions):
+            return [*filter(self.is_true, condition.literals)]
         found: dict[Literal, None] = {}
-        waiting = [(condition, math.inf)]
-        for current, below in waiting:
-            for literal in current.literals:
-                if literal not in found and self.is_true(literal, below):
-                    found[literal] = None
-                    waiting += self._unfold(literal) if task.is_derived(literal) else []
+        waiting = [(condition, self.is_true)]
+        for current, counts in waiting:
+            for literal in filter(counts, current.literals):
+                if literal not in found and self._task.is_derived(literal):
+                    waiting += self._unfold(literal)
+                found[literal] = None
             for choice in current.choices:
-                if options := [option for option in choice if self.holds(option, below)]:
-                    waiting.append((min(options, key=self._last_change), below))
-        return [literal for literal in found if not task.is_derived(literal)]
+                if options := [option for option in choice if option.holds(counts)]:
+                    waiting.append((min(options, key=self._last_change), counts))
+        return [literal for literal in found if not self._task.is_derived(literal)]
 
     def reasons_either_way(self, condition: Condition) -> list[Literal]:
         """The reasons why the condition holds, or else why it does not."""
         return self.reasons(condition if self.holds(condition) else condition.negated())
 
-    def _unfold(self, derived: Literal) -> list[tuple[Condition, float]]:
-        bodies = self._space.task.definitions.get(atom_of(derived), [])
+    def _unfold(self, derived: Literal) -> list[tuple[Condition, Callable[[Literal], bool]]]:
+        """The conditions behind a derived literal, each with a test for the literals that count."""
+
+        def came_first(literal: Literal) -> bool:  # So that no atom is a reason for itself.
+            return self.is_true(literal) and self._ranks.get(literal, -1) < self._ranks[derived]
+
+        bodies = self._task.definitions.get(atom_of(derived), [])
         if is_negative(derived):
-            return [(body.negated(), math.inf) for body in bodies]
-        return [(Condition((), (tuple(bodies),)), self._ranks[derived])]
+            return [(body.negated(), self.is_true) for body in bodies]
+        return [(Condition((), (tuple(bodies),)), came_first)]
 
     def _last_change(self, option: Condition) -> int:
         """When an option's atoms last changed. Relying on the oldest orders the fewest actions."""
@@ -113,10 +117,13 @@ def trace_plan(task: GroundTask, plan: Sequence[Action]) -> Trace:
     conditions = [*(action.precondition for action in plan), task.goal]
     needs = list(map(TracedState.reasons, states, conditions))
     _pin_conditional_effects(plan, states, needs)
-    actions = map(_traced, plan, needs, states, states[1:])
-    goal = _traced(Action("goal", task.goal, (), 0), needs[-1], states[-1], states[-1])
+    makes = [*map(_made, plan, states), ()]
+    actions = [*map(TracedAction, map(tuple, map(dict.fromkeys, needs)), makes)]
+    if task.is_numeric:
+        updates = [*(action.updates for action in plan), ()]
+        actions = [*map(_with_numbers, actions, updates, states, [*states[1:], states[-1]])]
     failures = ((time, now) for time, now in enumerate(states) if not now.holds(conditions[time]))
-    return Trace(tuple(actions), goal, task.values, next(failures, None))
+    return Trace(tuple(actions), task.values, next(failures, None))
 
 
 def _states(space: StateSpace) -> list[TracedState]:
@@ -131,29 +138,27 @@ def _states(space: StateSpace) -> list[TracedState]:
     return states
 
 
-def _traced(
-    action: Action, needs: list[Literal], now: TracedState, after: TracedState
+def _with_numbers(
+    action: TracedAction, updates: Sequence[Update], now: TracedState, after: TracedState
 ) -> TracedAction:
-    updates = [update for update in action.updates if now.holds(update.condition)]
+    """Turn the comparisons among an action's needs into bounds, and add what its updates did."""
+    updates = [update for update in updates if now.holds(update.condition)]
     reads = {fluent for update in updates for fluent in fluents_in(update.amount)}
     literals, bounds = [], list[Bound]()
-    for literal in dict.fromkeys(needs):
+    for literal in action.needs:
         if not (comparison := comparison_of(atom_of(literal))):
             literals.append(literal)
         elif held := _holding(comparison, literal, now.values):
             bounds += bounds_of(held)
         else:
             reads.update(comparison.fluents)
-    if not (updates or bounds or reads):
-        return TracedAction(tuple(literals), _made(action, now))
     changes = {f: after.values.get(f, 0) - now.values.get(f, 0) for _, _, f, _ in updates}
     assigns = frozenset(
         fluent
         for _, operator, fluent, amount in updates
         if operator != "increase" or not isinstance(amount, Number)
     )
-    made = _made(action, now)
-    return TracedAction(tuple(literals), made, tuple(bounds), frozenset(reads), changes, assigns)
+    return TracedAction((*literals,), action.makes, (*bounds,), frozenset(reads), changes, assigns)
 
 
 def _holding(comparison: Comparison, literal: Literal, values: Values) -> Comparison | None:
@@ -166,10 +171,15 @@ def _holding(comparison: Comparison, literal: Literal, values: Values) -> Compar
 
 
 def _made(action: Action, now: TracedState) -> tuple[Literal, ...]:
-    fired = [change for change in action.effects if now.holds(change.condition)]
-    adds = dict.fromkeys(atom for change in fired for atom in change.adds)
-    deletes = dict.fromkeys(atom for change in fired for atom in change.deletes)
-    return (*adds, *(negate(atom) for atom in deletes if atom not in adds))
+    """The literals that an action sets. An atom that it both adds and deletes is added."""
+    made: dict[Atom, Literal] = {}
+    for condition, adds, deletes in action.effects:
+        if now.holds(condition):
+            for atom in adds:
+                made[atom] = atom
+            for atom in deletes:
+                made.setdefault(atom, negate(atom))
+    return tuple(made.values())
 
 
 def _pin_conditional_effects(
@@ -184,7 +194,7 @@ def _pin_conditional_effects(
             if change.condition is not ALWAYS:
                 for atom in change.adds + change.deletes:
                     touching[atom].append((time, change))
-    read = [literal for each in needs for literal in each]
+    read = [literal for each in needs for literal in each] if touching else []
     for literal in read:
         for time, (condition, _, _) in touching.pop(atom_of(literal), ()):
             reasons = states[time].reasons_either_way(condition)
