@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TypeVar
 
 from planshape.atoms import Atom
@@ -54,6 +55,12 @@ class Subgoal:
     def name(self) -> str:
         return self.action if self.condition else in_all(self.gathers)
 
+    @property
+    def changes(self) -> Amounts:
+        """What it `raises` each resource by, and as negative amounts what it `consumes`."""
+        gains = ((resource, after - before) for resource, before, after in self.raises)
+        return *gains, *((resource, -amount) for resource, amount in self.consumes)
+
     def holds(self, label: Container[Atom]) -> bool:
         """Whether its `condition` holds. Its totals depend on what else is achieved."""
         return all(holds(literal, label) for literal in self.condition)
@@ -85,8 +92,8 @@ _Node = TypeVar("_Node", bound=Subgoal | Landmark)
 
 
 def noun(fluent: Fluent) -> str:
-    """A resource's name in a sentence: `(wood)` is "wood"."""
-    return fluent[1:-1]
+    """A resource's name in a sentence: `(wood)` is "wood", and `(count log)` stays as it is."""
+    return fluent if " " in fluent else fluent[1:-1]
 
 
 def in_all(totals: Amounts) -> str:
@@ -103,17 +110,24 @@ def grouped(nodes: Iterable[_Node]) -> list[list[_Node]]:
     So is a run of one action that moves a number, such as twenty moves south.
     """
     groups: dict[object, list[_Node]] = {}
-    key: object = None
-    action = None
-    for node in nodes:
-        condition = node.condition if isinstance(node, Subgoal) else node.options[0]
-        before, action = action, None
-        if isinstance(node, Subgoal) and condition and all(map(is_comparison, condition)):
-            action = node.action
-        if action is None or action != before:
-            key = node.id if condition else node.gathers[0][0]
-        groups.setdefault(key, []).append(node)
+    for move, run in groupby(nodes, _move):
+        for place, node in enumerate(run):
+            if not (move and place):
+                group = groups.setdefault(_source(node) if node.gathers else node.id, [])
+            group.append(node)
     return list(groups.values())
+
+
+def _move(node: Subgoal | Landmark) -> str | None:
+    """Its action, if it is recognised by comparisons alone."""
+    if isinstance(node, Subgoal) and node.condition and all(map(is_comparison, node.condition)):
+        return node.action
+    return None
+
+
+def _source(node: Subgoal | Landmark) -> object:
+    """What it gathers, and how: money from fish and money from ore are two items."""
+    return node.gathers[0][0], isinstance(node, Subgoal) and node.changes
 
 
 def implied_sets(subgoals: Iterable[Subgoal]) -> list[int]:

@@ -1,15 +1,21 @@
 """A graph as people read it, in a table or a picture: five chops of wood are one item."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+from heapq import heappop, heappush
 from itertools import groupby
 from typing import NamedTuple
 
 from planshape.pddl.numeric import Fluent, spell
-from planshape.shaping.subgoals import Landmark, Subgoal, grouped, in_all, noun
+from planshape.shaping.subgoals import Ids, Landmark, Subgoal, grouped, in_all, noun
 
 MOST_RUNS = 3
 """An item whose ids fall into more runs than this shows only the first and the last."""
+
+
+_Group = Sequence[Subgoal | Landmark]
 
 
 class Item(NamedTuple):
@@ -26,15 +32,16 @@ class Item(NamedTuple):
 
 
 def outline(nodes: Sequence[Subgoal | Landmark]) -> list[Item]:
-    groups = grouped(nodes)
+    before = _predecessors(nodes)
+    groups = _needs_first(grouped(nodes), before)
     places = {node.id: place for place, group in enumerate(groups) for node in group}
-    awaited = {parent for node in nodes for parent in _predecessors(node)}
+    awaited = set[int]().union(*before)
     consumed: Counter[Fluent] = Counter()
     for node in nodes:
         consumed.update(dict(node.consumes))
     items = []
     for place, group in enumerate(groups):
-        parents = sorted({each for node in group for each in _predecessors(node)})
+        parents = sorted({each for node in group for each in before[node.id]})
         latest = {places[each]: nodes[each] for each in parents if places[each] != place}
         last = group[-1]
         if isinstance(last, Subgoal):
@@ -47,23 +54,47 @@ def outline(nodes: Sequence[Subgoal | Landmark]) -> list[Item]:
         for fluent, total in last.gathers:
             conditions.append(in_all(last.gathers))
             for_goal |= last.id not in awaited and total > consumed[fluent]
-        # Items may need each other, as seeds and crops do. Only the first need is drawn.
         earlier = tuple(sorted(each for each in latest if each < place))
-        after = sorted(map(_reference, latest.values()), key=str.isdigit)
+        after = _references(latest.values())
         items.append(Item(_ids(group), action, conditions, after, earlier, for_goal))
     return items
 
 
-def _predecessors(node: Subgoal | Landmark) -> tuple[int, ...]:
-    return node.waits_for if isinstance(node, Subgoal) else node.after
+def _predecessors(nodes: _Group) -> list[Ids]:
+    """A tracker's order, as it shows what each action needs. But a tracker waits for no one source
+    of a resource that has several, so such a plan is shown in the order that is valid."""
+    if any(isinstance(node, Landmark) or node.raises for node in nodes):
+        return [node.after for node in nodes]
+    return [node.waits_for for node in nodes if isinstance(node, Subgoal)]
 
 
-def _reference(node: Subgoal | Landmark) -> str:
-    amounts = (f"{spell(total)} {noun(fluent)}" for fluent, total in node.gathers)
-    return next(amounts, str(node.id))
+def _needs_first(groups: Sequence[_Group], before: Sequence[Ids]) -> list[_Group]:
+    """Put logs before planks, even if the first plank is made from a log that was there already.
+
+    Items that need each other, as seeds and crops do, keep the plan's order.
+    """
+    places = {node.id: place for place, group in enumerate(groups) for node in group}
+    sorter = TopologicalSorter[int]()
+    for place, group in enumerate(groups):
+        sorter.add(place, *{places[each] for node in group for each in before[node.id]} - {place})
+    with suppress(CycleError):
+        sorter.prepare()
+    order, ready = [], sorted(sorter.get_ready())
+    while ready:
+        order.append(heappop(ready))
+        sorter.done(order[-1])
+        for place in sorter.get_ready():
+            heappush(ready, place)
+    return [groups[place] for place in dict.fromkeys([*order, *range(len(groups))])]
 
 
-def _ids(group: Sequence[Subgoal | Landmark]) -> str:
+def _references(nodes: Collection[Subgoal | Landmark]) -> list[str]:
+    totals = dict(sorted(total for node in nodes for total in node.gathers))
+    amounts = [f"{spell(total)} {noun(fluent)}" for fluent, total in totals.items()]
+    return amounts + [str(node.id) for node in nodes if not node.gathers]
+
+
+def _ids(group: _Group) -> str:
     """Such as "8,11-14"."""
     numbered = groupby(enumerate(node.id for node in group), lambda pair: pair[1] - pair[0])
     runs = [[number for _, number in run] for _, run in numbered]
@@ -72,7 +103,7 @@ def _ids(group: Sequence[Subgoal | Landmark]) -> str:
     return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
-def _actions(group: Sequence[Subgoal | Landmark]) -> str:
+def _actions(group: _Group) -> str:
     first, *others = dict.fromkeys(node.action for node in group if isinstance(node, Subgoal))
     if others:
         return f"{first} and {len(group) - 1} more"

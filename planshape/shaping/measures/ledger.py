@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from planshape.pddl.literals import Numbers
 from planshape.pddl.numeric import Comparison, Fluent, Number
+from planshape.planning.deordering.bounds import Amounts
 from planshape.shaping.subgoals import Ids, Subgoal
-
-Changes = tuple[tuple[Fluent, Number], ...]
 
 
 class Clue(NamedTuple):
@@ -38,16 +37,13 @@ class Ledger:
         """For each resource and amount, the subgoals that add so much to its balance."""
         self.gains: dict[int, list[Clue]] = {}
         self.losses: dict[int, Clue] = {}
-        self._kinds: defaultdict[Changes, int] = defaultdict(int)
+        self._kinds: defaultdict[Amounts, int] = defaultdict(int)
         self._parts: dict[int, tuple[Fluent, Number]] = {}
         """How much of its resource each gatherer is needed for."""
         self._unneeded: dict[Fluent, Number] = {}
         """How much of its last batch of a resource the plan can do without."""
         for subgoal in subgoals:
-            changes = (
-                *((resource, after - before) for resource, before, after in subgoal.raises),
-                *((resource, -amount) for resource, amount in subgoal.consumes),
-            )
+            changes = subgoal.changes
             for resource, change in changes:
                 by_amount = self.entries[resource]
                 by_amount[-change] = by_amount.get(-change, 0) | 1 << subgoal.id
@@ -61,7 +57,7 @@ class Ledger:
     def _test(self, relation: str, resource: Fluent, change: Number) -> Comparison:
         return Comparison(relation, resource, self._starts.get(resource, 0) + change)
 
-    def _clues(self, subgoal: Subgoal, changes: Changes) -> Iterator[Clue]:
+    def _clues(self, subgoal: Subgoal, changes: Amounts) -> Iterator[Clue]:
         """From the best evidence to the least. Among equals, the largest effect explains most."""
         number, (resource, total) = subgoal.id, subgoal.gathers[0]
         before, after = next(rise[1:] for rise in subgoal.raises if rise[0] == resource)
