@@ -1,5 +1,6 @@
 """The command group, and the one place where answers, warnings and errors are printed."""
 
+import gc
 import io
 import json
 import os
@@ -44,6 +45,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A Windows code page has no γ, for example.
             stream.reconfigure(errors="backslashreplace")
+    if arguments is None and "compile" in given[:1]:
+        # Looking for cycles takes a tenth of its time. Training needs it, to keep memory flat.
+        gc.set_threshold(50_000)
     if as_json and arguments is None:
         # Until the process ends, so that C code and child processes cannot spoil the JSON either.
         out = os.fdopen(os.dup(1), "w")

@@ -15,7 +15,7 @@ from planshape.learning.settings import AGENTS, Settings
 from planshape.shaping.potential import KINDS
 
 if TYPE_CHECKING:
-    from planshape.tasks import Task
+    from planshape.tasks.task import Task
 
 
 _choice = partial(click.Choice, case_sensitive=False)
