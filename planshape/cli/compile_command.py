@@ -7,7 +7,6 @@ import click
 
 from planshape import limits
 from planshape.cli.answers import json_option
-from planshape.options import checked
 from planshape.shaping import MEASURES, potential
 from planshape.text import count
 
@@ -62,11 +61,8 @@ def command(
     from planshape.shaping.compiler import compile  # Here, so that `--help` starts quickly.
     from planshape.shaping.plan_file import dumps
 
-    checked("gamma", gamma)
-    if base is not None:
-        checked("base", base)
-    plan = compile(domain, problem, **options)
-    for warning in _warnings(plan, gamma, base):
+    plan = compile(domain, problem, gamma=gamma, base=base, **options)
+    for warning in _warnings(plan):
         click.echo(f"warning: {warning}", err=True)
     for path in filter(None, (options["output"], options["graph"])):
         click.echo(f"wrote {path}", err=True)
@@ -131,10 +127,8 @@ def _potentials(size: int, gamma: float, base: float | None) -> Iterator[str]:
         yield f"  linear: {lasting(size - 1, size)} after the last subgoal, more after earlier ones"
 
 
-def _warnings(plan: "CompiledPlan", gamma: float, base: float | None) -> Iterator[str]:
+def _warnings(plan: "CompiledPlan") -> Iterator[str]:
     if plan.flaw:
         yield f"your plan is not valid in the model, so its order is kept: {plan.flaw}"
     if plan.subgoals and not plan.size:
         yield f"'{plan.progress}' finds nothing to count in this task; use --progress plan"
-    for kind in potential.KINDS:
-        yield from potential.broken_conditions(kind, plan.size, gamma, base)

@@ -1,23 +1,17 @@
-"""Build the graphs that progress is counted on: a plan's subgoals, and a task's landmarks."""
+"""Build a plan's graph of subgoals."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import and_, or_
 
-from planshape.bitsets import close_and_reduce
-from planshape.limits import Allowance, Deadline
-from planshape.pddl.literals import negate
-from planshape.pddl.model import Model
+from planshape.limits import Deadline
 from planshape.pddl.numeric import is_comparison
 from planshape.planning.deordering.partial_order import PartialOrder
 from planshape.planning.deordering.roles import Roles
 from planshape.planning.grounding.ground_task import Action
-from planshape.planning.grounding.grounder import ground
-from planshape.planning.landmarks.finder import FoundLandmark, find_landmarks
 from planshape.planning.relaxation import Relaxation
-from planshape.shaping.measures.rules import Options
-from planshape.shaping.subgoals import Ids, Landmark, Subgoal, shortened
+from planshape.shaping.subgoals import Ids, Subgoal, shortened
 
 
 def subgoal_graph(
@@ -80,32 +74,3 @@ def _implied_predecessors(graph: Relaxation, order: PartialOrder, deadline: Dead
     for number, (fluent, _) in totals.items():
         implied[number] = rising[fluent]
     return list(map(and_, implied, order.ancestors))
-
-
-def landmark_graph(
-    model: Model, graph: Relaxation | None, deadline: Deadline
-) -> tuple[Landmark, ...]:
-    """The task's landmarks. If part of the goal can be undone, the whole goal is a last one."""
-    graph = graph or Relaxation(ground(model, Allowance(deadline)))
-    task = graph.task
-    goal = tuple(sorted({each for each in task.goal.literals if not task.is_derived(each)}))
-    if (found := find_landmarks(graph, deadline)) is None:
-        from planshape.planning.no_plan import why_no_plan
-
-        raise why_no_plan(model, graph)
-    if task.is_numeric:
-        from planshape.planning.landmarks.rungs import with_amounts
-
-        found = with_amounts(graph, found)
-    options: list[Options] = [tuple(zip(landmark.options)) or ((),) for landmark in found]
-    undoable = (graph.nodes.get(negate(literal)) for literal in goal)
-    is_whole = len(goal) > 1 and set(goal) == set(task.goal.literals) and not task.goal.choices
-    if found and is_whole and any(node and graph.achievers[node] for node in undoable):
-        options.append((goal,))
-        found.append(FoundLandmark(goal, (1 << len(found)) - 1))
-    _, parents = close_and_reduce([landmark.before for landmark in found])
-    goals = {((literal,),) for literal in goal}
-    return tuple(
-        Landmark(number, each, parents[number], each in goals, *found[number][2:])
-        for number, each in enumerate(options)
-    )

@@ -110,7 +110,7 @@ class CompiledPlan:
         if name == self.progress:
             return self
         from planshape.planning.search.distances import shortest_plan
-        from planshape.shaping.graph import landmark_graph
+        from planshape.shaping.landmark_graph import landmark_graph
 
         plan = replace(self, progress=name, landmarks=(), shortest=(), _model=self.model)
         if name == "landmarks":

@@ -25,7 +25,7 @@ MOST_RUNGS = 5
 """The most landmarks that one action may pass, where actions add very different amounts."""
 
 
-class _Ladder(NamedTuple):
+class _Growth(NamedTuple):
     """How a quantity rises: from `start`, by the `gains` of the actions that raise it."""
 
     start: Number
@@ -47,14 +47,14 @@ class _Climb(NamedTuple):
     """A landmark that needs a quantity raised to `target`."""
 
     quantity: Quantity
-    ladder: _Ladder
+    growth: _Growth
     target: Number
     resource: Fluent | None
     """The quantity, if it is one number of which there must simply be enough."""
 
 
 def with_amounts(graph: Relaxation, found: Sequence[FoundLandmark]) -> list[FoundLandmark]:
-    """The landmarks, with each comparison that rises by fixed amounts turned into a ladder."""
+    """The landmarks, with each comparison that rises by fixed amounts turned into rungs."""
     return _Amounts(graph, found).landmarks()
 
 
@@ -68,7 +68,7 @@ class _Amounts:
                 self.changers[fluent].add(number)
                 if operator != "increase" or not isinstance(amount, Number):
                     self.additive.discard(fluent)
-        self.ladders: dict[Quantity, _Ladder | None] = {}
+        self.growths: dict[Quantity, _Growth | None] = {}
         self.climbs = [self._climb(landmark) for landmark in found]
         self.claimed: set[int] = set()
         """Actions whose consumption is counted. One action may achieve several landmarks."""
@@ -94,21 +94,21 @@ class _Amounts:
         )
         return sum(gain for gain, condition in gains if gain > 0 or condition is ALWAYS)
 
-    def _ladder(self, quantity: Quantity) -> _Ladder | None:
-        if quantity not in self.ladders and self.additive.issuperset(dict(quantity)):
+    def _growth(self, quantity: Quantity) -> _Growth | None:
+        if quantity not in self.growths and self.additive.issuperset(dict(quantity)):
             actions = {action for fluent, _ in quantity for action in self.changers[fluent]}
             gains = {each: gain for each in actions if (gain := self._gain(each, quantity)) > 0}
             start = sum(weight * self.graph.task.values[fluent] for fluent, weight in quantity)
-            self.ladders[quantity] = _Ladder(start, gains) if gains else None
-        return self.ladders.get(quantity)
+            self.growths[quantity] = _Growth(start, gains) if gains else None
+        return self.growths.get(quantity)
 
     def _climb(self, landmark: FoundLandmark) -> _Climb | None:
         needs = self.graph.quantities.needs(landmark.options[0])
         for quantity, least in needs.items():
-            if (ladder := self._ladder(quantity)) and ladder.start < least:
+            if (growth := self._growth(quantity)) and growth.start < least:
                 (fluent, weight), *others = quantity
                 is_resource = weight == 1 and not others and len(needs) == 1
-                return _Climb(quantity, ladder, least, fluent if is_resource else None)
+                return _Climb(quantity, growth, least, fluent if is_resource else None)
         return None
 
     def _achievers(self, landmark: FoundLandmark) -> set[int]:
@@ -144,19 +144,19 @@ class _Amounts:
             for cost in self.costs:
                 used.update(cost)
             for fluent, total in totals.items():
-                ladder = self._ladder(((fluent, 1),))
-                assert ladder, "only a resource that can rise has a total"
+                growth = self._growth(((fluent, 1),))
+                assert growth, "only a resource that can rise has a total"
                 if fluent not in self.recipes:
-                    self.recipes[fluent] = self._least_use(ladder.gains)
-                count = ladder.fewest_actions(total)
+                    self.recipes[fluent] = self._least_use(growth.gains)
+                count = growth.fewest_actions(total)
                 used.update({each: count * use for each, use in self.recipes[fluent].items()})
             before = totals.copy()
             for fluent, use in used.items():
                 quantity = ((fluent, 1),)
                 left = {goal.get(quantity), quantities.floor(quantity)}
-                ladder = self._ladder(quantity)
+                growth = self._growth(quantity)
                 for total in (use + each for each in left if each is not None):
-                    if ladder and total > totals.get(fluent, ladder.start):
+                    if growth and total > totals.get(fluent, growth.start):
                         totals[fluent] = total
             if totals == before:
                 break
@@ -172,8 +172,8 @@ class _Amounts:
                 before = self._add(FoundLandmark(landmark.options, before), cost)
             replaced.append(before)
         for fluent, total in self.totals.items():
-            if ladder := self._ladder(quantity := ((fluent, 1),)):
-                self._add_rungs(_Climb(quantity, ladder, total, fluent), 0)
+            if growth := self._growth(quantity := ((fluent, 1),)):
+                self._add_rungs(_Climb(quantity, growth, total, fluent), 0)
         return self.result
 
     def _add(self, landmark: FoundLandmark, cost: dict[Fluent, Number]) -> int:
@@ -183,22 +183,22 @@ class _Amounts:
 
     def _add_rungs(self, climb: _Climb, before: int) -> int:
         """Add the rungs that every plan passes on the way to the target. Returns the last's bit."""
-        quantity, ladder, target, resource = climb
+        quantity, growth, target, resource = climb
         if resource:
-            rungs = ladder.rungs(self.totals[resource])
-            is_even = len(set(ladder.gains.values())) == 1
-            count = ladder.fewest_actions(target) if is_even else bisect_right(rungs, target)
+            rungs = growth.rungs(self.totals[resource])
+            is_even = len(set(growth.gains.values())) == 1
+            count = growth.fewest_actions(target) if is_even else bisect_right(rungs, target)
         else:  # The landmarks on this quantity are rungs already.
             own = {each.target for each in self.climbs if each and each.quantity == quantity}
-            rungs = [rung for rung in ladder.rungs(target) if rung not in own]
+            rungs = [rung for rung in growth.rungs(target) if rung not in own]
             count = len(rungs)
         placed = self.placed[quantity]
         for place in range(len(placed), count):
             rung, earlier = rungs[place], before | sum(placed[-1:])
             if resource:
-                is_one_more = not place or ladder.fewest_actions(
+                is_one_more = not place or growth.fewest_actions(
                     rungs[place - 1]
-                ) < ladder.fewest_actions(rung)
+                ) < growth.fewest_actions(rung)
                 cost = self.recipes[resource] if is_one_more else {}
                 placed.append(self._add(FoundLandmark((), earlier, ((resource, rung),)), cost))
             else:
