@@ -13,8 +13,8 @@ from steps import runs
 import planshape
 
 SEEDS = range(20)
-BUDGETS = {"gusts": 40_000, "kiln": 20_000, "warehouse": 500_000}
-BUDGET = 150_000
+BUDGETS = {"gusts": 40_000, "kiln": 20_000, "traffic": 100_000, "warehouse": 300_000}
+BUDGET = 60_000
 SOLVED = 0.9
 """The share of the best success seen on a world, with or without the plan, that solves it."""
 

@@ -40,6 +40,11 @@ def test_an_optimistic_start_makes_q_search():
     assert not run(task, "q", **settings).success
 
 
+def test_q_feels_the_default_potential_beside_a_step_cost():
+    """The best policy succeeds 0.91 of the time, and `q` at base 32 less than 0.3."""
+    assert run("warehouse", "q", regret=False).success >= 0.8
+
+
 @pytest.mark.parametrize("agent", ["q", "sarsa", "asgrl"])
 def test_a_corridor_is_walked_with_no_discount(agent):
     assert run(task_of(corridor(9), gamma=1), agent, steps=20_000).length == 9

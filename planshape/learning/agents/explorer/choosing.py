@@ -92,9 +92,9 @@ def _follow_values(sim: Sim, known: Knowledge, node: int) -> int:
     """Follow the hopeful values in practice, and otherwise curiosity until it runs out."""
     clock, learner, schedule = sim.clock[0], known.learner[0], known.schedule[0]
     if schedule.effort >= schedule.burst_end:
-        switched = begin_burst(schedule)
+        set_aside = begin_burst(schedule)
         set_prospects(known.graph, known.values, not schedule.ignores_plan)
-        if switched and clock.length and not learner.practising:
+        if set_aside and clock.length and not learner.practising:
             return GIVE_UP
     choice = best_choice(known.graph, known.values, node, learner.practising, clock)
     worths, slot = known.values.nodes, known.graph.nodes.records[node].row + choice

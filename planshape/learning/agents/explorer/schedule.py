@@ -47,8 +47,17 @@ def note_try(schedule: Record, earlier_tries: int, quota: int) -> None:
 
 
 @inline
+def note_rank(schedule: Record, rank: int) -> None:
+    """Progress ends a hedge at once."""
+    if rank > schedule.best_rank:
+        schedule.best_rank, schedule.last_gain = rank, schedule.effort
+        if schedule.ignores_plan:
+            schedule.burst_end = 0
+
+
+@inline
 def begin_burst(schedule: Record) -> bool:
-    """Decide whether the plan guides the next burst. True if that is a change."""
+    """Decide whether the plan guides the next burst. True if the plan has just been set aside."""
     schedule.burst_end = schedule.effort * (1 + tuning.BURST_SHARE) + tuning.SHORTEST_BURST
     before, deadline = schedule.ignores_plan, tuning.STALL_FACTOR * schedule.last_gain
     # Once the plan has led to success, the rest of the world matters as much as its last step.
@@ -56,7 +65,7 @@ def begin_burst(schedule: Record) -> bool:
     if schedule.best_rank and schedule.effort > deadline + tuning.PATIENCE:
         schedule.hedges += 1
         schedule.ignores_plan |= schedule.hedges % tuning.HEDGE_CYCLE != 0
-    return bool(schedule.ignores_plan != before)
+    return bool(schedule.ignores_plan and not before)
 
 
 @inline

@@ -6,7 +6,7 @@ from planshape.learning.agents.explorer.frontier import rescore, rescore_all
 from planshape.learning.agents.explorer.knowledge import Knowledge
 from planshape.learning.agents.explorer.learned_graph import observe, tries
 from planshape.learning.agents.explorer.routes import aim_at, forget_distances
-from planshape.learning.agents.explorer.schedule import note_try, round_has_stalled
+from planshape.learning.agents.explorer.schedule import note_rank, note_try, round_has_stalled
 from planshape.learning.agents.explorer.values import (
     allow_for,
     meet,
@@ -54,8 +54,7 @@ def arrive(sim: Sim, known: Knowledge) -> int:
     if node == unmet or (node != END and rank != standing.rank):
         standing.rank = known.values.nodes[node].rank = rank
         rescore(known.graph, known.frontier, node)
-        if rank > schedule.best_rank:
-            schedule.best_rank, schedule.last_gain = rank, schedule.effort
+        note_rank(schedule, rank)
         if not schedule.ignores_plan and standing.score > known.routes.router[0].aim:
             aim_at(known.routes, standing.score)
     return node

@@ -4,7 +4,7 @@ A bridge that was crossed once may have held by luck, and one that broke once ma
 a random world each node has three values, which treat a seldom tried action differently:
 
 - `assured` distrusts it. This decides the policy that is evaluated and saved.
-- `hopeful` expects it to lead to the plan's next step. Practice episodes follow this.
+- `hopeful` expects it to do well, the more so the further along the plan. Practice follows this.
 - `curiosity` ignores rewards, and measures the chance of getting to such an action soon, the more
   so the further along the plan it is. Exploring episodes follow this.
 
@@ -154,22 +154,21 @@ def best_choice(
 def set_prospects(graph: LearnedGraph, values: Values, guided: bool) -> None:
     """Say anew what an untried action is worth at each rank, and update the values to match.
 
-    Its hope is the best assured value up to one plan step further on. Its interest grows with its
-    rank if `guided`, and is the same everywhere if not.
+    At the top rank, its hope is the best value known anywhere. Its interest grows with its rank if
+    `guided`, and is the same everywhere if not.
     """
     prospects, oldest, count = values.prospects, graph.totals[0].oldest, graph.nodes.used[0].nodes
-    for prospect in prospects:
-        prospect.hope = values.sweeper[0].floor
+    best, top = values.sweeper[0].floor, 0
     for worth in values.nodes[oldest:count]:
-        prospect = prospects[max(0, worth.rank - RANKS_PER_STEP)]
-        prospect.hope = max(prospect.hope, worth.assured)
+        best, top = max(best, worth.assured), max(top, worth.rank)
         worth.hopeful, worth.curiosity = worth.assured, 0.0  # They converge faster from below.
     growth = min(
         tuning.INTEREST_PER_PLAN_STEP ** (1 / RANKS_PER_STEP),
         tuning.MOST_INTEREST ** (1 / len(prospects)),
     )
     for rank in range(len(prospects)):
-        prospects[rank].hope = max(prospects[rank].hope, prospects[max(0, rank - 1)].hope)
+        to_go = max(0, top - rank) / (top + RANKS_PER_STEP)
+        prospects[rank].hope = best - tuning.HOPE_SPREAD * to_go * abs(best)
         prospects[rank].interest = growth**rank if guided else 1.0
     for node in range(count - 1, oldest - 1, -1):  # Newest first, as values flow towards the start.
         _back_up(graph, values, node)
