@@ -42,7 +42,8 @@ def test_an_optimistic_start_makes_q_search():
 
 def test_q_feels_the_default_potential_beside_a_step_cost():
     """The best policy succeeds 0.91 of the time, and `q` at base 32 less than 0.3."""
-    assert run("warehouse", "q", regret=False).success >= 0.8
+    (found,) = planshape.train("warehouse", agent="q", regret=False)
+    assert found.success >= 0.8
 
 
 @pytest.mark.parametrize("agent", ["q", "sarsa", "asgrl"])
