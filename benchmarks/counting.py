@@ -14,7 +14,7 @@ SEEDS = range(5)
 """Each has its own map. The explorer was not tuned on this world."""
 
 SIZE, MOST_HELD, EPISODE_STEPS = 12, 9, 400
-BUDGETS = {"exponential": 150_000, "none": 1_500_000}
+BUDGETS = {"exponential": 100_000, "none": 600_000}
 MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))
 NEEDS = {"wood": None, "stone": "wood-pickaxe", "coal": "wood-pickaxe", "iron": "stone-pickaxe"}
 """Each resource, and the tool that gathering it needs."""

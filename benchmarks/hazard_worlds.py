@@ -1,6 +1,7 @@
 """Random, hazardous worlds, each with a correct plan of a few subgoals in a row.
 
-`REPORTED` was fixed before the explorer was tuned. Tuning uses `Mixture`, which draws its own maps.
+`REPORTED` was fixed before the explorer was tuned. Tuning used maps drawn by `Mixture`, and of the
+others only `Gusts`, for the constants of hope.
 """
 
 from itertools import product

@@ -10,7 +10,7 @@ import planshape
 from planshape.experiments.execution.one_run import train_one
 from planshape.learning.engine.table import TableCache
 from planshape.learning.settings import Settings
-from planshape.tasks import bundled_tasks
+from planshape.tasks.task_file import bundled_tasks
 
 SEEDS = range(10)
 """The explorer's constants were chosen on seeds from 100 up."""

@@ -70,11 +70,14 @@ MOST_BACKUPS_SAVED = 1 << 20
 DOUBT = 0.03
 """Imaginary failed tries added to each action, so that the final policy distrusts a lucky one."""
 
-OPTIMISM = 0.1
+OPTIMISM = 0.3
 """Imaginary successful tries added to each action, so that practice retries an unlucky one."""
 
 HOPE_SPREAD = 0.4
 """The share by which hope is lower at the plan's start, so that practice reaches its end."""
+
+HOPE_HALF_LIFE = 8
+"""Tries of an action that halve that share, so that the plan has no say in the final policy."""
 
 CURIOSITY_GAMMA = 0.95
 """Curiosity's own discount. It is low so that nearer tries come first, and values settle fast."""

@@ -81,9 +81,11 @@ def _action_values(
     weight = count - gamma * stays
     if not graph.totals[0].random:
         return assured / weight, 0.0, 0.0
+    fading = count / (count + tuning.HOPE_HALF_LIFE)
+    hope = prospect.hope + fading * (values.prospects[-1].hope - prospect.hope)
     return (
         (assured - abs(assured) * tuning.DOUBT / (count + tuning.DOUBT)) / weight,
-        (hopeful + tuning.OPTIMISM * prospect.hope) / (weight + tuning.OPTIMISM),
+        (hopeful + tuning.OPTIMISM * hope) / (weight + tuning.OPTIMISM),
         max(
             curiosity / (count - tuning.CURIOSITY_GAMMA * stays),
             prospect.interest / (1 + count) ** tuning.BOREDOM,
