@@ -1,8 +1,8 @@
 """Count a plan's resources: which actions gather them, and what order keeps enough in stock.
 
-A resource is a number that the plan changes only by fixed amounts, and compares only in sums. Every
-other number is a gauge, which gauges.py deals with. Actions are numbered in the plan's order, with
-the goal as the last, and sets of them are bit masks.
+A resource is a number that the plan changes only by fixed amounts, and of which it only ever needs
+enough, or room for more. Every other number is a gauge, which gauges.py deals with. Actions are
+numbered in the plan's order, with the goal as the last, and sets of them are bit masks.
 """
 
 from bisect import bisect_left, bisect_right
@@ -17,14 +17,25 @@ from planshape.planning.deordering.trace import TracedAction
 
 
 def gauges_in(actions: Sequence[TracedAction], known: Iterable[Fluent] = ()) -> set[Fluent]:
-    """The numbers that cannot be counted, given that the `known` ones are not."""
-    gauges = set(known).union(*(each.reads | each.assigns for each in actions))
-    compared = {bound.quantity for action in actions for bound in action.bounds}
-    gauges.update(*(each.fluents for each in compared if not each.weights))
-    together = [each.fluents for each in compared]
-    while shared := [each for each in together if each & gauges and each - gauges]:
+    """The numbers that are no resource, given that the `known` ones are not."""
+    gauges = set(known)
+    limited = set()
+    for action in actions:
+        gauges.update(action.reads, action.assigns)
+        for quantity, _, _ in action.bounds:
+            if _is_limit(quantity, action, is_goal=action is actions[-1]):
+                limited.add(frozenset(quantity.fluents))
+            elif quantity.sign < 0 or not isinstance(quantity.expression, str):
+                gauges |= quantity.fluents
+    while shared := [each for each in limited if each & gauges and each - gauges]:
         gauges.update(*shared)
     return gauges
+
+
+def _is_limit(quantity: Signed, action: TracedAction, is_goal: bool) -> bool:
+    """Whether it is an upper bound on a sum: the goal's, or that of a bag that the action fills."""
+    weights = quantity.weights
+    return max(weights.values(), default=0) < 0 and (is_goal or _change(weights, action) < 0)
 
 
 def _change(weights: Mapping[Fluent, Number], action: TracedAction) -> Number:
@@ -32,7 +43,7 @@ def _change(weights: Mapping[Fluent, Number], action: TracedAction) -> Number:
 
 
 class Stock:
-    """A resource along the plan, or another sum of which enough is needed, such as spare room.
+    """A resource along the plan, or the room left under an upper bound.
 
     The plan's producers serve its consumers first come, first served.
     """

@@ -60,14 +60,14 @@ class Roles:
         Dropping wood to make room raises no total by which to know it, so wood is then a gauge.
         """
         actions, values = self.actions, self.trace.values
-        changing = {number for number, each in enumerate(actions) if any(each.changes.values())}
+        changing = {n for n, each in enumerate(actions) if keep_all and any(each.changes.values())}
         with_literals = {number for number, time in enumerate(self.kept) if time in self.offers}
         self.gauges = gauges_in(actions)
         while True:
             self.resources = Resources(actions, values, self.gauges, keep_all)
             self.movers = gauge_suppliers(actions, values, self.gauges, keep_all)
-            needed = changing if keep_all else self.resources.suppliers
-            unknown = needed.difference(with_literals, self.resources.targets, self.movers)
+            needed = self.resources.suppliers.union(changing.difference(self.movers))
+            unknown = needed.difference(with_literals, self.resources.targets)
             if not unknown:
                 return needed.union(self.movers)
             changes = (pair for number in unknown for pair in actions[number].changes.items())
