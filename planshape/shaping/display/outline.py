@@ -8,6 +8,7 @@ from heapq import heappop, heappush
 from itertools import groupby
 from typing import NamedTuple
 
+from planshape.bitsets import close_and_reduce, mask_of
 from planshape.pddl.numeric import Fluent, spell
 from planshape.shaping.subgoals import Ids, Landmark, Subgoal, grouped, in_all, noun
 
@@ -61,11 +62,19 @@ def outline(nodes: Sequence[Subgoal | Landmark]) -> list[Item]:
 
 
 def _predecessors(nodes: _Group) -> list[Ids]:
-    """A tracker's order, as it shows what each action needs. But a tracker waits for no one source
-    of a resource that has several, so such a plan is shown in the order that is valid."""
-    if any(isinstance(node, Landmark) or node.raises for node in nodes):
+    """The valid order, but a consumer follows only the amount that it needs, not its rivals' too.
+
+    A tracker knows that amount, unless a resource has several sources.
+    """
+    subgoals = [node for node in nodes if isinstance(node, Subgoal)]
+    if all(each.waits_for == each.after for each in subgoals) or any(s.raises for s in subgoals):
         return [node.after for node in nodes]
-    return [node.waits_for for node in nodes if isinstance(node, Subgoal)]
+    before = []
+    for subgoal in subgoals:
+        uses = dict(subgoal.consumes).keys()
+        others = (each for each in subgoal.after if uses.isdisjoint(dict(nodes[each].gathers)))
+        before.append(mask_of([*subgoal.waits_for, *others]))
+    return close_and_reduce(before)[1]
 
 
 def _needs_first(groups: Sequence[_Group], before: Sequence[Ids]) -> list[_Group]:
