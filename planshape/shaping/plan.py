@@ -13,16 +13,16 @@ from planshape.pddl.model import Model
 from planshape.pddl.reader import read_model
 from planshape.pddl.source import Source
 from planshape.shaping import MEASURES, plan_file
-from planshape.shaping.labels import Signature
-from planshape.shaping.measures.by_landmarks import LandmarkProgress
-from planshape.shaping.measures.by_subgoals import PlanProgress
-from planshape.shaping.measures.progress import Progress
 from planshape.shaping.subgoals import Landmark, Subgoal
-from planshape.shaping.tracker import Tracker
 
+# Compiling loads no tracker, and tracking no planner: each method imports what it needs.
 if TYPE_CHECKING:
     from planshape.planning.relaxation import Relaxation
     from planshape.shaping.array_tracker import ArrayTracker
+    from planshape.shaping.goal import Goal
+    from planshape.shaping.labels import Signature
+    from planshape.shaping.measures.progress import Progress
+    from planshape.shaping.tracker import Tracker
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,10 @@ class CompiledPlan:
     _model: Model | None = field(default=None, repr=False, compare=False)
 
     @cached_property
-    def signature(self) -> Signature:
+    def signature(self) -> "Signature":
         """The names that a label may use, and what the plan asks about numbers."""
+        from planshape.shaping.labels import Signature
+
         signature = Signature(dict(self.arities), self.objects, dict(self.function_arities))
         if not signature.functions:
             return signature
@@ -80,7 +82,10 @@ class CompiledPlan:
         return len(counted[self.progress])
 
     @cached_property
-    def measure(self) -> Progress[Any]:
+    def measure(self) -> "Progress[Any]":
+        from planshape.shaping.measures.by_landmarks import LandmarkProgress
+        from planshape.shaping.measures.by_subgoals import PlanProgress
+
         if self.progress == "distance":
             from planshape.shaping.measures.by_distance import DistanceProgress
 
@@ -89,7 +94,16 @@ class CompiledPlan:
             return LandmarkProgress(self.landmarks)
         return PlanProgress(self.subgoals)
 
-    def tracker(self) -> Tracker:
+    @cached_property
+    def goal(self) -> "Goal":
+        """The problem's goal, as a test on labels."""
+        from planshape.shaping.goal import Goal
+
+        return Goal(self.model, self.subgoals)
+
+    def tracker(self) -> "Tracker":
+        from planshape.shaping.tracker import Tracker
+
         return Tracker(self.measure, self.signature)
 
     def array_tracker(self) -> "ArrayTracker":

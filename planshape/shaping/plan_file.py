@@ -106,7 +106,7 @@ def _fields(progress: object) -> _Fields:
     arities, nodes = ("a table of arities", _arities), ("a list", _of_type(list))
     return {
         "plan": actions,
-        "cost": ("a cost", lambda n: _checked(n, type(n) in (int, float) and 0 <= n < math.inf)),
+        "cost": ("a cost", lambda n: _checked(n, type(n) in (int, float) and abs(n) < math.inf)),
         "optimal": ("true or false", _of_type(bool)),
         "planner": text,
         "flaw": ("text or null", _of_type(str, type(None))),
