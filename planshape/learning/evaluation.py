@@ -7,11 +7,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from planshape.learning.agents.base import Agent
-from planshape.learning.engine.arrays import Array, grown, record_type, single
-from planshape.learning.engine.jit import Kernel
+from planshape.learning.engine.arrays import Array, Record, grown, record_type, single
+from planshape.learning.engine.jit import Kernel, inline
 from planshape.learning.engine.nodes import Nodes, Room, find
 from planshape.learning.engine.simulation import Simulation
 from planshape.learning.engine.stepping import (
@@ -20,6 +18,7 @@ from planshape.learning.engine.stepping import (
     act,
     close_episode,
     episode_over,
+    has_succeeded,
     proceed,
     request,
 )
@@ -48,8 +47,17 @@ BLACK_BOX_SHARE = 0.5
 BLACK_BOX_EXTRA = 0.25
 """Extra evaluation steps after the first goal, as a share of the budget, to date `solved_at`."""
 
-TALLY = record_type(regret="f8", squared_regret="f8", episode_regret="f8", work_left="f8")
-"""`regret` and `squared_regret` are sums over the checkpoint's finished episodes."""
+TALLY = record_type(
+    success="f8",  # These six are sums over the checkpoint's finished episodes.
+    reward="f8",
+    discounted="f8",
+    length="f8",
+    regret="f8",
+    squared_regret="f8",
+    episode_regret="f8",
+    tolerated_regret="f8",
+    work_left="f8",
+)
 
 
 class FrozenPolicy(NamedTuple):
@@ -58,6 +66,37 @@ class FrozenPolicy(NamedTuple):
     shortfalls: Array
     """See `RegretMeter`. It is empty where the optimum is not known."""
     tally: Array
+
+
+@inline
+def _is_near(threshold: float, total: float, squares: float, count: int) -> bool:
+    """Whether a sample's mean is within two standard errors of `threshold`."""
+    mean = total / count
+    return (mean - threshold) ** 2 < 4 * (squares / count - mean**2) / count
+
+
+@inline
+def _is_close_call(tally: Record, count: int) -> bool:
+    return _is_near(SOLVED, tally.success, tally.success, count) or _is_near(
+        tally.tolerated_regret, tally.regret, tally.squared_regret, count
+    )
+
+
+@inline
+def _count_episode(sim: Sim, tally: Record) -> None:
+    """Add up the episode that has just ended, and pause if there have been enough."""
+    clock = sim.clock[0]
+    tally.success += has_succeeded(sim)
+    tally.reward += clock.total
+    tally.discounted += clock.discounted
+    tally.length += clock.length
+    tally.regret += tally.episode_regret
+    tally.squared_regret += tally.episode_regret**2
+    tally.episode_regret = 0
+    close_episode(sim)
+    is_decided = clock.episodes % EPISODES == 0 and not _is_close_call(tally, clock.episodes)
+    if is_decided or not clock.used_chance or tally.work_left < 0:
+        clock.last_episode = clock.episodes
 
 
 @Kernel
@@ -72,28 +111,11 @@ def _follow(sim: Sim, frozen: FrozenPolicy) -> tuple[int, int, int]:
             shortfall = frozen.shortfalls[sim.states[clock.state].row + choice]
             lost = shortfall.if_cut if episode_over(sim) else shortfall.if_chosen
             tally.episode_regret += clock.discount * lost
-        if not episode_over(sim):
+        if episode_over(sim):
+            _count_episode(sim, tally)
+        else:
             act(sim, choice)
-            continue
-        close_episode(sim)
-        tally.regret += tally.episode_regret
-        tally.squared_regret += tally.episode_regret**2
-        tally.episode_regret = 0
-        if not clock.used_chance or tally.work_left < 0:
-            clock.last_episode = clock.episodes
     return request(sim)
-
-
-@Kernel
-def _means(episodes: Array) -> tuple[float, float, float, float]:
-    success = reward = discounted = length = 0.0
-    for episode in episodes:
-        success += episode.success
-        reward += episode.reward
-        discounted += episode.discounted
-        length += episode.length
-    count = len(episodes)
-    return success / count, reward / count, discounted / count, length / count
 
 
 class Evaluator:
@@ -114,6 +136,8 @@ class Evaluator:
         self._training, self._regret_meter = training, training.table.regret_meter
         self._episode_steps, self._is_out_of_memory = task.episode_steps, is_out_of_memory
         self._tally = single(TALLY)
+        optimum = abs(self._regret_meter.optimal_value) if self._regret_meter else 0.0
+        self._tolerated_regret = SAMPLED_TOLERANCE * optimum
         self._steps_trained = self._longest_episode = 0
         self._extra_steps = BLACK_BOX_EXTRA * budget_steps
 
@@ -124,47 +148,30 @@ class Evaluator:
 
     def evaluate(self, agent: Agent, last: bool) -> Checkpoint | None:
         """The agent's checkpoint, or None if evaluation has no steps to spare for an episode."""
-        simulation, training = self.simulation, self._training
+        simulation, clock, steps = self.simulation, self.simulation.clock, self._training.steps
         self._agent, self._nodes = agent, agent.freeze()
-        simulation.clock["episodes"] = self._tally["regret"] = self._tally["squared_regret"] = 0
-        cut = min(self._episode_steps, max(SHORTEST_CUT, training.steps))
-        simulation.clock["episode_limit"] = cut
+        work = self._work_allowed(steps, last)
+        self._tally[0] = (0, 0, 0, 0, 0, 0, 0, self._tolerated_regret, work)
+        clock["episodes"] = clock["used_chance"] = 0
+        clock["episode_limit"] = min(self._episode_steps, max(SHORTEST_CUT, steps))
         if isinstance(simulation.table, BlackBoxTable):
             self._evaluate_on_black_box(last)
-        else:
-            self._evaluate_on_world(last)
+        elif work > 0:
+            self._run_until(MOST_EPISODES)
         if not (count := simulation.episodes):
             return None
-        regret = max(0.0, self._tally["regret"].item() / count) if self._regret_meter else np.nan
-        success, reward, discounted, length = _means(simulation.log[:count])
-        progress = training.steps, training.episodes
-        return Checkpoint(*progress, count, success, reward, discounted, length, regret)
+        success, reward, discounted, length, regret = [x / count for x in self._tally.item()[:5]]
+        regret = max(0.0, regret) if self._regret_meter else math.nan
+        episodes = self._training.episodes
+        return Checkpoint(steps, episodes, count, success, reward, discounted, length, regret)
 
-    def _evaluate_on_world(self, last: bool) -> None:
-        tally, steps = self._tally[0], self._training.steps
-        tally["work_left"] += WORK_PER_STEP_TRAINED * (steps - self._steps_trained)
-        tally["work_left"] += WORK_PER_CHECKPOINT
-        self._steps_trained = steps
+    def _work_allowed(self, steps: int, last: bool) -> float:
+        """What earlier checkpoints left over or overspent carries on to the next."""
         if last:
-            tally["work_left"] = WORK_AT_THE_END + WORK_PER_STEP_TRAINED * steps
-        self.simulation.clock["used_chance"] = False
-        for episodes in range(EPISODES, MOST_EPISODES + 1, EPISODES):
-            if not (tally["work_left"] > 0 and self._run_until(episodes) and self._is_close_call()):
-                return
-
-    def _is_close_call(self) -> bool:
-        """Whether success or regret is within two standard errors of its threshold."""
-        count, tally = self.simulation.episodes, self._tally[0]
-
-        def is_near(threshold: float, total: float, squares: float) -> bool:
-            variance = squares / count - (total / count) ** 2
-            return bool(count > 1 and (total / count - threshold) ** 2 < 4 * variance / count)
-
-        successes = self.simulation.log["success"][:count].sum()
-        optimum = abs(self._regret_meter.optimal_value) if self._regret_meter else 0.0
-        return is_near(SOLVED, successes, successes) or is_near(
-            SAMPLED_TOLERANCE * optimum, tally["regret"], tally["squared_regret"]
-        )
+            return WORK_AT_THE_END + WORK_PER_STEP_TRAINED * steps
+        trained, self._steps_trained = steps - self._steps_trained, steps
+        left: float = self._tally.item()[-1]
+        return left + WORK_PER_CHECKPOINT + WORK_PER_STEP_TRAINED * trained
 
     def _evaluate_on_black_box(self, last: bool) -> None:
         """Run episodes while even the longest so far would fit in the allowance."""

@@ -18,8 +18,8 @@ def greedy_policy(agent: Agent, evaluation: Simulation, signature: Signature | N
     nodes = agent.freeze()
     records = nodes.records[1 : nodes.used["nodes"][0]]
     trained, state_numbers = _renumbered(records["state"])
-    others = np.setdiff1d(np.flatnonzero(evaluation.visits["count"]), trained)
-    others = others[table.states["width"][others] > 0].tolist()
+    met = set(np.flatnonzero(evaluation.visits["count"]).tolist()) - set(trained.tolist())
+    others = [state for state in met if table.states["width"][state]]
     others.sort(key=lambda state: repr(table.observation(state)))
     states = np.array([*trained.tolist(), *others], np.int64)
 
@@ -29,13 +29,14 @@ def greedy_policy(agent: Agent, evaluation: Simulation, signature: Signature | N
     moves = tracking.known_moves()
     labels, label_numbers = _renumbered(np.append(moves[:, 1], table.states["label"][states]))
     moves[:, 1] = label_numbers[: len(moves)]
-    starts = [np.flatnonzero(each.visits["started"]) for each in (training, evaluation)]
-    is_start = np.isin(states, np.concatenate(starts))
+    is_start = np.zeros(len(table.states), bool)
+    for simulation in training, evaluation:
+        is_start[np.flatnonzero(simulation.visits["started"])] = True
     chosen = actions(records["state"], records["best"])
     return Policy(
         observations=[table.observation(state) for state in states.tolist()],
         labels=[sorted(table.labels[label]) for label in labels.tolist()],
-        states=np.column_stack([label_numbers[len(moves) :], is_start, actions(states, 0)]),
+        states=np.column_stack([label_numbers[len(moves) :], is_start[states], actions(states, 0)]),
         choices=np.column_stack([state_numbers, records["memory"], chosen]),
         moves=moves,
         memories=agent.memories()[: len(tracking.states), None],

@@ -14,7 +14,6 @@ from planshape.learning.engine.stepping import (
     EPISODE,
     NEEDS_OUTCOME,
     NEEDS_TRACKER,
-    PAUSED,
     VISITS,
     Sim,
 )
@@ -61,6 +60,8 @@ class Simulation:
             frozen=frozen,
         )
         self.clock = self._clock[0]
+        # Views of two fields that Python reads often, and far faster than through the record.
+        self._steps, self._episodes = self._clock["steps"], self._clock["episodes"]
         self.visits = np.zeros(0, VISITS)
         self.log = np.zeros(0, EPISODE)
         self.journal = np.zeros(0, CHANGE)
@@ -69,21 +70,23 @@ class Simulation:
 
     @property
     def steps(self) -> int:
-        return int(self.clock["steps"])
+        steps: int = self._steps.item()
+        return steps
 
     @property
     def episodes(self) -> int:
-        return int(self.clock["episodes"])
+        episodes: int = self._episodes.item()
+        return episodes
 
     def advance(self, actor: Actor, last_step: int = FOREVER, last_episode: int = FOREVER) -> int:
         """Run for a short stretch towards these limits. Returns why the kernel stopped."""
         table, tracking, fill = self.table, self.tracking, self._fill
         self.clock["last_episode"] = last_episode
         last_step = min(last_step, self.steps + actor.stride)
-        version = None
-        for _ in range(_FILLS_PER_STRETCH):
+        version, fills = None, 0
+        while True:
             if version != table.version + tracking.version:
-                room = self._make_room(last_step)
+                room = self._make_room(last_step, last_episode)
                 sim, arrays = self.arrays(), actor.arrays_with(room)
                 resume = actor.kernel.compiled_for(sim, arrays)
                 version = table.version + tracking.version
@@ -95,7 +98,9 @@ class Simulation:
                 tracking.fill(row, column)
             else:
                 return int(need)
-        return PAUSED
+            fills += 1
+            if fills == _FILLS_PER_STRETCH:  # Pause once the step under way is complete.
+                last_step, version = min(last_step, self.steps + 1), None
 
     def arrays(self) -> Sim:
         table, tracking = self.table, self.tracking
@@ -103,14 +108,14 @@ class Simulation:
         records = self.visits, self.log, self.journal
         return Sim(self._clock, *world, tracking.moves, tracking.trackers, *records)
 
-    def _make_room(self, last_step: int) -> Room:
+    def _make_room(self, last_step: int, last_episode: int) -> Room:
         widest, steps = self.table.widest, self.steps
         room = Room(
             min(last_step - steps, _SLOTS_PER_STRETCH // widest + 1), len(self.table.states), widest
         )
         self.clock["last_step"] = steps + room.steps
         self.visits = grown(self.visits, room.states)
-        self.log = grown(self.log, self.episodes + room.arrivals)
+        self.log = grown(self.log, min(last_episode, self.episodes + room.arrivals))
         if len(self.journal):
             self.journal = grown(self.journal, int(self.clock["noted"]) + room.arrivals)
         return room
