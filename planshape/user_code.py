@@ -2,15 +2,17 @@
 
 import os
 import traceback
-from importlib.resources import files
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from planshape.errors import InputError, PlanshapeError
 
-BUNDLED_TASKS = f"{files('planshape.domains')}{os.sep}"
+BUNDLED_TASKS = f"{import_module('planshape.domains').__path__[0]}{os.sep}"
 _LIBRARY_FOLDERS = f"{Path(__file__).parent}{os.sep}", f"{Path(os.__file__).parent}{os.sep}"
 
 
+@cache
 def is_library_file(file: str) -> bool:
     """Whether the file is Python's, ours or an installed package's. A bundled task is a user's."""
     installed = "site-packages" in file or "dist-packages" in file

@@ -37,8 +37,11 @@ class BlackBox:
 
     Actions count from 0, and the env's own are `first_action` higher. Continuous observations need
     a `state` function if they are for a `tabular` learner. Otherwise they are rounded, which is
-    enough to inspect an episode. `copy` makes another box, around a fresh env.
+    enough to inspect an episode.
     """
+
+    copy: Callable[[], "BlackBox"]
+    """Makes another box, around a fresh env. The task that opens this box sets it."""
 
     def __init__(
         self,
@@ -47,12 +50,11 @@ class BlackBox:
         judge: Judge,
         state: StateFunction | None,
         tabular: bool,
-        copy: Callable[[], "BlackBox"],
     ) -> None:
         if state is not None and not callable(state):
             raise InputError(f"the state function must be a function, not {state!r:.80}")
         self.env, self.labelling, self.judge = env, labelling, judge
-        self._state, self._tabular, self.copy = state, tabular, copy
+        self._state, self._tabular = state, tabular
         self.name = self.env.spec.id if self.env.spec else type(self.env.unwrapped).__name__
         space = self.env.action_space
         if not isinstance(space, gym.spaces.Discrete):

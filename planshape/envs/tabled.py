@@ -1,6 +1,6 @@
 """Read a Gymnasium env's table of transitions as a world, so that it runs at compiled speed."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from itertools import cycle, islice
 from typing import Any
 
@@ -10,6 +10,7 @@ from planshape.atoms import Label
 from planshape.envs.blackbox import BlackBox, Env, is_toy_text
 from planshape.envs.labelling import Labelling
 from planshape.envs.world_env import WorldEnv
+from planshape.envs.wrappers.layers import wrappers_in
 from planshape.errors import InputError
 from planshape.shaping.success import Judge
 from planshape.traversal import breadth_first
@@ -35,12 +36,6 @@ _ACTION_NAMES = {
     "CliffWalkingEnv": "up right down left",
 }
 _CLIFF_SYMBOLS = str.maketrans("xoT", "@.*", " ")
-
-
-def wrappers(env: Env) -> Iterator[Env]:
-    while isinstance(env, gym.Wrapper):
-        yield env
-        env = env.env
 
 
 class ToyText(World[int]):
@@ -146,9 +141,9 @@ class TabledEnv(LabelledWorld):
 def has_table(env: Env) -> bool:
     """Whether the env is of a kind whose table can be read, with no `step` or `reset` replaced."""
     core: Any = env.unwrapped
-    if any(type(wrapper) not in _HARMLESS for wrapper in wrappers(env)):
+    if any(type(wrapper) not in _HARMLESS for wrapper in wrappers_in(env)):
         return False
-    if any({"step", "reset"} & vars(layer).keys() for layer in (*wrappers(env), core)):
+    if any({"step", "reset"} & vars(layer).keys() for layer in (*wrappers_in(env), core)):
         return False
     plain = is_toy_text(type(core).step) and is_toy_text(type(core).reset) and hasattr(core, "P")
     return type(core) is WorldEnv or (plain and not getattr(core, "fickle_passenger", False))

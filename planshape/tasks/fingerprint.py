@@ -9,7 +9,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from planshape.tasks.shipping import Shipper, global_generator_name
+from planshape.tasks.shipping import Shipper
 from planshape.tasks.user_modules import Modules, UserModules, imported_by, package_of
 from planshape.user_code import BUNDLED_TASKS
 from planshape.worlds.observation import in_stable_order
@@ -17,7 +17,7 @@ from planshape.worlds.observation import in_stable_order
 _UNCOUNTED = sys.stdlib_module_names | {"planshape", "__main__"}
 
 
-class Survey(Shipper):
+class Census(Shipper):
     """What `value` holds and its functions use. Code of the `named` modules counts by its name."""
 
     def __init__(self, value: object, named: Iterable[Any] = ()) -> None:
@@ -42,7 +42,7 @@ class Survey(Shipper):
         if type(part) is str:  # Pickle writes equal strings once or twice, as chance has it.
             self.strings.append(part)
             return 0
-        if part is self.unpicklable or global_generator_name(part):
+        if part is self.unpicklable or id(part) in self._global_names:
             return 0
         if type(part) in (set, frozenset):
             return in_stable_order(part)
@@ -64,19 +64,19 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
-def fingerprint(value: object, modules: UserModules, survey: Survey) -> str:
-    """A digest of `value`, which has this `survey`, and of the text of the modules that it uses.
+def fingerprint(value: object, modules: UserModules, census: Census) -> str:
+    """A digest of `value`, which has this `census`, and of the text of the modules that it uses.
 
     The text stands for the code that the task imported itself, unless that code uses a module of
     the caller's, which may have been changed in memory. All else counts by its pickle.
     """
     own = [each for each in modules.modules.values() if _file_of(vars(each))]
     borrowed = modules.borrowed()
-    files = set(map(_file_of, [*survey.namespaces, *map(vars, own + borrowed)])) - {""}
+    files = set(map(_file_of, [*census.namespaces, *map(vars, own + borrowed)])) - {""}
     texts = sorted(Path(file).read_bytes().splitlines() for file in files)
     if own and not borrowed:
-        survey = Survey(value, named=own)
-    return digest(os.urandom(16) if survey.unpicklable else survey.digest, texts)
+        census = Census(value, named=own)
+    return digest(os.urandom(16) if census.unpicklable else census.digest, texts)
 
 
 def _file_of(namespace: Mapping[str, Any]) -> str:

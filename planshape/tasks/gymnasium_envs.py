@@ -10,9 +10,9 @@ from gymnasium.envs import registration
 from gymnasium.envs.registration import EnvSpec
 
 from planshape.envs.blackbox import Env
-from planshape.envs.tabled import wrappers
+from planshape.envs.wrappers.layers import wrappers_in
 from planshape.errors import InputError, did_you_mean, require
-from planshape.tasks.fingerprint import Survey
+from planshape.tasks.fingerprint import Census
 from planshape.user_code import blame
 
 # Packages that register their envs only when imported, by how their IDs begin.
@@ -82,7 +82,7 @@ def set_time_limit(env: Env, steps: int | None) -> Env:
 
 
 def _time_limits(env: Env) -> list[Any]:
-    return [wrapper for wrapper in wrappers(env) if isinstance(wrapper, gym.wrappers.TimeLimit)]
+    return [wrapper for wrapper in wrappers_in(env) if isinstance(wrapper, gym.wrappers.TimeLimit)]
 
 
 def copy_env(env: Env) -> Env:
@@ -95,14 +95,14 @@ def copy_env(env: Env) -> Env:
 def check_copy(env: Env, functions: list[object]) -> None:
     """Refuse an env whose copy differs from it, or would be read through the original."""
     clone = copy_env(env)
-    layers = ([*wrappers(each), each.unwrapped] for each in (env, clone))
+    layers = ([*wrappers_in(each), each.unwrapped] for each in (env, clone))
     for layer, copied in zip(*layers, strict=False):
         # MuJoCo's and Atari's envs, for example, copy themselves by calling their constructor.
         if any(getattr(type(layer), h, None) is not getattr(object, h, None) for h in _COPY_HOOKS):
             for name, part in vars(layer).items():
-                if Survey(part).digest != Survey(vars(copied).get(name)).digest:
+                if Census(part).digest != Census(vars(copied).get(name)).digest:
                     raise InputError(f"a copy of {env} does not keep its `{name}`; {_COPY_ADVICE}")
-    if id(env.unwrapped) in Survey([clone, functions]).met:
+    if id(env.unwrapped) in Census([clone, functions]).met:
         raise InputError(
             f"a function of yours reads {env} itself, and runs use copies of it. Have a labeller "
             "read its `env` argument, and build wrappers in a function that makes a new env"

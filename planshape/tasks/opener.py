@@ -5,6 +5,7 @@ Gymnasium is imported only where it is used, so that a plain world starts withou
 
 import random
 import sys
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -13,9 +14,10 @@ from typing import TYPE_CHECKING, Any
 from planshape.errors import InputError
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.success import Judge
-from planshape.tasks.fingerprint import Survey, fingerprint
+from planshape.tasks.fingerprint import Census, fingerprint
+from planshape.tasks.shipping import global_generators
 from planshape.tasks.task import EPISODE_STEPS
-from planshape.tasks.world_code import WorldCode, is_env, overriding
+from planshape.tasks.world_code import GeneratorStates, WorldCode, is_env, overriding
 from planshape.worlds.checked import CheckedWorld
 
 if TYPE_CHECKING:
@@ -39,11 +41,10 @@ class Opener:
 
     def __call__(self, seed: int) -> "CheckedWorld | BlackBox":
         self.code.modules.publish()
-        for generator, state in self.code.generators:
-            generator.__setstate__(state)
+        _restore(self.code.generators)
         if self.is_stepped:
-            return self._own_box(seed)
-        return self._open(self._make(self.code, seed), seed)
+            return self._own_box(seed, _states(global_generators().values()))
+        return self._open(self._make(self.code, seed))
 
     def try_out(self) -> tuple[str, str]:
         """Start an episode, so that a mistake shows before any run does, and note what runs need.
@@ -53,27 +54,23 @@ class Opener:
         code, modules = self.code, self.code.modules
         imported = set(modules.modules)
         made = self._make(code, 0)
-        modules.late |= {name: modules.modules[name] for name in modules.modules.keys() - imported}
         with modules.active():
             if is_env(made):
                 self._examine(made)
-            rule = _start_episode(self._open(made, 0))
-            parts = [
-                code.maker,
-                code.functions,
-                code.parameters,
-                dict(sorted(modules.late.items())),
-            ]
-            survey = Survey(parts)
+            rule = _start_episode(self._open(made))
+        modules.late |= {name: modules.modules[name] for name in modules.modules.keys() - imported}
+        parts = [code.maker, code.functions, code.parameters, sorted(modules.late.items())]
+        with modules.active():
+            census = Census(parts)
             if "gymnasium" in sys.modules:
                 from planshape.tasks.gymnasium_envs import registrations
 
-                if entries := registrations(made, set(survey.strings)):
-                    code.registrations, survey = entries, Survey(parts := [parts, entries])
+                if entries := registrations(made, set(census.strings)):
+                    code.registrations, census = entries, Census(parts := [parts, entries])
         with modules.active():  # Again, so that the modules just imported are the task's.
-            digest = fingerprint(parts, modules, survey)
-        modules.late |= survey.late
-        code.generators = [(g, g.__getstate__()) for g in survey.met.values() if _is_generator(g)]
+            digest = fingerprint(parts, modules, census)
+        modules.late |= census.late
+        code.generators = _states(filter(_is_generator, census.met.values()))
         return rule, digest
 
     def _examine(self, env: Any) -> None:
@@ -93,18 +90,18 @@ class Opener:
             check_copy(env, code.functions)
         self.is_stepped = code.state is not None or not has_table(env)
         if code.is_users and not self.is_stepped:
-            with closing(self._box(code, 0)) as box:
+            with closing(self._box(code, self._make(code, 0))) as box:
                 self.is_stepped = not replays(box, self.episode_steps or EPISODE_STEPS)
 
     def _make(self, code: WorldCode, seed: int) -> Any:
         return code.make(seed=seed) if self.varies_with_seed else code.make()
 
-    def _open(self, made: Any, seed: int) -> "CheckedWorld | BlackBox":
+    def _open(self, made: Any) -> "CheckedWorld | BlackBox":
         code = self.code
         if is_env(made):
             from planshape.envs.tabled import TabledEnv
 
-            box = self._box(code, seed, made)
+            box = self._box(code, made)
             return box if self.is_stepped else TabledEnv(box)
         if code.state is not None:
             raise InputError("a state function is for a Gymnasium env; a world has its own states")
@@ -116,26 +113,40 @@ class Opener:
 
         return LabelledWorld(made, Labelling(code.labeller, self.plan, self.exact), judge)
 
-    def _own_box(self, seed: int) -> "BlackBox":
-        """A box that shares no code with any other."""
-        code = self.code.take()
+    def _own_box(self, seed: int, dice: GeneratorStates) -> "BlackBox":
+        """A box that shares no code with any other.
+
+        The global generators are set to `dice` while its env is made. So if the env draws its map
+        then, training and evaluation have the same one.
+        """
+        code, dice_now = self.code.take(), _states(global_generators().values())
         # When a copy's function imports one of the user's modules, it must find the copy of that.
-        own_modules = overriding(sys.modules, code.modules.late)
-        box = own_modules(self._box)(code, seed)
+        with_own_modules = overriding(sys.modules, code.modules.late)
+        _restore(dice)
+        box = self._box(code, with_own_modules(self._make)(code, seed))
+        _restore(dice_now)
+        box.copy = partial(self._own_box, seed, dice)
         for method in ("reset", "step") if code.modules.late else ():
-            setattr(box, method, own_modules(getattr(box, method)))
+            setattr(box, method, with_own_modules(getattr(box, method)))
         return box
 
-    def _box(self, code: WorldCode, seed: int, made: Any = None) -> "BlackBox":
+    def _box(self, code: WorldCode, env: Any) -> "BlackBox":
         from planshape.envs.blackbox import BlackBox
         from planshape.envs.labelling import Labelling
         from planshape.tasks.gymnasium_envs import copy_env, set_time_limit
 
-        env = self._make(code, seed) if made is None else made
         env = set_time_limit(copy_env(env) if env is code.maker else env, self.episode_steps)
         labelling = Labelling(code.labeller, self.plan, self.exact)
-        judge, another = Judge(code.success, self.plan), partial(self._own_box, seed)
-        return BlackBox(env, labelling, judge, code.state, self.tabular, another)
+        return BlackBox(env, labelling, Judge(code.success, self.plan), code.state, self.tabular)
+
+
+def _states(generators: Iterable[Any]) -> GeneratorStates:
+    return [(each, each.__getstate__()) for each in generators]
+
+
+def _restore(states: GeneratorStates) -> None:
+    for generator, state in states:
+        generator.__setstate__(state)
 
 
 def _is_generator(thing: object) -> bool:

@@ -22,7 +22,7 @@ import cloudpickle
 from planshape.tasks.user_modules import is_library, users_modules
 
 _LOCKS = {type(make()): make for make in (threading.Lock, threading.RLock)}
-_GLOBAL_GENERATORS = {"random": "_inst", "numpy.random.mtrand": "_rand"}
+_GLOBAL_GENERATORS = ("random:_inst", "numpy.random.mtrand:_rand")
 _IMPORT_MACHINERY = {"__builtins__", "__loader__", "__spec__"}
 # A class's methods may use a set of its own instances, which cannot be rebuilt without these.
 _NEEDED_FIRST = ("__new__", "__hash__", "__eq__")
@@ -47,12 +47,10 @@ class Parcel:
         return Unpickler(io.BytesIO(self.data)).load()
 
 
-def global_generator_name(part: object) -> str | None:
-    """`part`'s name, if it is the generator behind `random.choice` or `numpy.random.choice`."""
-    for module, name in _GLOBAL_GENERATORS.items():
-        if module in sys.modules and part is getattr(sys.modules[module], name):
-            return f"{module}:{name}"
-    return None
+def global_generators() -> dict[str, Any]:
+    """Those behind `random.choice` and `numpy.random.choice`, by name, if they are loaded."""
+    loaded = (name for name in _GLOBAL_GENERATORS if name.partition(":")[0] in sys.modules)
+    return {name: resolve_name(name) for name in loaded}
 
 
 class Shipper(cloudpickle.Pickler):  # type: ignore[misc]
@@ -60,6 +58,7 @@ class Shipper(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(stream)
         self.unpicklable: list[object] = []
         """Such as an open connection. The pickle refers to each by its place here."""
+        self._global_names = {id(each): name for name, each in global_generators().items()}
 
     def dump(self, value: object) -> None:
         users = users_modules(dict(sys.modules))
@@ -92,7 +91,7 @@ class Shipper(cloudpickle.Pickler):  # type: ignore[misc]
             return _LOCKS[type(part)], ()
         if type(part) is weakref.ref and part() is not None:
             return weakref.ref, (part(),)
-        if name := global_generator_name(part):  # Each run seeds it, which would miss a copy.
+        if name := self._global_names.get(id(part)):  # A run seeds these, and not copies of them.
             return resolve_name, (name,)
         try:
             reduce = self.dispatch_table.get(type(part))

@@ -186,8 +186,11 @@ def imported_by(code: CodeType, namespace: Mapping[str, Any], load: bool = True)
 
 
 def _imports(code: CodeType, package: str | None) -> Iterator[str]:
-    steps = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
-    for level, members, statement in zip(steps, steps[1:], steps[2:], strict=False):
+    """The full name of each module that the code, or code inside it, may import."""
+    has_import = dis.opmap["IMPORT_NAME"] in code.co_code[::2]  # Disassembling is slow.
+    listing = dis.get_instructions(code) if has_import else ()
+    lines = [each for each in listing if each.opname != "EXTENDED_ARG"]
+    for level, members, statement in zip(lines, lines[1:], lines[2:], strict=False):
         if statement.opname == "IMPORT_NAME":
             with suppress(ImportError):
                 name = resolve_name("." * level.argval + statement.argval, package)

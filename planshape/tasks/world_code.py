@@ -15,6 +15,9 @@ from planshape.tasks.shipping import Call, Parcel
 from planshape.tasks.user_modules import UserModules
 from planshape.user_code import blame
 
+GeneratorStates = Sequence[tuple[Any, object]]
+"""Random generators, each with a state."""
+
 _TRUSTED = ("planshape.", "gymnasium.envs.toy_text.")
 
 
@@ -30,7 +33,7 @@ class WorldCode:
     success: Any = None
     registrations: Mapping[str, Any] = field(default_factory=dict)
     """The entries of Gymnasium's registry that `maker` uses, which a worker may lack."""
-    generators: Sequence[tuple[Any, object]] = ()
+    generators: GeneratorStates = ()
     """Each random generator that the code holds, and the state to start a run with."""
     _unused: Parcel | None = None
     """The code as it was before its first env ran."""
@@ -63,9 +66,10 @@ class WorldCode:
         except (Exception, SystemExit) as error:
             raise blame(f"{name}()", error) from error
         if not _is_made(made):
+            cause = "; if it has the old gym API, convert it" if hasattr(made, "step") else ""
             raise InputError(
                 f"{name}() gave {made!r:.80}, which is neither a Gymnasium env "
-                "nor a world, as it has no `outcomes`"
+                f"nor a world, as it has no `outcomes`{cause}"
             )
         return made
 

@@ -1,8 +1,9 @@
 """Maps drawn as text: one character a cell."""
 
-from importlib.resources import files
+from pathlib import Path
 
 from planshape.errors import InputError
+from planshape.user_code import BUNDLED_TASKS
 
 Cell = tuple[int, int]
 """(row, column), from the top left."""
@@ -58,4 +59,4 @@ def _check_row(number: int, row: str, width: int, allowed: str) -> None:
 
 
 def bundled_map(task: str) -> str:
-    return files("planshape.domains").joinpath(task, "map.txt").read_text(encoding="utf-8")
+    return Path(BUNDLED_TASKS, task, "map.txt").read_text(encoding="utf-8")

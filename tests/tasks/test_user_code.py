@@ -378,6 +378,22 @@ def test_a_function_imported_from_a_global_generator_follows_its_seed_in_a_copy(
     assert len(rewards) == 1
 
 
+@pytest.mark.parametrize("module", ["random", "numpy.random"])
+def test_an_env_that_draws_its_map_has_the_same_one_in_evaluation(module):
+    draws = f"    def __init__(self):\n        self.map = random()\nfrom {module} import random"
+    Path("hall.py").write_text(CORRIDOR + draws)
+    box = load_task(*MODEL, env="hall:Corridor").open(0)
+    import_module(module).random()
+    assert box.copy().env.map == box.env.map
+
+
+def test_a_module_that_reset_imports_by_a_computed_name_reaches_a_worker():
+    Path("level_1.py").write_text("PAY = 4")
+    loads = "global rules; rules = __import__(f'level_{1}'); return 0,"
+    Path("hall.py").write_text(CORRIDOR.replace("return 0,", loads))
+    assert in_a_worker(load_task(*MODEL, env="hall:Corridor")) == [4]
+
+
 def test_a_module_that_exits_is_named_with_its_line():
     Path("rules.py").write_text("import sys\nsys.exit('usage: rules FILE')")
     with pytest.raises(InputError, match=r"rules\.py:2: importing maze raised SystemExit: usage"):
