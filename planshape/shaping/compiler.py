@@ -23,9 +23,9 @@ from planshape.planning.grounding.instances import Instances
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.solve import Solution, plan_cost, solve
 from planshape.shaping import MEASURES
-from planshape.shaping.graph import subgoal_graph
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.potential import GAMMA, KINDS, broken_conditions
+from planshape.shaping.subgoal_graph import subgoal_graph
 
 
 def compile(

@@ -38,6 +38,7 @@ class Ledger:
         self.gains: dict[int, list[Clue]] = {}
         self.losses: dict[int, Clue] = {}
         self._kinds: defaultdict[Amounts, int] = defaultdict(int)
+        self._gatherers: defaultdict[Fluent, int] = defaultdict(int)
         self._parts: dict[int, tuple[Fluent, Number]] = {}
         """How much of its resource each gatherer is needed for."""
         self._unneeded: dict[Fluent, Number] = {}
@@ -51,6 +52,7 @@ class Ledger:
                 self.gains[subgoal.id] = list(self._clues(subgoal, changes))
                 self._kinds[changes] |= 1 << subgoal.id
         for number, (resource, _) in self._parts.items():
+            self._gatherers[resource] |= 1 << number
             is_short = self._test("<", resource, -self._unneeded[resource])
             self.losses[number] = Clue((-number,), number, (number,), (), (is_short,))
 
@@ -58,7 +60,10 @@ class Ledger:
         return Comparison(relation, resource, self._starts.get(resource, 0) + change)
 
     def _clues(self, subgoal: Subgoal, changes: Amounts) -> Iterator[Clue]:
-        """From the best evidence to the least. Among equals, the largest effect explains most."""
+        """Best is its whole effect in its turn, then its product in its turn, then at any time.
+
+        Among equals, the largest effect explains most: a chest of 3 before a chop of 1.
+        """
         number, (resource, total) = subgoal.id, subgoal.gathers[0]
         before, after = next(rise[1:] for rise in subgoal.raises if rise[0] == resource)
         self._parts[number], self._unneeded[resource] = (resource, total - before), after - total
@@ -80,7 +85,7 @@ class Ledger:
 
     def lost(self, held: Numbers, done: int) -> int:
         """A bit for the latest subgoal `done` whose product has gone missing, or 0."""
-        parts = filter(None, (kind & done for kind in self._kinds.values()))
+        parts = filter(None, (each & done for each in self._gatherers.values()))
         best = self._best((self.losses[part.bit_length() - 1] for part in parts), held, done)
         return 0 if best is None else 1 << best
 
