@@ -1,18 +1,20 @@
 """Follow a batch of episodes with pure functions over arrays of NumPy, JAX or PyTorch."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from itertools import filterfalse
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from planshape.errors import InputError
+from planshape.pddl.literals import atom_of
 from planshape.pddl.model import Model
-from planshape.shaping.arrays.batch import Batch, BatchReader
-from planshape.shaping.arrays.bits import Array
+from planshape.pddl.numeric import is_comparison
+from planshape.shaping.arrays.batch import Batch, BatchReader, fit
+from planshape.shaping.arrays.bit_maps import Array
 from planshape.shaping.arrays.distance_table import ArrayDistance
 from planshape.shaping.arrays.goal_test import ArrayGoal
 from planshape.shaping.arrays.graph_rules import ArrayRules
-from planshape.shaping.arrays.libraries import NUMPY, JaxLibrary
 from planshape.shaping.goal import Goal
 from planshape.shaping.labels import Signature
 from planshape.shaping.measures.by_distance import DistanceProgress
@@ -57,31 +59,31 @@ class ArrayTracker:
     ) -> None:
         self._arguments = measure, signature, model, subgoals
         self.size, self.names = measure.size, measure.names
+        goal = Goal(model, subgoals)
+        literals = [*measure.rules.literals()] if isinstance(measure, PlanProgress) else []
+        atoms = dict.fromkeys([*map(atom_of, literals), *sorted(goal.atoms)])
+        places = {atom: n for n, atom in enumerate(filterfalse(is_comparison, atoms))}
         self._measure: ArrayRules | ArrayDistance
         if isinstance(measure, PlanProgress):
-            self._measure = ArrayRules(measure.rules)
+            self._measure = ArrayRules(measure.rules, places)
         elif isinstance(measure, DistanceProgress):
             self._measure = ArrayDistance(measure)
-        self._goal = ArrayGoal(Goal(model, subgoals))
-        atoms = self._measure.atoms + self._goal.atoms
-        self._read = BatchReader(signature, atoms, keeps_all=isinstance(measure, DistanceProgress))
-        self._library_of = self._read.libraries.of
+        self._goal, self._reader = ArrayGoal(goal, places), BatchReader(signature, places)
 
     def __reduce__(self) -> tuple[object, ...]:
         return ArrayTracker, self._arguments
 
     def read(self, labels: ArrayLabels) -> Batch:
         """A checked copy of the labels, which the other functions take in their place."""
-        return labels if isinstance(labels, Batch) else self._read(labels)
+        return labels if isinstance(labels, Batch) else self._reader.read(labels)
 
     def reset(self, labels: ArrayLabels) -> TrackerState:
         """The state at the start of each env's episode."""
         batch = self.read(labels)
         zeros, shape = batch.library.zeros, batch.shape
-        progress = zeros((*shape, self._measure.words), "int32")
-        assumed = zeros((*shape, len(self._goal.unasked)), "bool")
-        blank = TrackerState(progress, zeros(shape, "int32"), batch.false, assumed)
-        return self.update(blank, batch, reset=~batch.false)
+        progress, assumed = (zeros((*shape, x.words), "int32") for x in (self._measure, self._goal))
+        blank = TrackerState(progress, zeros(shape, "int32"), zeros(shape, "bool"), assumed)
+        return self.update(blank, batch, reset=True)
 
     def update(
         self, state: TrackerState, labels: ArrayLabels, reset: Array | None = None
@@ -95,7 +97,9 @@ class ArrayTracker:
 
     def achieved(self, state: TrackerState) -> Array:
         """Booleans, with a last axis for the subgoals."""
-        return self._measure.achieved(self._library_of(state.step), state.progress, state.step)
+        return self._measure.achieved(
+            self._reader.library_of(state.step), state.progress, state.step
+        )
 
     def undone(self, state: TrackerState, labels: ArrayLabels) -> Array:
         """The achieved subgoals that must be done again, as booleans. It costs a few updates."""
@@ -109,38 +113,36 @@ class ArrayTracker:
         """Φ, given its `levels` for each plan step from 0 to `size`."""
         if len(levels) != self.size + 1:
             raise InputError(f"the plan needs {self.size + 1} levels of Φ, not {len(levels)}")
-        library = self._library_of(state.step)
+        library = self._reader.library_of(state.step)
         return library.take(library.array(levels), state.step)
 
     def _call(self, function: Callable[..., T], state: TrackerState, batch: Batch, reset: Any) -> T:
         """Check the shapes, and run `function` in the one library of all the arrays."""
         if not isinstance(state, TrackerState):
             raise InputError(f"expected the state that reset() or update() gave, not {state!r:.80}")
-        library, shape = batch.library, state.step.shape
-        if library is NUMPY and type(state.step) is np.ndarray:
+        shape = state.step.shape
+        if type(state.step) is type(batch.truths) is np.ndarray and batch.shape == shape:
             reset = reset if reset is None else np.asarray(reset, bool)
-        else:
-            library = self._library_of(batch.truths[0], state.step, reset)
-            batch = batch if library is batch.library else batch.moved_to(library)
-            state = TrackerState(*map(library.array, state))
-            reset = reset if reset is None else library.array(reset) != 0
-        if batch.shape not in (shape, ()) or not (reset is None or reset.shape in (shape, ())):
-            name, own = ("reset", reset) if batch.shape in (shape, ()) else ("the labels", batch)
-            raise InputError(
-                f"the state has the shape {tuple(shape)}, and {name} {tuple(own.shape)}"
-            )
-        if not isinstance(library, JaxLibrary):
-            return function(batch, state, reset)
-        fixed = function, library, batch.layout, batch.shape
-        compiled = library.compiled(_on_parts)
-        return cast("T", compiled(fixed, batch.truths, batch.numbers, state, reset))
+            if reset is None or reset.shape == shape:
+                return function(batch, state, reset)  # The usual case, where microseconds count.
+        for name, own in ("the labels", batch.shape), ("reset", np.shape(reset)):
+            if own not in (shape, ()):
+                raise InputError(f"the state has the shape {tuple(shape)}, and {name} {tuple(own)}")
+        library = self._reader.library_of(batch.truths[0], state.step, reset)
+        if library is not batch.library or batch.shape != shape:
+            batch = batch.fitted(library, shape)
+        state = TrackerState(*map(library.array, state))
+        reset = reset if reset is None else fit(library, reset, shape) != 0
+        fixed = function, library, batch.layout
+        result: T = library.call(_on_parts, fixed, batch.truths, batch.numbers, state, reset)
+        return result
 
     def _advance(self, batch: Batch, state: TrackerState, reset: Array | None) -> TrackerState:
         progress, step, goal_held, assumed = state
         if reset is not None:
             keep = ~reset
             progress, goal_held = progress * keep[..., None], goal_held & keep
-            if self._goal.unasked:
+            if self._goal.words:
                 fresh = self._goal.assumptions(batch)
                 assumed = batch.library.xp.where(reset[..., None], fresh, assumed)
         progress, step = self._measure.advance(batch, progress, step, reset)
@@ -150,7 +152,7 @@ class ArrayTracker:
         return self._measure.undone(batch, state.progress, state.step)
 
 
-def _on_parts(fixed: tuple[Any, ...], truths: Any, numbers: Any, *arguments: Any) -> Any:
+def _on_parts(fixed: Any, truths: Any, numbers: Any, state: TrackerState, reset: Any) -> Any:
     """A call on a batch, whose arrays are passed apart from its `fixed` parts, as jit needs."""
-    function, library, layout, shape = fixed
-    return function(Batch(library, layout, shape, truths, numbers), *arguments)
+    function, library, layout = fixed
+    return function(Batch(library, layout, state.step.shape, truths, numbers), state, reset)

@@ -7,6 +7,7 @@ from planshape.pddl.model import Model
 from planshape.pddl.numeric import Fluent, Number
 from planshape.planning.grounding.grounder import ground
 from planshape.shaping.goal import Goal
+from planshape.shaping.measures.ledger import Ledger
 from planshape.shaping.scale import EVERYWHERE, Scale, Span, common_unit
 from planshape.shaping.subgoals import Landmark, Subgoal
 
@@ -22,7 +23,7 @@ def plan_scale(
     for subgoal in subgoals:
         literals += *subgoal.condition, *(literal for literal, _ in subgoal.supplies)
     literals += (literal for each in landmarks for option in each.options for literal in option)
-    counted = _search_grid(model) if is_searched else _resources([*subgoals, *landmarks])
+    counted = _search_grid(model) if is_searched else _resources(subgoals, landmarks)
     return Scale.of(literals, counted)
 
 
@@ -31,10 +32,15 @@ def search_scale(model: Model) -> Scale:
     return Scale.of((), _search_grid(model) if model.fluents else {})
 
 
-def _resources(nodes: Sequence[Subgoal | Landmark]) -> dict[Fluent, tuple[Number, Span]]:
+def _resources(
+    subgoals: Sequence[Subgoal], landmarks: Sequence[Landmark]
+) -> dict[Fluent, tuple[Number, Span]]:
     """A resource is compared with a total less what has been consumed, which spans a range."""
     totals: defaultdict[Fluent, list[Number]] = defaultdict(list)
     uses: defaultdict[Fluent, list[Number]] = defaultdict(list)
+    if any(each.raises for each in subgoals):
+        totals |= Ledger(subgoals).marks()
+    nodes: list[Subgoal | Landmark] = [*subgoals, *landmarks]
     for node in nodes:
         for resource, total in node.gathers:
             totals[resource].append(total)

@@ -29,7 +29,7 @@ class Tracker:
         self.label: Label = frozenset()
         self._achieved: frozenset[int] | None = frozenset()
         self._undone: frozenset[int] | None = frozenset()
-        self._read = LabelReader(signature, strict=None, exact=True)
+        self._read = LabelReader(signature, strict=None, exact=True).__call__  # Quicker so.
 
     def reset(self, atoms: Report) -> int:
         """Start an episode from the atoms that hold. Returns the plan step."""

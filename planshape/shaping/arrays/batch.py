@@ -1,21 +1,23 @@
 """Read a mapping from names to arrays, and check it against the model."""
 
+import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from operator import attrgetter, itemgetter
-from typing import Any
+from functools import cache, lru_cache
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
+from array_api_compat import array_namespace, device, is_jax_array, is_torch_array
 
 from planshape.atoms import Atom, to_atom
 from planshape.errors import InputError, did_you_mean
 from planshape.pddl.numeric import Fluent
-from planshape.shaping.arrays.bits import DIGIT_BITS, Array, parts
-from planshape.shaping.arrays.libraries import NUMPY, Libraries, Library
+from planshape.shaping.arrays.bit_maps import Array
+from planshape.shaping.arrays.libraries import Library
 from planshape.shaping.labels import Signature
 
-_ONLY_NUMPY = {np.ndarray}
-_shape_of = attrgetter("shape")
+_OF_NUMPY = (np.ndarray, np.generic, int, float)
+_form_of = attrgetter("__class__", "shape", "dtype")
 
 
 class Layout:
@@ -24,78 +26,72 @@ class Layout:
     def __init__(
         self, names: tuple[str, ...], atoms: Iterable[Atom], fluents: list[Fluent]
     ) -> None:
-        self.names = names
-        self.places = {atom: place for place, atom in enumerate(dict.fromkeys(atoms))}
         given = {name: position for position, name in enumerate(names)}
+        self.names, self.fluents = names, {fluent: given.pop(fluent) for fluent in fluents}
+        self.atoms = [*dict.fromkeys([*atoms, *given])] or [""]
+        """The rows of a batch's truths: the tracker's atoms, and then the others that are given."""
         # An atom that is left out is read from one more array, which is all false.
-        positions = [given.get(atom, len(names)) for atom in self.places]
-        self.leaves_out = not names or len(names) in positions
-        positions += [0] * (parts(len(positions), DIGIT_BITS) * DIGIT_BITS - len(positions))
-        self.pick = itemgetter(*positions)
-        self.fluents = [(fluent, given[fluent]) for fluent in fluents]
+        self.positions = [given.get(atom, len(names)) for atom in self.atoms]
+        self.leaves_out = len(names) in self.positions
 
 
-class Batch:
+class Batch(NamedTuple):
     """The labels of a batch of envs. It shares no memory with the arrays that it was read from."""
 
-    __slots__ = "_packed", "layout", "library", "numbers", "shape", "truths"
-
-    def __init__(
-        self,
-        library: Library,
-        layout: Layout,
-        shape: tuple[int, ...],
-        truths: Any,
-        numbers: dict[Fluent, Array],
-    ) -> None:
-        self.library, self.layout, self.shape = library, layout, shape
-        self.truths, self.numbers = truths, numbers
-        self._packed = None
-
-    @property
-    def false(self) -> Array:
-        return self.library.zeros(self.shape, "bool")
-
-    def truth(self, name: Atom | Fluent) -> Array:
-        """Whether an atom holds, or a fluent is not 0."""
-        place = self.layout.places.get(name)
-        return self.number(name) != 0 if place is None else self.truths[place]
+    library: Library
+    layout: Layout
+    shape: tuple[int, ...]
+    truths: Any
+    numbers: dict[Fluent, Array]
 
     def number(self, fluent: Fluent) -> Array:
         given = self.numbers.get(fluent)
-        return self.false if given is None else given
+        return self.library.zeros(self.shape, "int32") if given is None else given
 
-    def packed(self) -> Any:
-        """The truths, as an input to `Library.apply`."""
-        if self._packed is None:
-            self._packed = self.library.pack(self.truths)
-        return self._packed
-
-    def moved_to(self, library: Library) -> "Batch":
-        truths = library.truths(list(map(library.array, self.truths)))
-        numbers = {fluent: library.array(each) for fluent, each in self.numbers.items()}
-        return Batch(library, self.layout, self.shape, truths, numbers)
+    def fitted(self, library: Library, shape: tuple[int, ...]) -> "Batch":
+        """The same labels in another library, or repeated for every env."""
+        truths = library.truths([fit(library, each, shape) for each in self.truths])
+        numbers = {fluent: fit(library, each, shape) for fluent, each in self.numbers.items()}
+        return Batch(library, self.layout, shape, truths, numbers)
 
 
 class BatchReader:
-    """Reads the `atoms` that a tracker needs, in that order, and with `keeps_all` the rest too."""
+    """Reads labels for a tracker that needs `atoms`, and keeps that tracker's libraries."""
 
-    def __init__(self, signature: Signature, atoms: list[Atom], keeps_all: bool) -> None:
-        self._signature, self._atoms, self._keeps_all = signature, atoms, keeps_all
-        self.libraries = Libraries()
+    def __init__(self, signature: Signature, atoms: Iterable[Atom]) -> None:
+        self._signature, self._atoms = signature, atoms
         self._layout = lru_cache(maxsize=64)(self._checked_layout)
+        self._library = cache(_new_library)
 
-    def __call__(self, labels: Mapping[Any, Array]) -> Batch:
+    def library_of(self, *values: object) -> Library:
+        """NumPy, unless one of the values belongs to another library."""
+        for value in values:
+            if isinstance(value, _OF_NUMPY):
+                continue
+            if is_jax_array(value):
+                return self._library("jax")
+            if is_torch_array(value):
+                return self._library(array_namespace(value), device(value))
+        return self._library("numpy")
+
+    def read(self, labels: Mapping[Any, Array]) -> Batch:
         if type(labels) is not dict and not isinstance(labels, Mapping):
             raise InputError(
                 "an array tracker takes a mapping to arrays, such as {'(table)': has_table}, "
                 f"not {labels!r:.80}"
             )
         layout, values = self._layout(tuple(labels)), [*labels.values()]
-        if {*map(type, values)} == _ONLY_NUMPY and len({*map(_shape_of, values)}) == 1:
-            return batch_of(NUMPY, layout, values)
-        library = self.libraries.of(*values)
-        return batch_of(library, layout, _of_one_shape(library, layout.names, values))
+        if _are_alike(values):
+            library, shape = self.library_of(values[0]), values[0].shape
+        else:
+            library = self.library_of(*values)
+            values, shape = _of_one_shape(library, layout.names, values)
+        if layout.leaves_out:
+            values.append(library.zeros(shape, "bool"))
+        truths, numbers = library.truths([values[each] for each in layout.positions]), {}
+        for fluent, position in layout.fluents.items():
+            numbers[fluent] = library.xp.astype(values[position], values[position].dtype, copy=True)
+        return Batch(library, layout, shape, truths, numbers)
 
     def _checked_layout(self, keys: tuple[Any, ...]) -> Layout:
         names, signature, fluents = tuple(map(to_atom, keys)), self._signature, []
@@ -110,24 +106,45 @@ class BatchReader:
                 fluents.append(name)
         if len(set(names)) < len(names):
             raise InputError(f"the labels have {max(names, key=names.count)} twice")
-        rest = [name for name in names if name not in fluents] if self._keeps_all else []
-        return Layout(names, [*self._atoms, *rest], fluents)
+        return Layout(names, self._atoms, fluents)
 
 
-def batch_of(library: Library, layout: Layout, values: list[Array]) -> Batch:
-    """From arrays of one shape, in the order of the layout's names."""
-    shape = values[0].shape if values else ()
-    if layout.leaves_out:
-        values = [*values, library.zeros(shape, "bool")]
-    truths = library.truths(layout.pick(values))
-    numbers = {}
-    for fluent, position in layout.fluents:
-        numbers[fluent] = library.xp.astype(values[position], values[position].dtype, copy=True)
-    return Batch(library, layout, shape, truths, numbers)
+def fit(library: Library, value: object, shape: tuple[int, ...]) -> Array:
+    array = library.array(value)
+    return array if array.shape == shape else library.xp.broadcast_to(array, shape)
 
 
-def _of_one_shape(library: Library, names: tuple[str, ...], values: list[Any]) -> list[Array]:
-    """The values as arrays, with a single value repeated for every env."""
+def _new_library(kind: object, place: object = None) -> Library:
+    """JAX and Numba are slow to import, so each waits until its arrays are seen."""
+    if kind == "jax":
+        from planshape.shaping.arrays.jax_library import JaxLibrary
+
+        return JaxLibrary()
+    if kind == "numpy":
+        from planshape.shaping.arrays.numpy_library import NumPyLibrary
+
+        return NumPyLibrary()
+    return Library(kind, place)
+
+
+@cache
+def _is_real(dtype: object) -> bool:
+    return bool(re.fullmatch(r"(torch\.)?(bool|u?int|b?float)\w*", str(dtype)))
+
+
+def _are_alike(values: list[Any]) -> bool:
+    """A quick test for the usual case: arrays of one library, shape and type."""
+    try:
+        ((_, _, dtype),) = {*map(_form_of, values)}
+    except (AttributeError, ValueError):
+        return False
+    return _is_real(dtype)
+
+
+def _of_one_shape(
+    library: Library, names: tuple[str, ...], values: list[Any]
+) -> tuple[list[Array], tuple[int, ...]]:
+    """The values as arrays, with a single value repeated for every env, and their shape."""
     arrays = [_as_array(library, name, value) for name, value in zip(names, values, strict=True)]
     shape = next((each.shape for each in arrays if each.shape), ())
     for name, array in zip(names, arrays, strict=True):
@@ -136,15 +153,12 @@ def _of_one_shape(library: Library, names: tuple[str, ...], values: list[Any]) -
                 f"the labels' {name} has the shape {tuple(array.shape)}, and others have "
                 f"{tuple(shape)}; give each name one value for each env"
             )
-    return [
-        each if each.shape == shape else library.xp.broadcast_to(each, shape) for each in arrays
-    ]
+    return [fit(library, each, shape) for each in arrays], shape
 
 
 def _as_array(library: Library, name: str, value: object) -> Array:
     try:
-        array = library.array(value)
-        if library.xp.isdtype(array.dtype, ("bool", "integral", "real floating")):
+        if _is_real((array := library.array(value)).dtype):
             return array
     except (TypeError, ValueError, RuntimeError):
         pass

@@ -1,83 +1,79 @@
 """A `Goal`, evaluated on arrays."""
 
-from collections.abc import Callable
-from functools import partial, reduce
-from operator import and_, or_
+from collections.abc import Iterable
+from functools import partial
 
-from planshape.atoms import Atom
-from planshape.pddl.literals import atom_of, is_negative, threshold_of
-from planshape.planning.grounding.ground_task import Condition
+from planshape.pddl.literals import Literal, atom_of, negate
+from planshape.pddl.numeric import is_comparison, value_atom
+from planshape.planning.grounding.ground_task import Condition, Rule
 from planshape.shaping.arrays.batch import Batch
-from planshape.shaping.arrays.bits import Array
-from planshape.shaping.arrays.literal_maps import Quantity
+from planshape.shaping.arrays.bit_maps import Array, BitMap, words_for
+from planshape.shaping.arrays.literal_maps import LiteralMap, Places, failing
 from planshape.shaping.goal import Goal
-
-Truth = Callable[[Atom], Array]
-ArrayTest = Callable[[Batch, Truth], Array]
-"""A condition, on the truths of its atoms."""
 
 
 class ArrayGoal:
-    def __init__(self, goal: Goal) -> None:
-        self.unasked = goal.unasked
-        self._test = _test_of(goal.condition)
-        self._strata = [{head: _test_of(body) for head, body in rules} for rules in goal.strata]
-        self._comparisons = {}
-        for atom in goal.atoms:
-            if test := threshold_of(atom):
-                quantity = Quantity(test.quantity, [test.mark])
-                self._comparisons[atom] = quantity, quantity.cells_where(test.relation, test.mark)
-        self.atoms = sorted(goal.atoms - self._comparisons.keys())
-        self._is_plain = not (self._comparisons or self.unasked or self._strata)
+    """Most goals are a list of literals. In the others, all that a label does not say outright is
+    a derived fact: the derived atoms, the assumed ones, each `or`, and the goal itself."""
 
-    def assumptions(self, first: Batch) -> Array:
-        """A last axis with a boolean for each `unasked` atom: whether to assume it."""
-        reported = (reduce(and_, map(first.truth, names)) for _, names in self.unasked.values())
-        return first.library.xp.stack([~each for each in reported], axis=-1)
+    def __init__(self, goal: Goal, places: Places) -> None:
+        strata = [[Rule("(#goal)", goal.condition)], *reversed(goal.strata)]
+        strata = [_without_choices(rules, f"#{n}") for n, rules in enumerate(strata)]
+        heads = dict.fromkeys([*(head for rules in strata for head, _ in rules), *goal.unasked])
+        self._is_plain = len(heads) == 1
+        self._failing = failing([goal.condition.literals], places)
+        self.words = words_for(len(heads)) if goal.unasked else 0
+        """The size of an episode's assumptions."""
+        if self._is_plain:
+            return
+        facts = [each if goal.unasked.get(each, [True])[0] else negate(each) for each in heads]
+        self._reported = LiteralMap([[] if "#" in each else [each] for each in facts], places)
+        silences = [
+            [_silence(name, atom) for name in goal.unasked.get(atom, (True, []))[1]]
+            for atom in heads
+        ]
+        self.assumptions = LiteralMap(silences, places)
+        """From an episode's first labels to the facts to assume."""
+        self._strata = [_Stratum(rules, facts, places) for rules in reversed(strata)]
 
     def holds(self, batch: Batch, assumed: Array) -> Array:
         if self._is_plain:
-            return self._test(batch, batch.truth)
-        library, known = batch.library, {}
-        for atom, (quantity, table) in self._comparisons.items():
-            known[atom] = library.look_up(table, quantity.cells(batch))
-        for place, (atom, (truth, _)) in enumerate(self.unasked.items()):
-            seen, is_assumed = _truth(batch, known, atom), assumed[..., place]
-            known[atom] = seen | is_assumed if truth else seen & ~is_assumed
-        for rules in self._strata:
-            # One label may stand for all envs, which each have their own assumptions.
-            none = library.zeros(assumed.shape[:-1], "bool")
-            reported = library.xp.stack([batch.truth(head) | none for head in rules])
-            derived = library.settle(partial(_derive, rules, batch, known), reported)
-            known |= zip(rules, derived, strict=True)
-        return self._test(batch, partial(_truth, batch, known))
+            return self._failing(batch)[..., 0] == 0
+        known = self._reported(batch) | assumed if self.words else self._reported(batch)
+        for stratum in self._strata:
+            known = batch.library.settle(partial(stratum, batch, stratum.failing(batch)), known)
+        return known[..., 0] & 1 != 0
 
 
-def _truth(batch: Batch, known: dict[Atom, Array], atom: Atom) -> Array:
-    return known[atom] if atom in known else batch.truth(atom)
+class _Stratum:
+    """Rules with no choices, which can be applied in any order."""
+
+    def __init__(self, rules: list[Rule], facts: list[Literal], places: Places) -> None:
+        bits = {atom_of(fact): bit for bit, fact in enumerate(facts)}
+        bodies = [body.literals for _, body in rules]
+        self.failing = failing(([x for x in b if atom_of(x) not in bits] for b in bodies), places)
+        self._unmet = BitMap(
+            [~bit if x == facts[bit] else bit for x in b if (bit := bits.get(atom_of(x)))]
+            for b in bodies
+        )
+        self._derived = BitMap.onto([bits[head] for head, _ in rules], len(facts))
+
+    def __call__(self, batch: Batch, failed: Array, known: Array) -> Array:
+        failed = failed | batch.library.map(self._unmet, known)
+        return known | batch.library.map(self._derived, ~failed)
 
 
-def _derive(
-    rules: dict[Atom, ArrayTest], batch: Batch, known: dict[Atom, Array], heads: Array
-) -> Array:
-    truth = partial(_truth, batch, known | dict(zip(rules, heads, strict=True)))
-    return batch.library.xp.stack(
-        [truth(head) | test(batch, truth) for head, test in rules.items()]
-    )
+def _without_choices(rules: Iterable[Rule], prefix: str) -> list[Rule]:
+    """The same rules, with each choice as a new atom that has a rule for each of its options."""
+    pending, flat = list(rules), list[Rule]()
+    for head, body in pending:
+        names = [f"({prefix} {len(flat)} {number})" for number in range(len(body.choices))]
+        for name, choice in zip(names, body.choices, strict=True):
+            pending += [Rule(name, option) for option in choice or [Condition((name,))]]
+        flat.append(Rule(head, Condition((*body.literals, *names))))
+    return flat
 
 
-def _test_of(condition: Condition) -> ArrayTest:
-    """`Condition.holds` for arrays, with the literals sorted out beforehand."""
-    wanted = [literal for literal in condition.literals if not is_negative(literal)]
-    unwanted = [atom_of(literal) for literal in condition.literals if is_negative(literal)]
-    choices = [list(map(_test_of, choice)) for choice in condition.choices]
-
-    def test(batch: Batch, truth: Truth) -> Array:
-        parts = list(map(truth, wanted))
-        if unwanted:
-            parts.append(~reduce(or_, map(truth, unwanted)))
-        for options in choices:
-            parts.append(reduce(or_, (each(batch, truth) for each in options), batch.false))
-        return reduce(and_, parts) if parts else ~batch.false
-
-    return test
+def _silence(name: str, atom: str) -> Literal:
+    """The literal that holds when a label does not report `name`, which is part of `atom`."""
+    return value_atom(name, 0) if is_comparison(atom) else negate(name)

@@ -34,6 +34,8 @@ class DistanceProgress:
         self.names = tuple(f"within {left} of the goal" for left in reversed(range(self.size)))
         self._signature = Signature.of(model)
         self.scale = search_scale(model)
+        self.assumable = sorted(filter(self.can_change, model.init))
+        """The initial facts that a labeller might leave out."""
         self._seen: set[Atom] = set()
         self._unforeseen: list[Atom] = []
         self.distances = Distances(model, (), shortest)
@@ -76,7 +78,7 @@ class DistanceProgress:
         assumed: Label = frozenset()
         if self.distance(label) == math.inf:
             silent = self._model.changeable - set(map(predicate_of, label))
-            assumed = frozenset(atom for atom in self._model.init if predicate_of(atom) in silent)
+            assumed = frozenset(atom for atom in self.assumable if predicate_of(atom) in silent)
         return self.advance(Nearness(0, assumed), label)
 
     def advance(self, state: Nearness, label: Label) -> Nearness:

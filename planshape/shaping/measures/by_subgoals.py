@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from planshape.atoms import Atom, Label
 from planshape.bitsets import mask_of, members
-from planshape.pddl.literals import Literal, atom_of, holds, is_negative, numbers_of, threshold_of
+from planshape.pddl.literals import atom_of, holds, is_negative, numbers_of, threshold_of
 from planshape.pddl.numeric import Expression, Number, is_comparison, spell
 from planshape.shaping.measures.rules import Ladder, Link, Options, Rules
 from planshape.shaping.subgoals import Subgoal, grouped, noun
@@ -34,6 +34,7 @@ class PlanProgress:
         roots = (subgoal for subgoal, parents in enumerate(self.rules.parents) if not parents)
         self._nothing = Achieved(0, mask_of(roots))
         self._candidates = _Candidates(self.rules.options)
+        self._debts: dict[int, list[Link]] = {}
         # Within an episode each answer extends the last, which keeps a long plan quick.
         self._latest_ids: tuple[int, frozenset[int]] = 0, frozenset()
         self._latest_open: tuple[int, list[Link]] = 0, []
@@ -42,7 +43,7 @@ class PlanProgress:
         return self.advance(self._nothing, label)
 
     def advance(self, state: Achieved, label: Label) -> Achieved:
-        candidates, rules = self._candidates(label), self.rules
+        candidates, rules, ledger = self._candidates(label), self.rules, self.rules.ledger
         while in_reach := candidates & ~state.done & (state.ready | rules.skippable):
             before = state
             for subgoal in members(in_reach & ~self._short(state.done, label)):
@@ -51,7 +52,10 @@ class PlanProgress:
                 if state.ready >> subgoal & 1 or self._may_skip_to(subgoal, state, label):
                     state = self._credit(state, subgoal)
             if state is before:
-                break
+                gained = ledger.gained(numbers_of(label), state.done) if ledger else None
+                if gained is None:
+                    break
+                state = self._credit(state, gained)
         return state
 
     def holds(self, subgoal: int, state: Achieved, label: Label) -> bool:
@@ -73,17 +77,22 @@ class PlanProgress:
         return self.rules.short(numbers_of(label), done) if self.rules.totals else 0
 
     def _may_skip_to(self, subgoal: int, state: Achieved, label: Label) -> bool:
-        for supplier, literal, _ in self.rules.debts(subgoal):
+        if subgoal not in self._debts:
+            self._debts[subgoal] = list(self.rules.debts(subgoal))
+        for supplier, literal, _ in self._debts[subgoal]:
             if not state.done >> supplier & 1 and not holds(literal, label):
                 return False
         return True
 
     def _credit(self, state: Achieved, subgoal: int) -> Achieved:
-        ancestors = self.rules.ancestors
-        gained = (ancestors[subgoal] | 1 << subgoal) & ~state.done
-        done = state.done | gained
-        children = (child for each in members(gained) for child in self.rules.children[each])
-        ready = mask_of(child for child in children if not ancestors[child] & ~done)
+        """The state with a subgoal achieved, and with it all its ancestors."""
+        parents, done, gained = self.rules.parents, state.done | 1 << subgoal, [subgoal]
+        for each in gained:
+            pending = [parent for parent in parents[each] if not done >> parent & 1]
+            done |= mask_of(pending)
+            gained += pending
+        children = {child for each in gained for child in self.rules.children[each]}
+        ready = mask_of(n for n in children if all(done >> each & 1 for each in parents[n][::-1]))
         return Achieved(done, (state.ready | ready) & ~done)
 
     def step(self, state: Achieved) -> int:
@@ -149,8 +158,8 @@ class PlanProgress:
     def _still_to_gather(self, subgoal: int, state: Achieved, label: Label) -> list[str]:
         return [
             f"{spell(lacking)} more {noun(resource)}"
-            for resource, total in self.subgoals[subgoal].gathers
-            if (lacking := total - self.rules.gathered(resource, numbers_of(label), state.done)) > 0
+            for resource, _ in self.subgoals[subgoal].gathers
+            if (lacking := self.rules.lacking(subgoal, numbers_of(label), state.done)) > 0
         ]
 
 
@@ -158,35 +167,37 @@ class _Candidates:
     """An index from a label to the few subgoals that it could meet, so a long plan is not slow."""
 
     def __init__(self, tests: Sequence[Options]) -> None:
-        self._watching: defaultdict[Atom, int] = defaultdict(int)
-        """Each option is filed under its rarest atom."""
-        self._unwatched = 0
-        self._barred_by: defaultdict[Atom, int] = defaultdict(int)
+        watching: defaultdict[Atom | None, list[int]] = defaultdict(list)
+        barred_by: defaultdict[Atom | None, list[int]] = defaultdict(list)
         bounds: defaultdict[tuple[Expression, int], list[tuple[Number, int]]] = defaultdict(list)
         for subgoal, options in enumerate(tests):
-            for option in options:
-                self._watch(option, 1 << subgoal)
+            for option in options:  # Each is filed under its rarest atom, or under None.
+                atoms = (each for each in option if not (is_negative(each) or is_comparison(each)))
+                rarest = min(atoms, key=lambda atom: len(watching.get(atom, ())), default=None)
+                watching[rarest].append(subgoal)
             for literal in options[0] if len(options) == 1 else ():
                 if is_negative(literal):
-                    self._barred_by[atom_of(literal)] |= 1 << subgoal
+                    barred_by[atom_of(literal)].append(subgoal)
                 elif test := threshold_of(literal):
                     for sign in _SIGNS[test.relation]:
                         bounds[test.quantity, sign].append((sign * test.mark, subgoal))
         self._ladders = [(*key, Ladder(needs)) for key, needs in bounds.items()]
-
-    def _watch(self, option: Sequence[Literal], bit: int) -> None:
-        if atoms := [each for each in option if not is_negative(each) and not is_comparison(each)]:
-            self._watching[min(atoms, key=lambda atom: self._watching[atom].bit_count())] |= bit
-        else:
-            self._unwatched |= bit
+        self._unwatched = mask_of(watching.pop(None, ()))
+        # Masks are kept shifted down to their first subgoal, or they would take n² bits in all.
+        self._watching, self._barred_by = (
+            {atom: (mask_of(n - ids[0] for n in ids), ids[0]) for atom, ids in each.items()}
+            for each in (watching, barred_by)
+        )
 
     def __call__(self, label: Label) -> int:
         watched, barred = self._unwatched, 0
         for atom in label:
             if atom in self._watching:
-                watched |= self._watching[atom]
+                mask, shift = self._watching[atom]
+                watched |= mask << shift
             if atom in self._barred_by:
-                barred |= self._barred_by[atom]
+                mask, shift = self._barred_by[atom]
+                barred |= mask << shift
         for quantity, sign, ladder in self._ladders:
             barred |= ladder.above(sign * (numbers_of(label).value(quantity) or 0))
         return watched & ~barred

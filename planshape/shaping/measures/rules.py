@@ -14,6 +14,7 @@ from typing import NamedTuple
 from planshape.bitsets import close_and_reduce, mask_of, members
 from planshape.pddl.literals import Literal, Numbers
 from planshape.pddl.numeric import Comparison, Fluent, Number
+from planshape.shaping.measures.ledger import Ledger
 from planshape.shaping.subgoals import Subgoal, implied_sets
 
 Options = tuple[tuple[Literal, ...], ...]
@@ -54,7 +55,6 @@ class Rules:
         self.subgoals = subgoals
         self.options = options or [(each.condition,) for each in subgoals]
         self.parents = [each.waits_for for each in subgoals]
-        self.ancestors, _ = close_and_reduce([mask_of(each) for each in self.parents])
         self.skippable = mask_of(each.id for each in subgoals if each.skippable)
         self.children: list[list[int]] = [[] for _ in subgoals]
         self.needs: list[list[Link]] = [[] for _ in subgoals]
@@ -74,12 +74,24 @@ class Rules:
                 if consumer is not None:
                     self.needs[consumer].append(Link(subgoal.id, literal, consumer))
         self.totals = {resource: Ladder(each) for resource, each in totals.items()}
-        self._debts: dict[int, list[Link]] = {}
+        self.ledger = Ledger(subgoals) if any(each.raises for each in subgoals) else None
+        """If a resource has several sources, it credits the gathering in place of the `totals`."""
+        self._gatherers = mask_of(each.id for each in subgoals if each.gathers)
+
+    # These two grow with the square of a plan's length, and only skipping needs them.
+    @cached_property
+    def ancestors(self) -> list[int]:
+        return close_and_reduce([mask_of(each) for each in self.parents])[0]
 
     @cached_property
     def implied(self) -> list[int]:
         """For each subgoal, the predecessors that the model cannot reach it without."""
         return implied_sets(self.subgoals)
+
+    def literals(self) -> Iterator[Literal]:
+        """All that the rules ask of a label, apart from totals."""
+        yield from (literal for options in self.options for each in options for literal in each)
+        yield from (literal for each in self.subgoals for literal, _ in each.supplies)
 
     def consumed(self, resource: Fluent, subgoals: int) -> Number:
         by_amount = self.consumers.get(resource, {})
@@ -89,8 +101,17 @@ class Rules:
         """How much there has been in all: what is held, plus what the subgoals `done` consumed."""
         return held.of(resource) + self.consumed(resource, done)
 
+    def lacking(self, subgoal: int, held: Numbers, done: int) -> Number:
+        """How much more of its resource a subgoal waits for."""
+        if self.ledger:
+            return self.ledger.lacking(subgoal, held, done)
+        resource, total = self.subgoals[subgoal].gathers[0]
+        return total - self.gathered(resource, held, done)
+
     def short(self, held: Numbers, done: int) -> int:
         """The subgoals whose totals have not been gathered."""
+        if self.ledger:
+            return self._gatherers & ~done | self.ledger.lost(held, done)
         short = 0
         for resource, ladder in self.totals.items():
             short |= ladder.above(self.gathered(resource, held, done))
@@ -103,14 +124,9 @@ class Rules:
                 if consumer is None or not beyond >> consumer & 1:
                     yield Link(supplier, literal, consumer)
 
-    def debts(self, subgoal: int) -> list[Link]:
+    def debts(self, subgoal: int) -> Iterator[Link]:
         """What must hold to skip to `subgoal`: all that the predecessors which it passes over,
         and does not imply, would have left for later."""
-        if subgoal not in self._debts:
-            self._debts[subgoal] = list(self._find_debts(subgoal))
-        return self._debts[subgoal]
-
-    def _find_debts(self, subgoal: int) -> Iterator[Link]:
         earlier = self.ancestors[subgoal]
         doubtful = earlier & ~self.implied[subgoal]
         passed = earlier | 1 << subgoal

@@ -1,0 +1,109 @@
+"""JAX, where loops must be traced once, whatever their length."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar, cast
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from numpy.typing import NDArray
+
+from planshape.shaping.arrays.bit_maps import Array, BitMap
+from planshape.shaping.arrays.libraries import Library
+
+T = TypeVar("T")
+UNROLLED = 64
+"""A map with up to this many entries is written out, and XLA fuses it with the env's own step.
+A larger one is a loop, which takes as long to compile at any size."""
+
+
+class JaxLibrary(Library):
+    def __init__(self) -> None:
+        super().__init__(jnp, None)
+        self._compiled = jax.jit(partial(_on_whole_batch), static_argnums=(0, 1))
+
+    @property
+    def has_float64(self) -> bool:
+        return bool(jax.dtypes.canonicalize_dtype(float) == np.float64)
+
+    def array(self, value: object) -> Array:
+        return value if isinstance(value, jax.Array) else jnp.array(value)
+
+    def constant(self, table: NDArray[Any]) -> Array:
+        return jnp.asarray(table)  # Under a trace this is a tracer, which must not be kept.
+
+    def take(self, table: Array, index: Array) -> Array:
+        return table.at[index].get(mode="promise_in_bounds")
+
+    def truths(self, values: Sequence[Array]) -> Any:
+        return tuple(values)  # Stacking them would keep XLA from fusing a small map.
+
+    def apply(self, bitmap: BitMap, rows: Any) -> Array:
+        shape = rows[0].shape
+        if len(bitmap.entries) > UNROLLED:
+            return _loop(bitmap, rows if isinstance(rows, jax.Array) else jnp.stack(rows))
+        words = self.zeros((*shape, bitmap.words), "int32")
+        for (row, bit, is_clear), effect in bitmap.effects.items():
+            is_set = _is_set(rows[row], bit, bitmap.packed)[..., None]
+            words |= jnp.where(is_set, 0, effect) if is_clear else jnp.where(is_set, effect, 0)
+        return words
+
+    def count(self, words: Array) -> Array:
+        return jnp.sum(lax.population_count(words), axis=-1, dtype="int32")
+
+    def settle(self, improve: Callable[[Array], Array], value: Array) -> Array:
+        def once(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            better = improve(carry[0])
+            return better, jnp.any(better != carry[0])
+
+        return lax.while_loop(lambda carry: carry[1], once, (value, True))[0]
+
+    def call(self, function: Callable[..., T], fixed: Any, *arrays: Any) -> T:
+        return cast("T", self._compiled(function, fixed, *arrays))
+
+    def mend(
+        self, function: Callable[..., Any], values: Array, wrong: Array, *rest: Array
+    ) -> Array:
+        def on_host(*arrays: Array) -> Any:
+            return function(*map(np.asarray, arrays))
+
+        mended = partial(jax.pure_callback, on_host, values, values, wrong, *rest)
+        return lax.cond(jnp.any(wrong), mended, lambda: values)
+
+
+def _is_set(row: Array, bit: Array, packed: bool) -> Array:
+    return row & bit != 0 if packed else row.astype(bool)
+
+
+def _loop(bitmap: BitMap, rows: Array) -> Array:
+    def enter(carry: tuple[Array, Array], entry: Array) -> tuple[tuple[Array, Array], None]:
+        (counts, words), (row, bit, is_clear, change, word, mask) = carry, entry
+        holds = _is_set(rows[row.astype("uint32")], bit, bitmap.packed) ^ (is_clear != 0)
+        counts, word = counts + holds * change, word.astype("uint32")
+        found = words[word] | jnp.where(counts != 0, mask, 0)
+        return (counts, lax.dynamic_update_index_in_dim(words, found, word, 0)), None
+
+    nothing = (
+        jnp.zeros(rows.shape[1:], "int32"),
+        jnp.zeros((bitmap.words, *rows.shape[1:]), "int32"),
+    )
+    (_, words), _ = lax.scan(enter, nothing, tuple(bitmap.entries.T))
+    return jnp.moveaxis(words, 0, -1)
+
+
+def _on_whole_batch(function: Callable[..., Any], fixed: Any, *arrays: Any) -> Any:
+    """Under `vmap`, call `function` once with one more axis. JAX's own rule would put that axis
+    before the rows of a map, where each row is scattered through memory."""
+    call = jax.custom_batching.custom_vmap(partial(function, fixed))
+
+    @call.def_vmap
+    def widened(size: int, is_mapped: list[Any], *given: Any) -> Any:
+        def widen(array: Array, is_wide: bool) -> Array:
+            return array if is_wide else lax.broadcast(array, [size])
+
+        results = call(*jax.tree.map(widen, [*given], is_mapped))
+        return results, jax.tree.map(lambda _: True, results)
+
+    return call(*lax.stop_gradient(arrays))

@@ -1,0 +1,65 @@
+"""NumPy. With a few hundred envs its cost is in the number of calls, so this makes fewer."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import array_api_compat.numpy
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from planshape.shaping.arrays.bit_maps import Array, BitMap
+from planshape.shaping.arrays.libraries import Library
+
+
+@numba.njit
+def _run(entries: NDArray[np.int32], rows: NDArray[Any], words: NDArray[np.int32]) -> None:
+    counts = np.zeros(rows.shape[1], np.int32)
+    for row, bit, is_clear, change, word, mask in entries:
+        source, target = rows[row], words[word]
+        for env in range(len(counts)):
+            counts[env] += change if (np.int32(source[env] & bit) == 0) == is_clear else 0
+            target[env] |= mask if counts[env] else 0
+
+
+with suppress(RuntimeError):  # No folder is writable: compile in each process.
+    _run.enable_caching()
+
+
+class NumPyLibrary(Library):
+    def __init__(self) -> None:
+        super().__init__(array_api_compat.numpy, "cpu")
+
+    def array(self, value: object) -> Array:
+        return np.asarray(value)
+
+    def constant(self, table: NDArray[Any]) -> Array:
+        return table
+
+    def zeros(self, shape: tuple[int, ...], dtype: str) -> Array:
+        return np.zeros(shape, dtype, order="F")  # The same word of all envs lies together.
+
+    def take(self, table: Array, index: Array) -> Array:
+        return table.take(index, 0)
+
+    def truths(self, values: Sequence[Array]) -> Any:
+        return np.array(values, bool)
+
+    def apply(self, bitmap: BitMap, rows: Any) -> Array:
+        if rows.ndim != 2:
+            words = self.apply(bitmap, rows.reshape(len(rows), -1))
+            return words.reshape(*rows.shape[1:], bitmap.words)
+        words = np.zeros((bitmap.words, rows.shape[1]), np.int32)
+        _run(bitmap.entries, np.ascontiguousarray(rows), words)
+        return words.T
+
+    def map(self, bitmap: BitMap, words: Array) -> Array:
+        return self.apply(bitmap, words.transpose(-1, *range(words.ndim - 1)))
+
+    def count(self, words: Array) -> Array:
+        if not hasattr(np, "bitwise_count"):  # Before NumPy 2.
+            return super().count(words)
+        if words.shape[-1] == 1:
+            return np.bitwise_count(words[..., 0]).astype(np.int32)
+        return np.bitwise_count(words).sum(-1, np.int32)
