@@ -150,6 +150,40 @@ def crafting(seed, items=6, capacity=None, everything=False):
     return NumericTask(start, actions, ("and", *(tools if everything else tools[-2:]), *goal))
 
 
+def trading(seed):
+    """A crafting task with by-products, second recipes and chests, and a plan with no waste.
+
+    Each good has a limited supply from every source, so that the plan must use several.
+    """
+    generator = random.Random(seed)
+    choice, some = generator.choice, generator.randint
+    goods = ["wood", "ore", "plank", "money"]
+    start, actions = {name: choice([0, 0, 1]) for name in goods}, {}
+    for number, product in enumerate([*goods, *generator.choices(goods, k=4)]):
+        cheaper = goods[: goods.index(product)]
+        inputs = generator.sample(cheaper, some(0, min(2, len(cheaper))))
+        costs = [(name, str(some(1, 2))) for name in inputs] + [(f"supply{number}", "1")]
+        start[f"supply{number}"] = some(1, 4)
+        needs = [(">=", (name,), amount) for name, amount in costs]
+        effects = [("decrease", (name,), amount) for name, amount in costs]
+        products = {product, choice([product, product, *goods])} - {*inputs}
+        effects += [
+            ("increase", (name,), choice(["1", "1", "2", "3", "1.5"])) for name in sorted(products)
+        ]
+        if generator.random() < 0.2:
+            start[f"opened{number}"] = False
+            needs.append(("not", (f"opened{number}",)))
+            effects.append((f"opened{number}",))
+        actions[f"act{number}"] = ("and", *needs), effects
+    task, state, plan = NumericTask(start, actions, ("and",)), start, []
+    while len(plan) < 12 and (moves := task.moves(state)):
+        name, state = choice(moves)
+        plan.append(name)
+    goal = [(">=", (name,), str(float(state[name]))) for name in goods]
+    goal += [(name,) for name, each in state.items() if each is True]
+    return task._replace(goal=("and", *goal)), plan
+
+
 def anything(seed):
     """A task that uses all of the numeric language, and a wandering plan for it."""
     generator = random.Random(seed)

@@ -3,9 +3,10 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 from planning.reference import linearisation
-from shaping.numeric_tasks import CRAFTER, anything, crafting, label_of, value
+from shaping.numeric_tasks import CRAFTER, anything, crafting, label_of, trading, value
 
 import planshape
 from planshape.shaping.labels import LabelReader
@@ -93,6 +94,39 @@ def test_a_capacity_orders_the_plan_and_leaves_the_resource_counted():
     assert plan_steps(plan, [{}, {"(wood)": 3}]) == [0, 3]
 
 
+def test_an_exact_amount_in_the_goal_leaves_the_resource_counted():
+    init = {"flour": 0, "dough": 0, "loaves": 0}
+    plan = compiled(BAKERY, init, "(and (= (loaves) 2) (= (flour) 2))")
+    assert all(each.gathers for each in plan.subgoals)
+    assert plan_steps(plan, [{}, {"(flour)": 3}, {"(flour)": 1, "(dough)": 1}]) == [0, 1, 2]
+
+
+def test_the_picture_draws_an_ingredient_that_the_plan_fetches_late(tmp_path):
+    actions = ["knead", "mill", "knead"]
+    init = {"flour": 2, "dough": 0, "loaves": 0}
+    compiled(BAKERY, init, "(>= (dough) 2)", plan=actions, graph=tmp_path / "graph.dot")
+    text = (tmp_path / "graph.dot").read_text()
+    assert text.index("(mill)") < text.index("(knead) x 2") < text.index("0 -> 1")
+
+
+def test_the_picture_links_a_find_that_is_known_by_its_own_atom(tmp_path):
+    actions = {
+        "dig": ":effect (and (p) (increase (gold) 1))",
+        "buy": ":precondition (>= (gold) 1) :effect (and (q) (decrease (gold) 1))",
+    }
+    compiled(actions, {"gold": 0}, "(and (p) (q))", graph=tmp_path / "graph.dot")
+    assert "0 -> 1" in (tmp_path / "graph.dot").read_text()
+
+
+def test_a_move_back_is_known_by_where_it_leads_and_not_by_the_charge_that_it_uses():
+    actions = {
+        "west": ":precondition (> (charge) 0) :effect (and (decrease (x) 1) (decrease (charge) 1))",
+        "plug": ":effect (assign (charge) 2)",
+    }
+    plan = compiled(actions, {"x": 2, "charge": 0}, "(<= (x) 0)")
+    assert plan.subgoals[-1].condition == ("(<= (x) 0)",)
+
+
 def test_refuelling_waits_only_for_the_fuel_that_is_needed():
     actions = {
         "refuel": ":effect (assign (fuel) 100)",
@@ -169,6 +203,62 @@ def test_every_valid_order_of_a_crafting_plan_counts_up(seed):
         states = task.states_of(order)
         assert value(task.goal, states[-1])
         assert plan_steps(plan, [*map(label_of, states)]) == list(range(len(plan.plan) + 1))
+
+
+MARKET = {
+    "chop": ":effect (increase (wood) 1)",
+    "mine": ":effect (increase (ore) 1)",
+    "sell-wood": ":precondition (> (wood) 0) :effect (and (decrease (wood) 1) (increase (cash) 2))",
+    "sell-ore": ":precondition (> (ore) 0) :effect (and (decrease (ore) 1) (increase (cash) 2))",
+    "loot": ":precondition (not (p)) :effect (and (p) (increase (cash) 3))",
+}
+
+
+def test_money_from_three_sources_is_credited_to_the_right_one():
+    actions = ["chop", "sell-wood", "mine", "sell-ore", "loot"]
+    init = {"wood": 0, "ore": 0, "cash": 0}
+    tracker = compiled(MARKET, init, "(and (p) (>= (cash) 7))", plan=actions).tracker()
+    tracker.reset({})
+    assert tracker.update({"(p)": True, "(cash)": 3}) == 1
+    assert "cash, 4 in all: waits for 4 more cash" in tracker.explain()
+    assert tracker.update({"(p)": True, "(cash)": 3, "(wood)": 1, "(ore)": 1}) == 3
+    assert tracker.update({"(p)": True, "(cash)": 5, "(wood)": 1}) == 4
+    assert (tracker.achieved, tracker.undone) == ({0, 2, 3, 4}, set())
+    assert tracker.update({"(p)": True, "(cash)": 4, "(wood)": 1}) == 4
+    assert tracker.undone == {2, 3}
+    assert tracker.reset({"(cash)": 99}) == 4
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_valid_order_counts_up_where_goods_have_several_sources(seed):
+    (task, actions), generator = trading(seed), random.Random(seed)
+    plan = planshape.compile(*task.pddl, plan=actions)
+    assert planshape.CompiledPlan.from_dict(plan.to_dict()) == plan
+    orders = [linearisation(plan.subgoals, generator)]
+    orders += filter(None, (task.valid_order(orders[0], generator) for _ in range(6)))
+    for order in orders:
+        labels = [*map(label_of, task.states_of(order))]
+        assert plan_steps(plan, labels) == list(range(plan.size + 1))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_both_trackers_keep_the_same_books(seed):
+    (task, actions), generator = trading(seed), random.Random(seed)
+    plan = planshape.compile(*task.pddl, plan=actions)
+    tracker, arrays = plan.tracker(), plan.array_tracker()
+    tracker.reset({})
+    state = arrays.reset({"(wood)": np.zeros(())})
+    for time in range(20):
+        label = {
+            name: generator.random() < 0.2
+            if type(start) is bool
+            else generator.randint(0, time) / 4
+            for name, start in label_of(task.start).items()
+        }
+        tracker.update(label)
+        state = arrays.update(state, label)
+        assert {*np.flatnonzero(arrays.achieved(state))} == tracker.achieved
+        assert {*np.flatnonzero(arrays.undone(state, label))} == tracker.undone
 
 
 @pytest.mark.parametrize("seed", range(80))
