@@ -4,7 +4,6 @@ Its time and memory follow the steps trained, however long the task lets an epis
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 from planshape.learning.agents.base import Agent
@@ -23,6 +22,7 @@ from planshape.learning.engine.stepping import (
     request,
 )
 from planshape.learning.engine.table import BlackBoxTable
+from planshape.learning.memory_limit import MemoryLimit
 from planshape.learning.regret import NO_SHORTFALLS
 from planshape.learning.run import SAMPLED_TOLERANCE, SOLVED, Checkpoint
 from planshape.tasks.task import Task
@@ -119,22 +119,17 @@ def _follow(sim: Sim, frozen: FrozenPolicy) -> tuple[int, int, int]:
 
 
 class Evaluator:
-    """Evaluates one run's checkpoints. It stops early once `is_out_of_memory()`."""
+    """Evaluates one run's checkpoints."""
 
     kernel = _follow
     stride = 1 << 16
 
     def __init__(
-        self,
-        task: Task,
-        training: Simulation,
-        seed: int,
-        budget_steps: int,
-        is_out_of_memory: Callable[[], bool],
+        self, task: Task, training: Simulation, seed: int, budget_steps: int, memory: MemoryLimit
     ) -> None:
         self.simulation = Simulation(task, training.table, training.tracking, seed, frozen=True)
         self._training, self._regret_meter = training, training.table.regret_meter
-        self._episode_steps, self._is_out_of_memory = task.episode_steps, is_out_of_memory
+        self._episode_steps, self._memory = task.episode_steps, memory
         self._tally = single(TALLY)
         optimum = abs(self._regret_meter.optimal_value) if self._regret_meter else 0.0
         self._tolerated_regret = SAMPLED_TOLERANCE * optimum
@@ -194,7 +189,7 @@ class Evaluator:
             simulation.advance(self, last_episode=episodes)
             if simulation.episodes >= clock["last_episode"]:
                 return True
-            if self._is_out_of_memory():
+            if self._memory.is_passed():
                 if simulation.episodes:
                     return False
                 clock["episode_limit"], episodes = clock["length"] + 1, 1

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 
 import numpy as np
-import psutil
 
 from planshape.learning.agents.asgrl.asgrl import Asgrl
 from planshape.learning.agents.base import Agent
@@ -18,6 +17,7 @@ from planshape.learning.engine.table import Table
 from planshape.learning.engine.tracking import TrackerTable
 from planshape.learning.evaluation import Evaluator
 from planshape.learning.extraction import cell_visits, greedy_policy
+from planshape.learning.memory_limit import MemoryLimit
 from planshape.learning.run import Checkpoint, Run, Takeover
 from planshape.learning.settings import Settings
 from planshape.shaping.plan import CompiledPlan
@@ -34,8 +34,6 @@ LEARNERS: dict[str, type[Agent]] = {
 
 OnProgress = Callable[[float], None]
 """Called with the share of the budget spent, at least every 0.1 s. It may raise, to stop."""
-
-_SECONDS_BETWEEN_MEMORY_CHECKS = 0.02
 
 
 def checkpoints(budget: int) -> Iterator[int]:
@@ -58,21 +56,21 @@ class Trainer:
         self.agent = self.learner(self.simulation, settings.all_parameters())
         self.budget = settings.episodes or settings.steps or task.steps
         budget_steps = 0 if settings.episodes else self.budget
-        self.evaluator = Evaluator(
-            task, self.simulation, seed, budget_steps, self._is_out_of_memory
-        )
+        self._memory = MemoryLimit(settings.memory_limit)
+        self.evaluator = Evaluator(task, self.simulation, seed, budget_steps, self._memory)
         self.curve: list[Checkpoint] = []
         self.seconds = 0.0
-        self.stopped: str | None = None
         self.took_over: Takeover | None = None
-        self._process = psutil.Process()
-        self._memory_before = self._process.memory_info().rss
-        self._memory_checked = time.monotonic()
 
     @property
     def spent(self) -> int:
         """Steps or episodes so far, whichever the budget counts."""
         return self.simulation.episodes if self.settings.episodes else self.simulation.steps
+
+    @property
+    def stopped(self) -> str | None:
+        """Why the run is ending short of its budget, if it is."""
+        return self._memory.complaint
 
     def tracking_for(self, plan: CompiledPlan, goal_reward: float) -> TrackerTable:
         measure, settings = self.learner.measure(plan), self.settings
@@ -98,7 +96,7 @@ class Trainer:
     def train(self, on_progress: OnProgress | None = None) -> None:
         for stop in checkpoints(self.budget):
             limits = (FOREVER, stop) if self.settings.episodes else (stop, FOREVER)
-            while self.spent < stop and not self._is_out_of_memory():
+            while self.spent < stop and not self._memory.is_passed():
                 started = time.perf_counter() - seconds_compiling()
                 self.advance(*limits)
                 self.seconds += time.perf_counter() - seconds_compiling() - started
@@ -110,13 +108,6 @@ class Trainer:
             if last or self.stopped:
                 break
         self.table.finish_run()
-
-    def _is_out_of_memory(self) -> bool:
-        if time.monotonic() > self._memory_checked + _SECONDS_BETWEEN_MEMORY_CHECKS:
-            self._memory_checked, limit = time.monotonic(), self.settings.memory_limit
-            if self._process.memory_info().rss - self._memory_before > limit * 1e9:
-                self.stopped = f"it reached the memory limit of {limit:g} GB"
-        return self.stopped is not None
 
     def result(self, keep_policy: bool) -> Run:
         simulation, regret_meter = self.simulation, self.table.regret_meter

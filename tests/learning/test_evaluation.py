@@ -73,7 +73,7 @@ def test_regret_is_unbiased_where_chance_meets_a_time_limit():
         for place in range(3)
     }
     task = task_of(Tabled(rules), gamma=1, episode_steps=4)
-    runs = [run(task, "q", seed, steps=1) for seed in range(30)]
+    runs = [run(task, "q", seed, steps=1, shaping="none") for seed in range(30)]
     assert runs[0].optimal_value == pytest.approx(5 / 16)
     assert sum(each.regret for each in runs) / 30 == pytest.approx(5 / 16 - 13 / 256, abs=0.02)
 

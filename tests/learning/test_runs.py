@@ -2,17 +2,18 @@
 
 import subprocess
 import sys
+import weakref
 from itertools import pairwise
 
-import gymnasium as gym
 import numpy as np
 import pytest
 from learning_helpers import Errands, Tabled, corridor, run, task_of
 
 import planshape
+from planshape.envs.blackbox import BlackBox
 from planshape.learning.engine.table import TableCache
 from planshape.learning.settings import AGENTS, Settings
-from planshape.learning.trainer import LEARNERS, checkpoints
+from planshape.learning.trainer import LEARNERS, Trainer, checkpoints
 
 
 def trace(found):
@@ -144,15 +145,19 @@ def test_a_run_stops_at_its_memory_limit_and_keeps_its_results():
     assert len(found.policy.observations) > 1000
 
 
-def test_evaluating_a_black_box_costs_less_than_training_it():
-    steps = []
+def test_a_finished_run_s_arrays_do_not_wait_for_the_garbage_collector():
+    task = planshape.load_task("mario")
+    trainer = Trainer(task, Settings("q", steps=100), 0, TableCache().open(task, 0, False))
+    trainer.train()
+    simulation = weakref.ref(trainer.simulation)
+    del trainer
+    assert simulation() is None
 
-    class Counting(gym.Wrapper):
-        def step(self, action):
-            steps.append(action)
-            return super().step(action)
 
-    task = task_of(lambda: Counting(Errands()), steps=3, episode_steps=100)
+def test_evaluating_a_black_box_costs_less_than_training_it(monkeypatch):
+    steps, step = [], BlackBox.step
+    monkeypatch.setattr(BlackBox, "step", lambda box, a: steps.append(a) or step(box, a))
+    task = task_of(Errands, steps=3, episode_steps=100)
     steps.clear()
     found = run(task, "q", steps=3_000)
     assert 3_000 < len(steps) <= 6_000
