@@ -89,6 +89,11 @@ class Ledger:
         best = self._best((self.losses[part.bit_length() - 1] for part in parts), held, done)
         return 0 if best is None else 1 << best
 
+    def shows(self, subgoal: int, held: Numbers, done: int) -> bool:
+        """Whether a gatherer's product is there, beyond what the subgoals `done` explain."""
+        resource, part = self._parts[subgoal]
+        return self._balance(resource, held, done) >= self._starts[resource] + part
+
     def lacking(self, subgoal: int, held: Numbers, done: int) -> Number:
         """How much more must be gathered for a subgoal, and for the earlier ones not yet `done`."""
         resource, _ = self._parts[subgoal]
