@@ -50,15 +50,18 @@ class Library:
 
     def apply(self, bitmap: BitMap, rows: Any) -> Array:
         """The output's words, for an input whose first axis is its rows."""
-        xp, entries, shape = self.xp, self.constant(bitmap.entries), rows.shape[1:]
-        read = self.take(xp.reshape(rows, (len(rows), -1)), entries[:, 0])
-        holds = (read if read.dtype == xp.bool else read & entries[:, 1:2] != 0) ^ (
-            entries[:, 2:3] != 0
-        )
-        counts = xp.cumulative_sum((holds * entries[:, 3:4]).T, axis=1, dtype=xp.int32)
-        found = xp.take(counts != 0, self.constant(bitmap.ends), axis=1)
-        bits = xp.astype(xp.reshape(found, (*shape, bitmap.words, WORD_BITS)), xp.int32)
-        return xp.sum(bits << self.constant(_PLACES), axis=-1, dtype=xp.int32)
+        xp, shape, entries = self.xp, rows.shape[1:], self.constant(bitmap.entries)
+        row, bit, is_clear, change = (entries[:, n : n + 1] for n in range(4))
+        read = xp.take(xp.reshape(rows, (rows.shape[0], -1)), row[:, 0], axis=0)
+        changes = (xp.sign(xp.astype(read, xp.int32) & bit) ^ is_clear) * change
+        counts = xp.cumulative_sum(self._transposed(changes), axis=1, dtype=xp.int32)
+        found = xp.sign(xp.take(self._transposed(counts), self.constant(bitmap.ends), axis=0))
+        bits = xp.reshape(found, (bitmap.words, WORD_BITS, -1)) << self.constant(_PLACES)[:, None]
+        return xp.reshape(xp.sum(bits, axis=1, dtype=xp.int32).T, (*shape, bitmap.words))
+
+    def _transposed(self, matrix: Array) -> Array:
+        """In memory too, as a running sum is slow across rows, and picking is slow along them."""
+        return self.xp.reshape(self.xp.reshape(matrix.T, (-1,)), matrix.shape[::-1])
 
     def map(self, bitmap: BitMap, words: Array) -> Array:
         return self.apply(bitmap, self.xp.moveaxis(words, -1, 0))
@@ -71,8 +74,10 @@ class Library:
 
     def count(self, words: Array) -> Array:
         """The size of each set."""
-        bits = words[..., None] >> self.constant(_PLACES) & 1
-        return self.xp.sum(bits, axis=(-2, -1), dtype=self.xp.int32)
+        for shift, mask in (1, 0x55555555), (2, 0x33333333), (4, 0x0F0F0F0F):
+            words = (words & mask) + (words >> shift & mask)
+        # Each byte now holds its own count, and 256 is 1 modulo 255.
+        return self.xp.sum(words % 255, axis=-1, dtype=self.xp.int32)
 
     def settle(self, improve: Callable[[Array], Array], value: Array) -> Array:
         """Apply `improve` until it changes nothing."""
