@@ -147,3 +147,26 @@ with prompt_interrupts():
 
 def test_ctrl_c_ends_a_command_that_swallows_it():
     assert subprocess.run([sys.executable, "-c", DEAF], timeout=50).returncode == 130
+
+
+DIES_WHILE_SENDING = """
+        if seed == 1:
+            from multiprocessing.connection import Connection
+            send = Connection._send
+
+            def half(self, content):
+                send(self, content[:500])
+                if len(content) > 500:
+                    os._exit(7)
+
+            Connection._send = half
+        if chatty:"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="its pipes carry whole messages")
+def test_a_worker_that_dies_halfway_through_sending_fails_one_run(begin, tmp_path):
+    world = corridor(tmp_path) / "corridor_world.py"
+    world.write_text(world.read_text().replace("\n        if chatty:", DIES_WHILE_SENDING))
+    file = experiment(tmp_path, 'task = "corridor"\nagent = "q"\nseeds = [1, 2]\nsteps = 20')
+    out, err = begin("run", file, "--jobs", 1, "--json").communicate(timeout=120)
+    assert (json.loads(out)["finished"], json.loads(out)["failed"]) == (1, 1) and "status 7" in err

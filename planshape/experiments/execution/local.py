@@ -2,10 +2,10 @@
 
 import math
 import os
-import re
 import signal
 import time
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
@@ -44,7 +44,10 @@ class _Worker:
         with _worker_environment(), _ctrl_c_blocked():
             self.pool = ProcessPoolExecutor(1, initializer=set_up, initargs=(far_end,))
             self.prepared: Future[None] = self.pool.submit(prepare)
-        self.batches: set[Future[BatchResult]] = set()
+        (self.process,) = self.pool._processes.values()
+        # loky keeps a sending end open here, and so would wait forever for the rest of a result
+        # whose sender was killed.
+        self.pool._result_queue._writer.close()
         self.share = 0.0
 
     def close(self) -> None:
@@ -92,6 +95,7 @@ class LocalExecutor:
         self._start_at, self._caller_prepared = math.inf if delay else 0.0, False
         self._starting: list[_Worker] = []
         self._ready: list[_Worker] = []
+        self._holders: dict[Future[BatchResult], _Worker] = {}
 
     def ready_workers(self, jobs_left: int) -> int:
         missing = min(self._size, jobs_left) - len(self._starting) - len(self._ready)
@@ -107,39 +111,38 @@ class LocalExecutor:
             self._starting.remove(worker)
             if failure := worker.prepared.exception():
                 worker.close()
-                self._start_no_more(failure)
+                died = isinstance(failure, BrokenExecutor)
+                self._start_no_more(f"exit status {worker.process.exitcode}" if died else failure)
             else:
                 self._ready.append(worker)
         return len(self._ready)
 
-    def _start_no_more(self, error: BaseException) -> None:
-        warnings.warn(f"a worker did not start ({_cause(error)})", stacklevel=1)
+    def _start_no_more(self, cause: object) -> None:
+        warnings.warn(f"a worker did not start ({cause})", stacklevel=1)
         self._size = len(self._starting) + len(self._ready)
         self.caller_works |= not self._size
 
     def submit(self, pickled_task: bytes, requests: Sequence[Request]) -> Future[BatchResult]:
-        worker = min(self._ready, key=lambda each: len(each.batches))
+        worker = min(self._ready, key=Counter(self._holders.values()).__getitem__)
         future: Future[BatchResult]
         try:
             future = worker.pool.submit(perform_batch, pickled_task, requests, report_progress)
         except BrokenExecutor as error:  # It died while idle.
             (future := Future()).set_exception(error)
-        worker.batches.add(future)
+        self._holders[future] = worker
         return future
 
     def result(self, future: Future[BatchResult]) -> BatchResult:
-        worker = next((each for each in self._ready if future in each.batches), None)
-        if worker:
-            worker.batches.remove(future)
-            self.progress()  # Read the batch's last reports, which are now out of date.
-            worker.share = 0.0
+        worker = self._holders.pop(future)
+        self.progress()  # Read the batch's last reports, which are now out of date.
+        worker.share = 0.0
         try:
             return future.result()
         except BrokenExecutor as error:
-            if worker:
+            if worker in self._ready:
                 self._ready.remove(worker)
                 worker.close()
-            raise WorkerDiedError(_cause(error)) from error
+            raise WorkerDiedError(f"exit status {worker.process.exitcode}") from error
 
     def progress(self) -> float:
         for worker in self._ready:
@@ -150,9 +153,3 @@ class LocalExecutor:
     def close(self) -> None:
         for worker in self._starting + self._ready:
             worker.close()
-
-
-def _cause(error: BaseException) -> str:
-    """The exit status in loky's long message, or else the message's first sentence."""
-    status = re.search(r"{\w+\((-?\d+)\)}", str(error))
-    return f"exit status {status[1]}" if status else str(error).partition(". ")[0]
