@@ -1,7 +1,10 @@
 import errno
 import json
+import os
 import shutil
+import warnings
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,7 @@ import pytest
 from experiment_helpers import DOMAIN, PROBLEM, corridor, experiment, stored
 
 import planshape
+from planshape.experiments.storage.store import Store
 
 SAMPLES = Path(__file__).parents[1] / "stored"
 TEXT = 'task = ["d.pddl", "p.pddl"]\nagent = "q"\nsteps = 100\nseeds = 2\n'
@@ -133,6 +137,35 @@ def test_an_experiment_that_was_moved_is_not_listed_twice(tmp_path):
 def test_results_of_format_2_still_open():
     (row,) = planshape.load_results(SAMPLES / "results-2").rows()
     assert (row["task"], row["status"], row["length"]) == ("mario", "finished", 34)
+
+
+def test_results_of_format_1_alone_open_without_a_warning():
+    with warnings.catch_warnings(action="error"):
+        (row,) = planshape.load_results(SAMPLES / "results-1").rows()
+    assert (row["success_rule"], row["solved_at"]) == ("format 1", 795)
+
+
+@pytest.mark.parametrize(("edit", "rules"), [("", ["goal"]), ("\nseed = 1", ["goal", "format 1"])])
+def test_an_experiment_replaces_only_its_own_runs_of_format_1(tmp_path, edit, rules):
+    folder = shutil.copytree(SAMPLES / "results-1", tmp_path / "results")
+    (index,), text = folder.glob("planshape-index/*"), 'task = "mario"\nsteps = 20'
+    about = {"name": "experiment", "text": text}
+    index.write_text(json.dumps(json.loads(index.read_text()) | about))
+    planshape.run(experiment(tmp_path, text + edit), folder)
+    assert pd.read_csv(folder / "runs.csv")["success_rule"].tolist() == rules
+    assert len(stored(folder)) == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="has no such permissions")
+def test_the_table_keeps_its_permissions_through_an_interruption(run, tmp_path, monkeypatch):
+    run()
+    (table := tmp_path / "out" / "runs.csv").chmod(0o640)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Store, "record", mock.Mock(side_effect=KeyboardInterrupt))
+        run(TEXT + "seed = 1")
+    assert not table.exists()
+    run(TEXT + "seed = 1")
+    assert table.stat().st_mode & 0o777 == 0o640 and pd.read_csv(table)["seed"].tolist() == [1, 2]
 
 
 def test_results_of_format_1_keep_their_meaning_beside_new_runs(tmp_path):

@@ -26,6 +26,8 @@ from planshape.text import csv_text
 from planshape.worlds.world import World
 
 _DRAFTS = ".drafts"
+_OUTDATED_TABLE = f".outdated-{TABLE}"
+"""`runs.csv` has this name while runs are added. It is kept for the sake of its permissions."""
 
 
 class Store:
@@ -61,12 +63,12 @@ class Store:
     def adding_runs(
         self, index_name: str, variants: Sequence[Variant], /, **about: Any
     ) -> Iterator[None]:
-        """Context in which runs are added. `runs.csv` is removed, and written anew on leaving."""
+        """Context in which runs are added. `runs.csv` is hidden, and written anew on leaving."""
         self._write_index(index_name, variants, about)
-        experiments = Study(self.folder).experiments  # Damage is named before any work is done.
-        self._forget_moved([e for e in experiments if e.get("name") == about.get("name")], variants)
-        with reporting("replace", self.folder / TABLE):
-            (self.folder / TABLE).unlink(missing_ok=True)
+        for index in Study(self.folder).experiments:  # Damage is named before any work is done.
+            if self._is_earlier_form(index, variants, about):
+                self._rename(name := f"{INDEX}/{index['file']}.json", f"{name}.replaced")
+        self._rename(TABLE, _OUTDATED_TABLE)
         try:
             yield
         except Exception:  # Ctrl-C is not caught, since it must not wait for a large table.
@@ -91,15 +93,17 @@ class Store:
         index = to_json({**about, "variants": entries})
         write_inside(self.folder, f"{INDEX}/{index_name}.json", index)
 
-    def _forget_moved(self, namesakes: list[JsonObject], variants: Sequence[Variant]) -> None:
-        """Drop the index that this experiment had before its file, or this folder, was moved."""
+    def _is_earlier_form(
+        self, index: JsonObject, variants: Sequence[Variant], about: JsonObject
+    ) -> bool:
+        """Whether `index` is this same experiment's, from before a move or from format 1."""
+        if not about or index.get("name") != about["name"]:
+            return False
+        if "source" not in index:
+            return bool(index.get("text") == about["text"])
         wanted = {variant.folder: set(variant.seeds) for variant in variants}
-        for index in namesakes:
-            gone = not (self.folder / index.get("source", ".")).exists()
-            covered = (set(v.seeds) <= wanted.get(v.folder, set()) for v in index["variants"])
-            if gone and all(covered):
-                with reporting("remove", path := self.folder / INDEX / f"{index['file']}.json"):
-                    path.unlink(missing_ok=True)
+        covered = (set(v.seeds) <= wanted.get(v.folder, set()) for v in index["variants"])
+        return not (self.folder / index["source"]).exists() and all(covered)
 
     def _home(self, variant: Variant, seed: int) -> Path:
         return inside(self.folder, records.run_folder(Path(), variant.folder, seed))
@@ -144,7 +148,13 @@ class Store:
 
     def _write_table(self) -> None:
         study = Study(self.folder)
-        write_inside(self.folder, TABLE, csv_text(study.columns(), study.rows()))
+        text = csv_text(study.columns(), study.rows())
+        self._rename(_OUTDATED_TABLE, TABLE)
+        write_inside(self.folder, TABLE, text)
+
+    def _rename(self, old: str, new: str) -> None:
+        with reporting("move", self.folder / old), suppress(FileNotFoundError):
+            (self.folder / old).replace(self.folder / new)
 
 
 def _keep_if_whole(home: Path) -> bool:

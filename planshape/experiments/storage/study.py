@@ -134,8 +134,7 @@ def load_results(folder: StrPath) -> Study:
     [(0, 'finished'), (1, 'finished')]
     """
     study = Study(folder)
-    if study.experiments[-1]["format"] == 1:
-        warnings.warn(
-            f"{folder} has runs of format 1, where success was {format_1.MEANING}", stacklevel=2
-        )
+    if len({experiment["format"] for experiment in study.experiments}) > 1:
+        older = f"runs of format 1, where success was {format_1.MEANING}"
+        warnings.warn(f"{folder} mixes newer runs with {older}; see success_rule", stacklevel=2)
     return study
