@@ -13,7 +13,7 @@ from planshape.experiments.storage.store import Store
 from planshape.experiments.storage.totals import Totals, row_of
 from planshape.files import JsonObject, StrPath
 from planshape.learning.run import Run
-from planshape.text import cell, printable, table
+from planshape.text import cell, count, printable, table
 
 if TYPE_CHECKING:
     from planshape.experiments.reporting.report import Report
@@ -68,13 +68,16 @@ def describe_runs(variant: Variant, summaries: Sequence[JsonObject]) -> str:
     names = [name for name in _COLUMNS if has_optimum or name not in ("optimal_at", "regret")]
     rows = (summary["fields"] | {"success": _success(summary)} for summary in summaries)
     totals = Totals(row_of(run) | {"seed": run["seed"]} for run in runs)
-    solved = f"Solved {sum(run['solved_at'] is not None for run in runs):,} of {len(runs):,}"
-    if (median := censored_median(totals["solved_at"])) is not None:
-        solved += f"; median step {median:,.0f}"
-    lines = [title, "", table(names, ([row[n] for n in names] for row in rows)), "", f"{solved}."]
+    solved = sum(run["solved_at"] is not None for run in runs)
+    median = censored_median(totals["solved_at"])
+    when = "" if median is None or len(runs) == 1 else f"; median solved_at {median:,.0f}"
+    grid = table(names, ([row[name] for name in names] for row in rows))
+    lines = [title, "", grid, "", f"Solved {solved:,} of {count(len(runs), 'run')}{when}."]
+    if "±" in grid:
+        lines.append("In the table, ± is the standard error over a run's evaluation episodes.")
     if len(runs) > 1:
         means = ", ".join(f"{name} {mean_of(totals[name])}" for name in MEANS if name in names)
-        lines.append(f"Mean and standard error: {means}.")
+        lines.append(f"Mean of the runs{', ± its standard error' if '±' in means else ''}: {means}.")
     lines += remarks([totals])
     for run, summary in zip(runs, summaries, strict=True):
         if summary["revisions"]:

@@ -66,7 +66,7 @@ def overview(variants: Sequence[StoredVariant]) -> str:
     header = ["task", "learner", "runs", "failed", "solved", "median solved_at", *means]
     text = table(header, [_row(line, means) for line in shown], left=2)
     more = [f"... and {len(lines) - MOST_ROWS:,} more"] if len(lines) > MOST_ROWS else []
-    errors = ["Errors are standard errors over runs."] if "±" in text else []
+    errors = ["± is the standard error of the mean of the runs."] if "±" in text else []
     return "\n".join([text, *more, "", *errors, *remarks_by_task(shown)]).rstrip()
 
 
