@@ -1,7 +1,7 @@
 """Numbers and tables as plain text and as CSV."""
 
-import csv
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 
@@ -32,6 +32,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 0
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    import csv  # Only here, as every command imports this module.
+
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(map(_field, columns))
     writer.writerows([_field(row.get(name)) for name in columns] for row in rows)
@@ -42,6 +44,11 @@ def _field(value: object) -> object:
     if isinstance(value, str):  # A spreadsheet would run text that starts like a formula.
         return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
     return None if value != value else value
+
+
+def slug(text: str) -> str:
+    """A short name that is safe in a path on any system."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-") or "task"
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,5 @@
 """What the commands that train have in common."""
 
-import atexit
-import gc
 import logging
 import os
 import signal
@@ -32,7 +30,6 @@ class _StderrHandler(logging.Handler):
 @contextmanager
 def long_command() -> Iterator[None]:
     """Decorator for a command that shows planshape's log, and ends promptly on Ctrl-C."""
-    atexit.register(gc.freeze)  # Collecting Numba's objects on the way out takes 0.2 s.
     logger, handler = logging.getLogger("planshape"), _StderrHandler()
     level = logger.level
     logger.setLevel(logging.INFO)

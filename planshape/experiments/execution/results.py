@@ -77,7 +77,8 @@ def describe_runs(variant: Variant, summaries: Sequence[JsonObject]) -> str:
         lines.append("In the table, ± is the standard error over a run's evaluation episodes.")
     if len(runs) > 1:
         means = ", ".join(f"{name} {mean_of(totals[name])}" for name in MEANS if name in names)
-        lines.append(f"Mean of the runs{', ± its standard error' if '±' in means else ''}: {means}.")
+        error = ", ± its standard error" if "±" in means else ""
+        lines.append(f"Mean of the runs{error}: {means}.")
     lines += remarks([totals])
     for run, summary in zip(runs, summaries, strict=True):
         if summary["revisions"]:

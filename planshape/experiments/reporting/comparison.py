@@ -12,11 +12,11 @@ from planshape.experiments.reporting.curves import curves_of
 from planshape.experiments.reporting.legends import Line, lines_of
 from planshape.experiments.reporting.statistics import Band, censored_median
 from planshape.experiments.specification.figure import Figure
-from planshape.experiments.specification.variants import slug
 from planshape.experiments.storage.records import INDEX, parsing
 from planshape.experiments.storage.study import StoredVariant, Study
 from planshape.files import JsonObject
 from planshape.learning.engine.arrays import Array
+from planshape.text import slug
 
 EARLY = 0.03
 """If some learner is done within this share of its budget, the x axis is logarithmic."""

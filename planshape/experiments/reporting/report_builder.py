@@ -14,12 +14,11 @@ from planshape.experiments.reporting.page import Page
 from planshape.experiments.reporting.style import Picture
 from planshape.experiments.reporting.summaries import remarks_by_task, with_error
 from planshape.experiments.specification.digests import digest
-from planshape.experiments.specification.variants import slug
 from planshape.experiments.storage.records import MAP, PLAN, TASKS, parsing, read_record
 from planshape.experiments.storage.study import StoredVariant, Study
 from planshape.files import JsonObject
 from planshape.shaping.plan import load
-from planshape.text import cell, count, csv_text
+from planshape.text import cell, count, csv_text, slug
 
 MOST_TASKS, MOST_LEARNERS, MOST_ERRORS = 18, 12, 20
 

@@ -8,10 +8,11 @@ from planshape.errors import InputError
 from planshape.experiments.specification.figure import Figure
 from planshape.experiments.specification.grid import GRID_KEYS, Grid, TomlTable
 from planshape.experiments.specification.papers import PAPERS
-from planshape.experiments.specification.variants import MOST_RUNS, Variant, slug
+from planshape.experiments.specification.variants import MOST_RUNS, Variant
 from planshape.files import StrPath
 from planshape.options import check_choice, checked
 from planshape.tasks.task import Task
+from planshape.text import slug
 from planshape.toml_file import TEXT, TomlFile
 
 _BUDGETS = ("steps", "episodes")

@@ -12,7 +12,7 @@ from planshape.experiments.specification import variants
 from planshape.experiments.specification.variants import SETTINGS, TASK_OPTIONS, Variant
 from planshape.learning.settings import PARAMETERS, Settings
 from planshape.options import Allowed, check_choice, checked
-from planshape.shaping.plan_file import MEASURES
+from planshape.shaping import MEASURES
 from planshape.tasks.loading import load_task
 from planshape.tasks.task import Task
 from planshape.tasks.task_file import NUMBERS, TASK_SETTINGS

@@ -12,6 +12,7 @@ from planshape.learning.settings import Settings
 from planshape.options import checked, whole
 from planshape.shaping.potential import potentials
 from planshape.tasks.task import Task
+from planshape.text import slug
 
 TASK_OPTIONS = (
     *("env", "labeller", "state", "world", "parameters", "progress", "success"),
@@ -21,11 +22,6 @@ SETTINGS = tuple(field.name for field in fields(Settings) if field.name != "para
 MOST_RUNS = 1_000_000
 MOST_PROCESSES = 4096
 LARGEST_SEED = 2**63 - 1
-
-
-def slug(text: str) -> str:
-    """A short name that is safe in a path on any system."""
-    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40].strip("-") or "task"
 
 
 def check_jobs(processes: object) -> None:

@@ -14,7 +14,7 @@ import psutil
 
 from planshape.errors import InputError, PlanshapeError
 from planshape.experiments.specification.digests import digest
-from planshape.experiments.specification.variants import Variant, slug
+from planshape.experiments.specification.variants import Variant
 from planshape.experiments.storage import records
 from planshape.experiments.storage.packing import Files, versions
 from planshape.experiments.storage.records import CURVE, INDEX, TABLE, to_json
@@ -22,7 +22,7 @@ from planshape.experiments.storage.study import Study
 from planshape.files import JsonObject, StrPath, inside, reporting, write_inside
 from planshape.shaping.plan_file import dumps
 from planshape.tasks.task import Task
-from planshape.text import csv_text
+from planshape.text import csv_text, slug
 from planshape.worlds.world import World
 
 _DRAFTS = ".drafts"
