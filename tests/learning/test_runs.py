@@ -139,6 +139,7 @@ def test_subgoals_are_dated_by_training_alone():
 
 
 def test_a_run_stops_at_its_memory_limit_and_keeps_its_results():
+    run("mario", steps=10)  # Loading the kernels takes memory too.
     found = run("minecraft-large", shaping="none", steps=10**8, regret=False, memory_limit=0.01)
     assert "memory limit of 0.01 GB" in found.stopped
     assert 0 < found.steps < 10**7
