@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from planshape.atoms import Atom, Label
 from planshape.errors import InputError
 from planshape.options import check_choice
-from planshape.shaping.goal import Goal
 from planshape.shaping.plan import CompiledPlan
 
 Success = str | Callable[[Any, Any, Any], object] | None
@@ -78,7 +77,7 @@ class Judge:
 
     def use(self, plan: CompiledPlan | None) -> None:
         """Judge by another problem's goal, from the next `reset` on."""
-        self._goal = None if plan is None else Goal(plan.model, plan.subgoals)
+        self._goal = None if plan is None else plan.goal
         self._assumed: dict[Atom, bool] = {}
         self._label: Label | None = None
         self._holds = self._goal_held = self._paid = self._flagged = False

@@ -60,6 +60,8 @@ class PlanProgress:
 
     def holds(self, subgoal: int, state: Achieved, label: Label) -> bool:
         """Whether the subgoal's own test passes, whether or not its turn has come."""
+        if (ledger := self.rules.ledger) and subgoal in ledger.gains:
+            return ledger.shows(subgoal, numbers_of(label), state.done)
         is_short = self._short(state.done, label) >> subgoal & 1
         return not is_short and self._option_holds(subgoal, label)
 
