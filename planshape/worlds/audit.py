@@ -24,10 +24,10 @@ LONGEST_GAP = 128
 """So in a long run, under 1% of calls are audited."""
 FIRST_REPEATS = 8
 """Of each of the first calls. They may be all that a small world is ever asked."""
-REPEATS = 500
-"""How often to repeat a call that used a random generator, to see if the draw changes anything."""
-MOST_REPEATS = 5_000
-"""For one world. It may well draw numbers that change nothing, as with a slip of 0."""
+REPEATS = 200
+"""Of the first call that uses a random generator, to see if the draw changes anything."""
+DECAY = 0.99
+"""Each such call is repeated less than the last. A world may draw numbers that change nothing."""
 NOISE = 1e-6
 """Probabilities and rewards this close are the same. Sums of floats vary with their order."""
 
@@ -52,8 +52,8 @@ class Audit:
             "starts": lambda: [(self._contents(s), p) for s, p in methods["starts"]().items()],
         }
         self._generators = _generators_of(world)
-        self._dice = self._read_dice()
-        self._calls, self._gap, self._spare_repeats = 0, 0, MOST_REPEATS
+        self._dice = [read() for read in self._generators]
+        self._calls, self._gap, self._repeats = 0, 0, REPEATS
         self._recent: list[Question] = []
         self._labelled: list[Question] = []
         self._states: dict[Hashable, Hashable] = {}
@@ -61,9 +61,9 @@ class Audit:
 
     def outcomes(self, state: Hashable, action: int) -> list[Any]:
         is_due = len(self._recent) >= self._gap
-        hashed, is_changed = hash(state), self._watch(state) if is_due else bool
+        hashed, is_changed = hash(state), self._watch(state) if is_due else None
         outcomes: list[Any] = self._ask["outcomes"](state, action)
-        if hash(state) != hashed or is_changed():
+        if hash(state) != hashed or (is_changed and is_changed()):
             raise InputError(
                 f"{self._name}.outcomes({state!r}, {action}) changed the state that it was given; "
                 "return a new state, and leave the old one as it is"
@@ -72,8 +72,7 @@ class Audit:
         if is_due:
             self._calls += len(self._recent)
             self._gap = min(self._calls // CALLS_PER_GAP, LONGEST_GAP)
-            self.check_recent()
-            self._check_state(state)
+            self.check_recent(*self._questions_about(state))
             for each in (state, *(after for _, after, _, ends in outcomes if not ends)):
                 if self._contents(each) is not None:
                     self.key(each)
@@ -94,33 +93,35 @@ class Audit:
     def check_starts(self) -> None:
         self._check([self._question("starts")])
 
-    def check_recent(self) -> None:
+    def check_recent(self, *others: Question) -> None:
         """Repeat the latest call of `outcomes`, or if a generator has been used, all unaudited."""
-        is_suspect = self._spare_repeats > 0 and self._read_dice() != self._dice
-        latest = self._recent[-1:] * (1 if self._gap else FIRST_REPEATS)
-        self._check(self._recent + latest if is_suspect else latest)
+        is_suspect = self._repeats > 0 and self._have_dice_moved()
+        if not self._gap:
+            self._ask_again(self._recent * FIRST_REPEATS)
+        self._check([*(self._recent if is_suspect else self._recent[-1:]), *others])
         self._recent.clear()
 
-    def _check_state(self, state: Hashable) -> None:
-        """An earlier state is labelled again, as a label with a memory changes only with time."""
-        self._labelled.append(self._question("atoms", state))
-        earlier = self._labelled[len(self._labelled) // 2]
-        others = [self._question(method, state) for method in ("actions", "observe")]
-        self._check([earlier, self._labelled[-1], *others])
+    def _questions_about(self, state: Hashable) -> list[Question]:
+        """An earlier state is labelled too, as a label with a memory changes only with time."""
+        questions = [self._question(method, state) for method in ("atoms", "actions", "observe")]
+        self._labelled.append(questions[0])
+        return [self._labelled[len(self._labelled) // 2], *questions]
 
     def _question(self, method: str, *arguments: Any) -> Question:
         return method, arguments, self._ask[method](*arguments)
 
     def _check(self, questions: list[Question]) -> None:
-        """Ask each again, and many times more if it then uses a generator."""
-        self._dice = self._read_dice()
+        """Ask each again, and many times more if it uses a generator."""
+        for question in questions if self._ask_again(questions) else ():
+            if self._repeats > 0 and self._ask_again([question]):
+                self._ask_again([question] * self._repeats)
+                self._repeats = int(self._repeats * DECAY)
+
+    def _ask_again(self, questions: list[Question]) -> bool:
+        """Returns whether a generator was used."""
         for question in questions:
             self._repeat(*question)
-            if self._spare_repeats > 0 and self._read_dice() != self._dice:
-                self._spare_repeats -= REPEATS
-                for _ in range(REPEATS):
-                    self._repeat(*question)
-                self._dice = self._read_dice()
+        return self._have_dice_moved()
 
     def _repeat(self, method: str, arguments: tuple[Any, ...], answer: Any) -> None:
         again = self._ask[method](*arguments)
@@ -147,8 +148,10 @@ class Audit:
             return observation_key(self._observe(state))
         return None
 
-    def _read_dice(self) -> list[object]:
-        return [read() for read in self._generators]
+    def _have_dice_moved(self) -> bool:
+        """Whether a generator has been used since this was last asked."""
+        before, self._dice = self._dice, [read() for read in self._generators]
+        return self._dice != before
 
 
 def _are_close(some: list[Any], others: list[Any]) -> bool:

@@ -168,6 +168,17 @@ def test_a_generator_is_found_inside_a_part_of_the_world():
         enumerate_world(Sampling(Dice(), risk=0.03))
 
 
+def test_a_draw_that_matters_in_one_state_is_found_after_many_that_do_not():
+    class Hazard(Line):
+        def outcomes(self, cell, action):
+            falls = random.random() < 0.1 * (cell == 20)
+            return [(1.0, cell, 0.0, True)] if falls else super().outcomes(cell, action)
+
+    random.seed(0)
+    with pytest.raises(InputError, match=r"outcomes\(20, "):
+        enumerate_world(Hazard(length=30))
+
+
 def test_rounding_is_no_fault():
     class Rounding(Line):
         def outcomes(self, cell, action):
