@@ -48,7 +48,7 @@ class JaxLibrary(Library):
         for (row, bit, is_clear), effect in bitmap.effects.items():
             is_set = _is_set(rows[row], bit, bitmap.packed)[..., None]
             words |= jnp.where(is_set, 0, effect) if is_clear else jnp.where(is_set, effect, 0)
-        return words
+        return lax.optimization_barrier(words)  # Or XLA works them out again for each use.
 
     def count(self, words: Array) -> Array:
         return jnp.sum(lax.population_count(words), axis=-1, dtype="int32")
