@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from planning.reference import linearisation
+from planning.samples import written
 from shaping.numeric_tasks import CRAFTER, anything, crafting, label_of, trading, value
 
 import planshape
@@ -227,6 +228,14 @@ def test_money_from_three_sources_is_credited_to_the_right_one():
     assert tracker.update({"(p)": True, "(cash)": 4, "(wood)": 1}) == 4
     assert tracker.undone == {2, 3}
     assert tracker.reset({"(cash)": 99}) == 4
+
+
+def test_check_sees_each_source_reached(cli, tmp_path):
+    plan = compiled(MARKET, {"wood": 1, "ore": 0, "cash": 0}, "(>= (cash) 5)")
+    assert any(each.raises for each in plan.subgoals)
+    out = cli("check", *written(tmp_path, (plan.domain, plan.problem)), "--max-states", 100).out
+    assert "cash, 5 in all" in out
+    assert "only skipped" not in out
 
 
 @pytest.mark.parametrize("seed", range(30))
