@@ -46,10 +46,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A Windows code page has no γ, for example.
             stream.reconfigure(errors="backslashreplace")
-    if arguments is None:
-        atexit.register(gc.freeze)  # Python's last search for cycles takes up to 0.2 s.
-        if "compile" in given[:1]:
-            gc.set_threshold(50_000)  # It makes many objects, and few of them are garbage.
+    if arguments is None and "compile" in given[:1]:
+        # Looking for cycles takes a tenth of its time. Training needs it, to keep memory flat.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     if as_json and arguments is None:
         # Until the process ends, so that C code and child processes cannot spoil the JSON either.
         out = os.fdopen(os.dup(1), "w")

@@ -1,5 +1,8 @@
 """What the commands that train have in common."""
 
+import atexit
+import gc
+import io
 import logging
 import os
 import signal
@@ -8,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 
 import click
 
@@ -30,6 +33,7 @@ class _StderrHandler(logging.Handler):
 @contextmanager
 def long_command() -> Iterator[None]:
     """Decorator for a command that shows planshape's log, and ends promptly on Ctrl-C."""
+    atexit.register(gc.freeze)  # Collecting Numba's objects on the way out takes 0.2 s.
     logger, handler = logging.getLogger("planshape"), _StderrHandler()
     level = logger.level
     logger.setLevel(logging.INFO)
@@ -40,6 +44,14 @@ def long_command() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+def flush_open_files() -> None:
+    """A long command ends without collecting its objects, which would leave files unwritten."""
+    writers = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
+    for file in [each for each in gc.get_objects() if type(each) in writers]:
+        with suppress(OSError, ValueError):  # It may be closed already.
+            file.flush()
 
 
 @contextmanager

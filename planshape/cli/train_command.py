@@ -1,5 +1,6 @@
 """`planshape train`: one learner on one task, over some seeds."""
 
+import atexit
 import json
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from planshape.cli.answers import Answer, json_option
-from planshape.cli.long_commands import jobs_option, long_command
+from planshape.cli.long_commands import flush_open_files, jobs_option, long_command
 from planshape.cli.task_options import name_values, task_options
 from planshape.errors import LimitError
 from planshape.learning.settings import AGENTS, Settings
@@ -54,6 +55,8 @@ def command(
     from planshape.experiments.execution.train_seeds import train_variant, variant_of
     from planshape.experiments.storage.records import RUNS
 
+    if task.has_user_code:
+        atexit.register(flush_open_files)
     variant = variant_of(task, **options)
     results = train_variant(variant, jobs, out, keep_policy=out is not None, keep_run=False)
     summaries = [result.summary for result in results if result.summary]

@@ -43,6 +43,15 @@ def test_json_stays_json_however_the_users_code_prints(tmp_path, arguments):
     assert all(word in done.stderr for word in (b"Python", b"from C", b"child", b"out", b"shouts"))
 
 
+@pytest.mark.parametrize("verb", ["train", "check"])
+def test_a_file_that_the_users_code_leaves_open_is_written(tmp_path, verb):
+    world = corridor(tmp_path) / "corridor_world.py"
+    logging = world.read_text().replace("time.sleep(self.pause)", 'LOG.write("started")')
+    world.write_text(f'LOG = open("log", "a")\n{logging}')
+    assert command(verb, "corridor", cwd=tmp_path).returncode == 0
+    assert "started" in (tmp_path / "log").read_text()
+
+
 def test_a_letter_that_the_code_page_lacks_is_escaped(tmp_path):
     done = command("new", "γ", cwd=tmp_path, PYTHONIOENCODING="cp1252")
     assert done.returncode == 0 and b"\\u03b3" in done.stdout
