@@ -3,9 +3,10 @@
 import logging
 import time
 from collections.abc import Sequence
-from concurrent import futures
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
+from threading import Thread
+from typing import Any
 
 from planshape.errors import InputError, require
 from planshape.experiments.execution.executor import WorkerDiedError
@@ -28,7 +29,6 @@ class ClusterExecutor:
             )
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-        self._pool: futures.Executor = self._client.get_executor(pure=False)
         self._threads, self._count_at = 0, 0.0
 
     def ready_workers(self, jobs_left: int) -> int:
@@ -45,13 +45,16 @@ class ClusterExecutor:
         return max(1, self._threads)  # An adaptive cluster starts workers only for waiting work.
 
     def submit(self, pickled_task: bytes, requests: Sequence[Request]) -> Future[BatchResult]:
-        return self._pool.submit(_perform_batch, code_digest(), pickled_task, requests)
+        arguments, future = (code_digest(), pickled_task, requests), Future[BatchResult]()
+        remote = self._client.submit(_perform_batch, *arguments, pure=False)
+        Thread(target=_fetch, args=(remote, future), daemon=True).start()
+        return future
 
     def result(self, future: Future[BatchResult]) -> BatchResult:
-        if future.cancelled():
-            raise self._lost("its scheduler dropped a run")
         try:
             return future.result()
+        except CancelledError as error:
+            raise self._lost("its scheduler dropped a run") from error
         except self._dask.KilledWorker as error:
             raise WorkerDiedError("on the cluster") from error
         except Exception as error:  # A run's own errors come back as results.
@@ -66,6 +69,14 @@ class ClusterExecutor:
 
     def _lost(self, cause: object) -> InputError:
         return InputError(f"lost the cluster at {self._address}; run again to resume ({cause})")
+
+
+def _fetch(remote: Any, future: Future[BatchResult]) -> None:
+    """Dask's `get_executor` does this too, but fails if a worker dies as its result is fetched."""
+    try:
+        future.set_result(remote.result())
+    except Exception as error:
+        future.set_exception(error)
 
 
 def _perform_batch(code: str, pickled_task: bytes, requests: Sequence[Request]) -> BatchResult:
