@@ -19,6 +19,8 @@ PLAN_STEPS = 20_000
 SECONDS = 60.0
 SEARCH_SHARE = 0.9
 """The share of the time limit that goes to proving a plan optimal."""
+WORK_PER_SECOND = 1_000_000
+"""A unit of work is what takes a microsecond on a modest machine."""
 
 
 class Deadline:
@@ -27,6 +29,7 @@ class Deadline:
     def __init__(self, seconds: float = SECONDS) -> None:
         self.seconds: float = checked("time_limit", seconds)
         self._end: float = time.monotonic() + self.seconds
+        self._work = math.inf
 
     @property
     def remaining(self) -> float:
@@ -38,8 +41,20 @@ class Deadline:
         part._end = time.monotonic() + self.remaining * fraction
         return part
 
+    def attempt(self, fraction: float) -> "Deadline":
+        """A share of the whole limit, counted in work, so that it ends alike on every machine.
+
+        The clock ends it only on a machine so slow that it takes half of the remaining time.
+        """
+        part = self.share(0.5)
+        part._work = fraction * self.seconds * WORK_PER_SECOND
+        return part
+
+    def spend(self, work: float) -> None:
+        self._work -= work
+
     def check(self, activity: str) -> None:
-        if time.monotonic() >= self._end:
+        if self._work < 0 or time.monotonic() >= self._end:
             raise self.passed(activity)
 
     def passed(self, activity: str) -> LimitError:

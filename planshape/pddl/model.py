@@ -157,6 +157,8 @@ class Model:
     goal: Formula
     metric: Mapping[Fluent, Number] | None
     """The weights of the sum that plans should minimise. With None, every action costs 1."""
+    ignores_metric: bool
+    """Whether the problem's metric is no such sum, so that no plan is known to be the best."""
     sections: Mapping[str, Group]
     """The problem's sections by keyword, and the whole of it under `define`."""
 
@@ -166,7 +168,7 @@ class Model:
 
     def without_costs(self) -> "Model":
         """The same model, with every action costing 1."""
-        return replace(self, metric=None)
+        return replace(self, metric=None, ignores_metric=False)
 
     def cost_updates(self, schema: Schema) -> list[LiftedUpdate]:
         """The action's updates of the metric's functions."""

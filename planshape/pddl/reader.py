@@ -45,6 +45,10 @@ def _read(domain: PddlDocument, problem: PddlDocument, faults: Faults) -> Model:
     names.source = problem.source
     start = _InitReader(names, problem.entries(":init"))
     sections = {keyword: found[0] for keyword, found in problem.sections.items() if found}
+    goal = _read_goal(names, problem)
+    functions = dict(names.functions)
+    metric = _read_metric(names, problem, schemas.values(), start.values)
+    is_length = metric == {TOTAL_TIME: 1} and "total-time" not in functions
     model = Model(
         domain=domain.source,
         problem=problem.source,
@@ -52,14 +56,15 @@ def _read(domain: PddlDocument, problem: PddlDocument, faults: Faults) -> Model:
         implied_types=implied_types,
         objects=names.objects,
         predicates=names.predicates,
-        functions=dict(names.functions),
+        functions=functions,
         schemas=schemas,
         strata=strata,
         init=start.facts,
         values=start.values,
         value_places=start.value_places,
-        goal=_read_goal(names, problem),
-        metric=_read_metric(names, problem, schemas.values(), start.values),
+        goal=goal,
+        metric=None if is_length else metric,
+        ignores_metric=metric is None and bool(problem.entries(":metric")),
         sections={"define": problem.whole, **sections},
     )
     if names.misfits:
@@ -145,7 +150,7 @@ def _read_goal(names: Vocabulary, problem: PddlDocument) -> Formula:
 def _read_metric(
     names: Vocabulary, problem: PddlDocument, schemas: Iterable[Schema], values: Values
 ) -> dict[Fluent, Number] | None:
-    """The metric as weights to minimise. It must be a sum of what the plan's actions add to it."""
+    """The metric as weights to minimise, if it is a sum of what the plan's actions add to it."""
     if not (entries := problem.entries(":metric")):
         return None
     updates = [update for schema in schemas for update in schema.updates]
@@ -160,20 +165,8 @@ def _read_metric(
         if sign is None or len(entries) != 2:
             raise MisreadError(entries[0], "expected (:metric minimize EXPRESSION), or maximize")
         expression = substitute(times(sign, read_expression(names, entries[1], {})), fold_static)
-        if expression is None or (metric := linear(expression)) is None:
-            raise _unsupported_metric(entries[1], "it multiplies or divides by a fluent")
-        counted = {term_of(fluent).predicate for fluent in metric.weights}
-        for update in updates:
-            if update.operator != "increase" and update.fluent.predicate in counted:
-                reason = f"an action uses '{update.node.head}' on '{update.fluent.predicate}'"
-                raise _unsupported_metric(entries[1], reason)
-        if metric.weights.get(TOTAL_TIME, 0) < 0:
-            raise _unsupported_metric(entries[1], "it asks for the longest plan")
-        is_length = metric.weights == {TOTAL_TIME: 1} and "total-time" not in changed
-        return None if is_length else metric.weights
+        if expression is not None and (metric := linear(expression)):
+            reset = {each.fluent.predicate for each in updates if each.operator != "increase"}
+            if reset.isdisjoint(term_of(fluent).predicate for fluent in metric.weights):
+                return metric.weights
     return None
-
-
-def _unsupported_metric(node: Node, reason: str) -> MisreadError:
-    advice = "use a weighted sum of what actions cost, or remove it"
-    return MisreadError(node, f"this metric is not supported, as {reason}; {advice}")

@@ -12,7 +12,6 @@ from planshape.planning.grounding.ground_task import Action
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.builtin import (
-    BLIND_SHARE,
     NO_PLAN,
     BuiltinPlanner,
     PlannerResult,
@@ -38,7 +37,7 @@ class Solution(NamedTuple):
 def solve(model: Model, planner: str, deadline: Deadline) -> Solution:
     graph, (names, optimal, planner) = _solve(model, planner, deadline)
     plan = None if names is None else [graph.task.by_name[name] for name in names]
-    return Solution(graph, plan, optimal, planner)
+    return Solution(graph, plan, optimal and not model.ignores_metric, planner)
 
 
 def _solve(model: Model, planner: str, deadline: Deadline) -> tuple[Relaxation, PlannerResult]:
@@ -49,36 +48,28 @@ def _solve(model: Model, planner: str, deadline: Deadline) -> tuple[Relaxation, 
     elif planner == "auto":
         with suppress(LimitError):
             graph = _ground(model, deadline, SMALL_TASK)
-    # These two are imported late, as that takes longer than solving a small classical task.
-    if is_ours and graph and (graph.task.is_numeric or graph.task.has_extra_costs):
-        from planshape.planning.solve_numeric import solve_numeric
-
-        return graph, NO_PLAN if _is_hopeless(graph) else solve_numeric(
-            graph.task, planner, deadline
-        )
-    if is_ours and graph and (result := _try_blind(graph, deadline)):
+    if is_ours and graph and (result := _in_process(graph, planner, deadline)):
         return graph, result
+    # Imported late, as that takes longer than solving a small task.
     from planshape.planning.outside import process
 
     if planner == "builtin" or (planner == "auto" and not process.fast_downward_binary()):
         if not graph:
-            graph = _ground(model, deadline)
-            if result := _try_blind(graph, deadline):
-                return graph, result
+            return _solve(model, "builtin", deadline)
         return graph, BuiltinPlanner(graph.task).search(deadline)
     name = "fast-downward" if planner == "auto" else planner
     source = graph.task if graph and model.has_arithmetic else model
     with process.started(name, source, deadline) as job:
         if not graph:  # A large task is grounded while the planner works.
             graph = _ground(model, deadline)
-            if is_ours and (result := _try_blind(graph, deadline)):
+            if is_ours and (result := _in_process(graph, planner, deadline)):
                 return graph, result
         if name in process.PLANNERS and _is_hopeless(graph):
             return graph, PlannerResult(None, True, name)
         try:
             return graph, job.result(graph.task)
         except process.GaveUpError:
-            if _try_blind(graph, deadline) == NO_PLAN:
+            if _is_hopeless(graph) or BuiltinPlanner(graph.task).blind(deadline) == NO_PLAN:
                 return graph, NO_PLAN
             raise
 
@@ -91,7 +82,12 @@ def _is_hopeless(graph: Relaxation) -> bool:
     return relaxed_plan(graph, graph.holding(graph.task.init)) is None
 
 
-def _try_blind(graph: Relaxation, deadline: Deadline) -> PlannerResult | None:
+def _in_process(graph: Relaxation, planner: str, deadline: Deadline) -> PlannerResult | None:
+    """The answer for a task with numbers, or for a classical one that a short search settles."""
     if _is_hopeless(graph):
         return NO_PLAN
-    return BuiltinPlanner(graph.task).blind(deadline.share(BLIND_SHARE))
+    if graph.task.is_numeric or graph.task.has_extra_costs:
+        from planshape.planning.counting.numeric_planner import solve_numeric
+
+        return solve_numeric(graph.task, planner, deadline)
+    return BuiltinPlanner(graph.task).blind(deadline)

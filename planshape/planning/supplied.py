@@ -10,14 +10,14 @@ from planshape.files import StrPath
 from planshape.pddl.literals import Literal
 from planshape.pddl.model import Model
 from planshape.pddl.numeric import is_comparison
+from planshape.pddl.plan_text import actions_in, find_actions
 from planshape.pddl.source import Faults, Source, open_source
 from planshape.pddl.syntax import Group, Word
 from planshape.pddl.vocabulary import Vocabulary
 from planshape.planning.deordering.trace import TracedState
+from planshape.planning.explaining.unmet import Verbatim, listed
 from planshape.planning.grounding.ground_task import NEVER, Action
 from planshape.planning.grounding.instances import Instances, bind
-from planshape.planning.plan_text import actions_in, find_actions
-from planshape.planning.unmet import Verbatim, listed
 
 SuppliedPlan = StrPath | Iterable[RawAtom]
 

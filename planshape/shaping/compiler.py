@@ -128,7 +128,7 @@ def _validated(model: Model, solution: Solution) -> tuple[Sequence[Action], Role
     """The plan, its actions' roles and any flaw. A planner's plan loses needless actions."""
     graph, actions, _, planner = solution
     if actions is None:
-        from planshape.planning.no_plan import why_no_plan
+        from planshape.planning.explaining.no_plan import why_no_plan
 
         raise why_no_plan(model, graph)
     if len(actions) > (most := limits.PLAN_STEPS):

@@ -4,10 +4,10 @@ from planshape.bitsets import close_and_reduce
 from planshape.limits import Allowance, Deadline
 from planshape.pddl.literals import Literal, negate
 from planshape.pddl.model import Model
+from planshape.planning.explaining.no_plan import why_no_plan
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.landmarks.finder import FoundLandmark, find_landmarks
 from planshape.planning.landmarks.rungs import with_amounts
-from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
 from planshape.shaping.subgoals import Landmark
 

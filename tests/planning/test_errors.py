@@ -76,7 +76,6 @@ MISTAKES = [
     (":effect (open ?r)", ":effect (probabilistic 0.5 (open ?r))", "probabilistic PDDL is not"),
     (":effect (open ?r)", ":effect (oneof (open ?r) (and))", "non-deterministic PDDL is not"),
     ("(:goal", "(:metric (total-cost)) (:goal", "expected (:metric minimize EXPRESSION)"),
-    ("(:goal", "(:metric maximize total-time) (:goal", "it asks for the longest plan"),
     ("(:action walk", "(:process walk", "leave time out"),
 ]
 

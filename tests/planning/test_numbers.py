@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from planning.crafting import tech_tree
@@ -9,10 +10,10 @@ from planning.numeric_reference import RandomNumericTask
 from planning.samples import tiny, written
 
 import planshape
-from planshape import InputError, LimitError, NoPlanError
+from planshape import InputError, LimitError, NoPlanError, limits
 from planshape.limits import Deadline
 from planshape.pddl.reader import read_model
-from planshape.planning import solve_numeric
+from planshape.planning.counting import numeric_planner
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.search import builtin
 from planshape.planning.solve import plan_cost, solve
@@ -88,18 +89,32 @@ def test_a_cost_may_depend_on_the_state():
 
 
 @pytest.mark.parametrize(
-    ("effect", "metric", "expected"),
+    ("effect", "metric", "cost"),
     [
-        ("(increase (x) 1)", "maximize (x)", "(act) improves the metric by 1"),
-        ("(increase (total-cost) -1)", "minimize (total-cost)", "a cost cannot be negative"),
-        ("(increase (x) 1) (increase (y) 1)", "minimize (* (x) (y))", "multiplies or divides"),
-        ("(assign (x) 1)", "minimize (x)", "an action uses 'assign' on 'x'"),
+        ("(increase (x) 1)", "maximize (x)", -1),
+        ("(increase (total-cost) -1.5)", "minimize (total-cost)", -1.5),
+        ("(increase (x) 3) (increase (y) (x))", "maximize (y)", -2),
+        ("", "maximize (total-time)", -1),
+        ("(increase (x) 1) (increase (y) 1)", "minimize (* (x) (y))", 1),
+        ("(assign (x) 1)", "minimize (x)", 1),
     ],
 )
-def test_a_metric_that_is_no_sum_of_costs_is_refused_at_its_place(effect, metric, expected):
-    with pytest.raises(InputError, match=r"^<\w+>:1:\d+: ") as refusal:
-        planshape.compile(*task(step(f"(done) {effect}"), "(done)", metric=metric))
-    assert expected in str(refusal.value)
+def test_a_metric_that_is_no_sum_of_costs_gives_a_plan_not_called_optimal(effect, metric, cost):
+    plan = planshape.compile(*task(step(f"(done) {effect}"), "(done)", "(= x 2) (= y 0)", metric))
+    assert (plan.plan, plan.cost, plan.optimal) == (("(act)",), cost, False)
+
+
+@pytest.mark.parametrize("planner", ["builtin", "fast-downward", "kairos"])
+def test_a_gain_that_the_goal_does_not_need_still_rules_out_a_proof(planner):
+    texts = task(CHOP + step("(done)"), "(done)", metric="maximize (x)")
+    plan = planshape.compile(*texts, planner=planner)
+    assert (plan.plan[-1], plan.optimal) == ("(act)", False)
+
+
+def test_a_plan_with_a_negative_cost_opens_again(tmp_path):
+    texts = task(CHOP + BUILD.replace("(x) 5))", "(y) 5))"), "(done)", metric="maximize (x)")
+    planshape.compile(*texts, output=tmp_path / "plan.json")
+    assert planshape.load(tmp_path / "plan.json").cost == -5
 
 
 def test_fast_downward_is_refused_for_numbers_that_change():
@@ -171,7 +186,9 @@ def test_a_supplied_plan_says_which_number_falls_short():
 @pytest.mark.parametrize("method", ["blind", "program", "search"])
 def test_random_tasks_get_the_plans_that_a_naive_reading_finds(method, monkeypatch):
     monkeypatch.setattr(builtin, "SMALL_SEARCH", 40_000 if method == "blind" else -1)
-    monkeypatch.setattr(solve_numeric, "MOST_STAGES", -1 if method == "search" else 16)
+    if method == "search":
+        for name in "by_demand", "by_detours", "by_program":
+            monkeypatch.setattr(numeric_planner._NumericPlanner, name, lambda *_: None)
     judged = 0
     for seed in range(40, 110):
         reference = RandomNumericTask(seed, counting=seed % 3 > 0)
@@ -192,9 +209,34 @@ def test_a_tech_tree_of_30_items_is_solved_optimally_in_process(options):
     assert len(plan.plan) > 150
 
 
-def test_a_tech_tree_with_walks_rests_and_a_small_pack_gets_some_plan():
+def test_a_tree_with_walks_rests_and_a_small_pack_gets_one_plan_at_any_speed(
+    monkeypatch,
+):
     texts = tech_tree(3, items=12, places=3, cap=9, energy=20, choices=2)
-    assert planshape.compile(*texts, planner="builtin", time_limit=10).flaw is None
+    plan = planshape.compile(*texts, planner="builtin", time_limit=20)
+    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=lambda: 0))
+    assert plan.flaw is None
+    assert planshape.compile(*texts, planner="builtin", time_limit=20) == plan
+
+
+def test_an_item_is_not_used_up_while_a_later_recipe_needs_to_hold_it():
+    actions = CHOP + step("(decrease (x) 1) (increase (y) 1)", "(>= (x) 1)", "burn")
+    actions += step("(done)", "(and (>= (x) 1) (>= (spent) 900))", "stir")
+    actions += step("(increase (spent) 1)", name="wait")
+    texts = task(actions, "(and (done) (>= (y) 900))", "(= x 0) (= y 0) (= spent 0)")
+    solver = numeric_planner._NumericPlanner(ground(read_model(*texts)))
+    assert len(solver.by_demand(Deadline()).plan) == 3 * 900 + 1
+
+
+def test_a_search_heads_for_the_nearer_of_two_distant_targets():
+    moves = [("increase", "x"), ("decrease", "x"), ("increase", "y"), ("decrease", "y")]
+    actions = "".join(step(f"({how} ({axis}) (spent))", name=how + axis) for how, axis in moves)
+    actions += step("(assign (spent) (- 3 (spent)))", name="change-gear")
+    actions += step("(done)", "(and (= (x) 150) (= (y) 90))", "east")
+    actions += step("(tool)", "(and (= (x) -200) (= (y) -70))", "west")
+    texts = task(actions, "(and (done) (tool))", "(= x 0) (= y 0) (= spent 1)")
+    plan = planshape.compile(*texts, planner="builtin", time_limit=10)
+    assert plan.plan.index("(east)") < plan.plan.index("(west)") < 800
 
 
 def test_a_tool_does_not_help_to_make_itself():

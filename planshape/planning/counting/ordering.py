@@ -1,28 +1,27 @@
 """Put counted recipes into an order in which each applies."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
-from planshape import limits
 from planshape.limits import Deadline
 from planshape.pddl.numeric import Number
-from planshape.planning.counting.recipes import Cookbook, Counts, Recipe, Shortage
+from planshape.planning.counting.recipes import Cookbook, Counts, PlanStage, Recipe
 from planshape.planning.quantities import level
 from planshape.planning.search.best_first import path_to
 from planshape.planning.search.space import State
 
-TRIES = 3
-"""States tried for each counted action. An order that exists is mostly the first one tried."""
-SPARE_TRIES = 500
-DETOUR_TRIES = 30
-"""How many times more states are tried when actions that were not counted may be added."""
+PATIENCE = 500
+"""States tried with no progress. An order that exists is mostly the first one tried."""
+DETOUR_PATIENCE = 3000
 
 
-_Node = tuple[State, tuple[int, ...]]
-"""A state, and the uses that each counted recipe has left."""
+class _Node(NamedTuple):
+    state: State
+    uses: tuple[int, ...]
+    """The uses that each counted recipe has left."""
 
 
 class Ordering(NamedTuple):
@@ -41,10 +40,8 @@ def _rank(recipe: Recipe) -> tuple[bool, int, Number]:
     """
     set_to = [each.amount for each in recipe.changes if each.operator == "assign"]
     used = [-n for _, _, _, n in recipe.changes if isinstance(n, Number) and n < 0]
-    margin = sum(least for quantity, least in recipe.needs.items() if quantity[0][1] > 0) - sum(
-        used
-    )
-    return 0 in set_to, -(1 in set_to) - bool(used), -margin
+    held = sum(least for quantity, least in recipe.needs.items() if quantity[0][1] > 0)
+    return 0 in set_to, -(1 in set_to) - bool(used), sum(used) - held
 
 
 def follow(
@@ -57,65 +54,60 @@ def follow(
     """
     space = book.space
     counted = sorted(+counts, key=lambda number: _rank(book.recipes[number]))
-    tries = (TRIES * counts.total() + SPARE_TRIES) * (DETOUR_TRIES if detours else 1)
+    patience = DETOUR_PATIENCE if detours else PATIENCE
+    best = _Node(start, tuple(counts[number] for number in counted))
     parents: dict[_Node, tuple[_Node, int] | None] = {}
-    known: defaultdict[int, int] = defaultdict(int)
+    seen: defaultdict[int, int] = defaultdict(int)
+    """All that has been true with so many uses left."""
     order = count()
-    queue: list[tuple[tuple[int, int], int, _Node, int, int]] = []
-    best = node = (start, tuple(counts[number] for number in counted))
-    step, idle = None, 0
+    queue: list[tuple[int, int, int, _Node, int, tuple[int, ...]]] = []
+    node, edge, idle, tries = best, None, 0, patience
     while True:
         if node not in parents:
+            deadline.spend(space.work)
             deadline.check("searching")
-            parents[node] = step
-            state, uses = node
-            left = sum(uses)
-            if space.is_goal(state) or not (left or detours):
+            parents[node], left = edge, sum(node.uses)
+            if space.is_goal(node.state) or not (left or detours):
                 best = node
                 break
-            best = node if left < sum(best[1]) else best
-            applicable, is_true = space.applicable(state), space.truth(state)
-            for place, number in enumerate(counted):
-                action, literals, _, _ = book.recipes[number]
-                if uses[place] and action in applicable and all(map(is_true, literals)):
-                    heappush(queue, ((left - 1, 0), next(order), node, action, place))
-            idle += not space.closed(state) & ~known[left]
-            known[left] |= space.closed(state)
-            for action in applicable if detours else ():
-                heappush(
-                    queue, ((left, idle + book.makes_items[action]), next(order), node, action, -1)
-                )
+            if left < sum(best.uses):
+                best, tries = node, len(parents) + patience
+            idle += not space.closed(node.state) & ~seen[left]
+            seen[left] |= space.closed(node.state)
+            for action, uses in _counted_moves(book, counted, node):
+                heappush(queue, (left - 1, 0, next(order), node, action, uses))
+            for action in space.applicable(node.state) if detours else ():
+                delay = idle + book.makes_items[action]
+                heappush(queue, (left, delay, next(order), node, action, node.uses))
         if not queue or len(parents) > tries:
             break
-        (_, idle), _, (state, uses), action, place = entry = heappop(queue)
-        step = entry[2], action
-        uses = uses if place < 0 else (*uses[:place], uses[place] - 1, *uses[place + 1 :])
-        node = space.apply(state, action), uses
-    unused = [number for number, left in zip(counted, best[1], strict=True) if left]
-    return Ordering(path_to(parents, best), best[0], unused)
+        _, idle, _, parent, action, uses = heappop(queue)
+        node, edge = _Node(space.apply(parent.state, action), uses), (parent, action)
+    unused = [number for number, left in zip(counted, best.uses, strict=True) if left]
+    return Ordering(path_to(parents, best), best.state, unused)
 
 
-def complete(
-    book: Cookbook,
-    found: Ordering,
-    recount: Callable[[State], Counts | Shortage | None],
-    deadline: Deadline,
-    detours: bool = False,
-) -> Ordering:
-    """Go on from where ordering got stuck, with new counts from there, while those get smaller."""
-    most = limits.PLAN_STEPS
-    while not book.space.is_goal(found.state):
-        counts = recount(found.state)
-        if not isinstance(counts, Counter) or counts.total() > most:
-            break
-        most = counts.total() - 1
-        more = follow(book, found.state, counts, deadline, detours)
-        found = more._replace(actions=found.actions + more.actions)
-    return found
+def _counted_moves(
+    book: Cookbook, counted: Sequence[int], node: _Node
+) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """The action of each counted recipe that applies, with the uses that it leaves."""
+    state, uses = node
+    applicable, is_true = book.space.applicable(state), book.space.truth(state)
+    for place, number in enumerate(counted):
+        action, literals, _, _ = book.recipes[number]
+        if uses[place] and action in applicable and all(map(is_true, literals)):
+            after = (*uses[:place], uses[place] - 1, *uses[place + 1 :])
+            if not book.strands(number, state, dict(zip(counted, after, strict=True))):
+                yield action, after
 
 
-def culprits(book: Cookbook, stuck: Ordering) -> list[int]:
-    """The unused recipes, starting with those that wait for what no other unused one makes."""
+def next_stage(
+    book: Cookbook, stuck: Ordering, counts: Counts, stages: Sequence[PlanStage]
+) -> PlanStage | None:
+    """The stage that is likeliest to rule out counts on which ordering got stuck.
+
+    It is for an unused recipe, and best one that waits for what no other unused one makes.
+    """
     levels = book.levels(stuck.state)
 
     def is_starved(number: int) -> bool:
@@ -125,7 +117,12 @@ def culprits(book: Cookbook, stuck: Ordering) -> list[int]:
             for quantity, least, gains in book.at_end(book.recipes[number].needs)
         )
 
-    return sorted(stuck.unused, key=is_starved, reverse=True)
+    for number in sorted(stuck.unused, key=is_starved, reverse=True):
+        was_used = book.recipes[number].action in stuck.actions
+        for is_last in (was_used, not was_used) if counts[number] > 1 else (False,):
+            if (number, is_last) not in stages:
+                return PlanStage(number, is_last)
+    return None
 
 
 def follow_all(book: Cookbook, milestones: Sequence[Counts], deadline: Deadline) -> Ordering:

@@ -23,6 +23,10 @@ LARGEST_COEFFICIENT = 10**6
 """The solver works in floats, with a tolerance of 1e-6, so larger whole numbers prove nothing."""
 MOST_COUNTS = 1500
 """Recipes, counted again for each stage. Larger programs are seldom solved in seconds."""
+MOST_NODES = 200
+"""Branches for one program. Those that counting can solve mostly need none."""
+ROOT_WORK, NODE_WORK = 10, 3
+"""The solver's work for each weight in a program: at first, and then at each branch."""
 _OPTIMAL, _INFEASIBLE = 0, 2
 
 
@@ -46,10 +50,10 @@ def cheapest_counts(
     book: Cookbook,
     start: State,
     prices: Sequence[int],
-    least: Counts,
-    stages: Sequence[PlanStage],
-    below: float,
     deadline: Deadline,
+    least: Counts,
+    stages: Sequence[PlanStage] = (),
+    below: float = math.inf,
 ) -> list[Counts] | None:
     """The counts before and after each stage's end, in order, then those of the whole plan.
 
@@ -59,7 +63,6 @@ def cheapest_counts(
         raise LimitError("the integer program is too large")
     best = None
     for goal in book.goals:
-        deadline.check("counting")
         spare = below - 1 - sum(prices[number] * uses for number, uses in least.items())
         most = [
             min(limits.PLAN_STEPS, least[number] + spare / price if price else math.inf) // 1
@@ -186,13 +189,15 @@ class _Program:
                 # A free action gets a price too small to outweigh a real one, so it is not wasted.
                 objective[column] = 0 if stage else prices[recipe] or 0.5 / limits.PLAN_STEPS
         matrix = coo_array((weights, (rows, columns)), (len(self._lower), len(upper)), dtype=float)
+        deadline.check("counting")
         result = milp(
             objective,
             integrality=[1] * len(upper),
             bounds=Bounds(0, upper),
             constraints=LinearConstraint(matrix, self._lower),
-            options={"mip_rel_gap": 0, "time_limit": deadline.remaining},
+            options={"mip_rel_gap": 0, "node_limit": MOST_NODES, "time_limit": deadline.remaining},
         )
+        deadline.spend(len(weights) * (ROOT_WORK + NODE_WORK * (result.mip_node_count or 0)))
         if result.status == _INFEASIBLE:
             return None
         if result.status != _OPTIMAL or result.x is None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from planshape import limits
 from planshape.pddl.literals import Literal, atom_of, is_negative, negate
-from planshape.pddl.numeric import Number, is_comparison
+from planshape.pddl.numeric import Number, Values, is_comparison
 from planshape.planning.grounding.ground_task import (
     ALWAYS,
     Action,
@@ -43,6 +43,10 @@ class Inequality(NamedTuple):
     quantity: Quantity
     least: Number
     gains: Mapping[int, Number]
+
+    def shortfall(self, levels: Values, counts: Mapping[int, int]) -> Number:
+        gained = sum(gain * counts[each] for each, gain in self.gains.items() if each in counts)
+        return self.least - level(self.quantity, levels) - gained
 
 
 class PlanStage(NamedTuple):
@@ -129,6 +133,7 @@ class Cookbook:
                 self._lowered[number].append(balance)
         self._margin = cache(self._least_margin)
         self.before_use = cache(self._before_use)
+        self._rivals = cache(self._rivals_of)
 
     def _needs(self, literals: Sequence[Literal]) -> Needs:
         needs = self._quantities.needs_of(literals)
@@ -216,6 +221,31 @@ class Cookbook:
         users = ((self.recipes[number].needs, gain) for number, gain in gains.items() if gain < 0)
         return min(needs.get(quantity, floor) + gain for needs, gain in users)
 
+    def _rivals_of(self, number: int) -> list[tuple[int, Inequality]]:
+        """Other recipes that need more than they take of an item that this one uses up."""
+        balances = {each.quantity: each for each in self._lowered[number]}
+        return [
+            (other, inequality)
+            for other, recipe in enumerate(self.recipes)
+            if other != number and not balances.keys().isdisjoint(recipe.needs)
+            for inequality in self.before_use(other)
+            if (balance := balances.get(inequality.quantity))
+            and inequality.least > balance.least
+            and not self._is_atom(inequality.quantity)
+        ]
+
+    def strands(self, number: int, state: State, left: Mapping[int, int]) -> bool:
+        """Whether using the recipe leaves too little for one of those `left`.
+
+        For example, it burns the last stick, and a recipe that is still to come stirs with one.
+        """
+        return any(
+            inequality.shortfall(self.space.values(state), left)
+            > self.gains[inequality.quantity][number]
+            for other, inequality in self._rivals(number)
+            if left.get(other)
+        )
+
     def demand(self, state: State) -> Counts | Shortage:
         """Counts that every plan from this state reaches, found by working back from the goal.
 
@@ -228,8 +258,7 @@ class Cookbook:
         while waiting:
             queued.remove(id(inequality := waiting.popleft()))
             gains = inequality.gains
-            missing = inequality.least - level(inequality.quantity, levels)
-            missing -= sum(gain * counts[each] for each, gain in gains.items() if each in counts)
+            missing = inequality.shortfall(levels, counts)
             makers = [number for number, gain in gains.items() if gain > 0] if missing > 0 else ()
             if missing > 0 and not makers:
                 return Shortage(inequality, counts)

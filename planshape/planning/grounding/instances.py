@@ -5,7 +5,6 @@ from itertools import combinations
 from sys import intern
 
 from planshape.atoms import Atom
-from planshape.errors import InputError
 from planshape.limits import Allowance
 from planshape.pddl.model import (
     TOTAL_TIME,
@@ -29,7 +28,6 @@ from planshape.pddl.numeric import (
     Expression,
     Fluent,
     Number,
-    spell,
     substitute,
     times,
 )
@@ -78,10 +76,6 @@ class Instances:
         updates, guards = self._updates(schema, binding) if self.model.fluents else ((), [])
         if guards := cost_guards + guards:
             precondition = all_of([precondition, *dict.fromkeys(guards)])
-        if cost < 0 and precondition is not NEVER:
-            domain, node = self.model.domain, self.model.cost_updates(schema)[0].node
-            message = domain.point(node, negative_cost(name, cost))
-            raise InputError(message, domain.name, domain.line_of(node))
         return Action(name, precondition, effects, cost, updates, tuple(extra_costs))
 
     def condition(self, formula: Formula, binding: Binding) -> Condition:
@@ -248,10 +242,3 @@ def _apart(first: Update, second: Update) -> Condition:
     if first.operator == second.operator and commute:
         return ALWAYS
     return any_of([first.condition.negated(), second.condition.negated()])
-
-
-def negative_cost(action: str, cost: Number) -> str:
-    return (
-        f"{action} improves the metric by {spell(-cost)}, and a cost cannot be negative; "
-        "remove the metric, or ask for an amount in the goal"
-    )

@@ -80,7 +80,7 @@ class GroundPddl:
         return form("when", self._condition(condition), form("and", *effects))
 
     def _action(self, number: int, action: Action) -> str:
-        cost: Number = action.cost if self._task.has_extra_costs else self.costs.whole(action.cost)
+        cost = max(0, action.cost) if self._task.has_extra_costs else self.costs.whole(action.cost)
         effects = [f"(increase (total-cost) {spell(cost)})"]
         for condition, adds, deletes in action.effects:
             literals = [*adds, *(f"(not {atom})" for atom in deletes)]

@@ -34,16 +34,17 @@ def form(*parts: str) -> str:
 
 
 class CostScale:
-    """Turns costs into whole numbers, which are rounded if they would pass `largest`."""
+    """Turns costs into whole numbers from 0 to `largest`, by rounding if it must."""
 
     def __init__(self, costs: Sequence[Number], largest: int) -> None:
         self.factor: Number = math.lcm(*{cost.denominator for cost in costs})
-        self.is_exact = max(costs, default=0) * self.factor <= largest
-        if not self.is_exact:
-            self.factor = Fraction(largest, max(costs))
+        dearest = max(costs, default=0)
+        self.is_exact = dearest * self.factor <= largest and min(costs, default=0) >= 0
+        if dearest * self.factor > largest:
+            self.factor = Fraction(largest, dearest)
 
     def whole(self, cost: Number) -> int:
-        return round(cost * self.factor)
+        return max(0, round(cost * self.factor))
 
 
 class PlainPddl:
@@ -162,7 +163,7 @@ class PlainPddl:
         join = Join(self._model, Facts(self._model.values), used, terms)
         for binding in join.bindings({}, instances.allowance):
             value, _, guards = instances.cost(schema, binding)
-            if not guards and value >= 0:
+            if not guards:
                 table[tuple(binding[each.name] for each in used)] = value
         return used, table
 

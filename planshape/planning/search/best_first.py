@@ -18,8 +18,6 @@ IDLE_MOVE = 0.2
 """What a move that changes nothing counts against a search's patience: it is that much quicker."""
 BOOST = 1000
 """Turns for the preferred actions each time the goal comes nearer, as in Fast Downward."""
-DEPTH_WEIGHT = 0.2
-"""Where states never run out, the weight of depth, which keeps greedy search off endless paths."""
 
 S = TypeVar("S")
 Parents = dict[State, tuple[State, int] | None]
@@ -34,7 +32,7 @@ def path_to(parents: Mapping[S, tuple[S, int] | None], state: S) -> list[int]:
     return actions[::-1]
 
 
-def _check(held: int, space: StateSpace, deadline: Deadline) -> None:
+def check_limits(held: int, space: StateSpace, deadline: Deadline) -> None:
     deadline.check("searching")
     allowed = limits.STATES
     if space.task.is_numeric:  # Such a state takes three times the memory, and more if it is long.
@@ -77,7 +75,7 @@ def astar(
             continue
         if state in settled or space.is_goal(state):
             return path_to(parents, state)
-        _check(len(spent), space, deadline)
+        check_limits(len(spent), space, deadline)
         if moves > patience(-progress):
             raise LimitError("the search ran out of moves")
         for action in space.applicable(state):
@@ -85,54 +83,37 @@ def astar(
                 moves += IDLE_MOVE
                 continue
             moves += 1
-            total = (scale * space.cost(state, action) if varying else costs[action]) - progress
+            cost = max(0, scale * space.cost(state, action)) if varying else costs[action]
+            total = cost - progress
             if total < known(after, inf):
                 spent[after], parents[after] = total, (state, action)
                 heappush(queue, (total + estimate(after), -total, next(order), after))
     return None
 
 
-def greedy(
-    space: StateSpace,
-    graph: Relaxation,
-    deadline: Deadline,
-    distance: Callable[[State, set[int]], float] = lambda state, guide: 0,
-) -> list[int] | None:
-    """Any plan, by lazy greedy search that prefers the relaxed plan's actions.
-
-    A state's estimate is its relaxed plan's length, plus the `distance` that this overlooks.
-    """
+def greedy(space: StateSpace, graph: Relaxation, deadline: Deadline) -> list[int] | None:
+    """Any plan, by lazy greedy search that prefers the relaxed plan's actions."""
     parents: Parents = {}
     order = count()
-    every: list[tuple[float, int, float, State, int]] = []
-    helpful: list[tuple[float, int, float, State, int]] = []
-    cut_short = None
-    depth, stride = 0.0, DEPTH_WEIGHT if space.task.is_numeric else 0
-    state, step, nearest, credit = space.initial, None, math.inf, 0
+    every: list[tuple[int, int, State, int]] = []
+    helpful: list[tuple[int, int, State, int]] = []
+    state, edge, nearest, credit = space.initial, None, math.inf, 0
     while True:
         if state not in parents:
-            parents[state] = step
+            parents[state] = edge
             if space.is_goal(state):
                 return path_to(parents, state)
-            _check(len(every) + len(parents), space, deadline)
-            guide = relaxed_plan(graph, graph.holding(space.atoms(state), space.values(state)))
+            check_limits(len(every) + len(parents), space, deadline)
+            guide = relaxed_plan(graph, graph.holding(space.atoms(state)))
             if guide is not None:
-                estimate = len(guide) + distance(state, guide)
-                if estimate < nearest:
-                    nearest, credit = estimate, credit + BOOST
+                if len(guide) < nearest:
+                    nearest, credit = len(guide), credit + BOOST
                 for action in space.applicable(state):
                     for queue in (every, helpful) if action in guide else (every,):
-                        heappush(
-                            queue, (estimate + depth, next(order), depth + stride, state, action)
-                        )
-        if not every and cut_short:
-            raise cut_short
+                        heappush(queue, (len(guide), next(order), state, action))
         if not every:
             return None
         queue = helpful if helpful and credit > 0 else every
         credit += -1 if queue is helpful else 1
-        _, _, depth, parent, action = heappop(queue)
-        try:
-            state, step = space.apply(parent, action), (parent, action)
-        except LimitError as error:  # A number grew too long. Other paths may still do.
-            cut_short = error
+        _, _, parent, action = heappop(queue)
+        state, edge = space.apply(parent, action), (parent, action)

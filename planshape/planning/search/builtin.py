@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from planshape.errors import LimitError
 from planshape.limits import SEARCH_SHARE, Deadline
 from planshape.pddl.numeric import Number
 from planshape.planning.grounding.ground_task import Action, GroundTask
+from planshape.planning.quantities import Quantities
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.best_first import astar, greedy
 from planshape.planning.search.heuristics import LandmarkCut
@@ -47,11 +48,14 @@ class BuiltinPlanner:
     """Searches the part of a task that matters to its goal. Plans are lists of action numbers."""
 
     def __init__(self, whole: GroundTask) -> None:
+        self._whole = whole
         self.task = task = relevant_part(whole)
         self.space = StateSpace(task)
         self.scale = math.lcm(*{action.cost.denominator for action in task.actions})
         """Costs are multiplied by this, to make them whole."""
-        self.costs = [int(action.cost * self.scale) for action in task.actions]
+        self.costs = [max(0, int(action.cost * self.scale)) for action in task.actions]
+        """An action that improves the metric counts as free: a search cannot seek it out."""
+        self._astar = partial(astar, self.space, self.space.initial, self.costs, scale=self.scale)
 
     @cached_property
     def graph(self) -> Relaxation:
@@ -63,8 +67,11 @@ class BuiltinPlanner:
     @cached_property
     def can_prove(self) -> bool:
         """A search proves a plan cheapest only if no action, in any state, has a negative cost."""
-        amounts = (amount for action in self.task.actions for _, amount in action.extra_costs)
-        return all(self.graph.quantities.is_never_negative(amount) for amount in amounts)
+        actions = self._whole.actions
+        amounts = [amount for action in actions for _, amount in action.extra_costs]
+        return all(action.cost >= 0 for action in actions) and (
+            not amounts or all(map(Quantities(self._whole).is_never_negative, amounts))
+        )
 
     def result(self, plan: Sequence[int] | None, optimal: bool = True) -> PlannerResult:
         if plan is None:
@@ -85,22 +92,18 @@ class BuiltinPlanner:
             depth = 0 if task.is_numeric else cost / dearest
             return (moves or SMALL_SEARCH) * (1 + depth / 100) / effort
 
-        space = self.space
         with suppress(LimitError):
-            plan = astar(
-                space, space.initial, self.costs, lambda _: 0, deadline, patience, scale=self.scale
-            )
-            return self.result(plan)
+            return self.result(self._astar(lambda _: 0, deadline.share(BLIND_SHARE), patience))
         return None
 
-    def improve(
+    def cheapest(
         self,
         rough: list[int],
         deadline: Deadline,
         costs: Sequence[int] | None = None,
         counted: Callable[[State], float] = lambda state: 0,
-    ) -> PlannerResult:
-        """Find a cheaper plan by A*, or prove that there is none, or give up at the deadline.
+    ) -> PlannerResult | None:
+        """A cheapest plan by A*, which may be `rough` itself. None if the deadline comes first.
 
         The estimate is LM-cut on `costs`, plus `counted`, a bound on the cost that they leave out.
         """
@@ -112,21 +115,13 @@ class BuiltinPlanner:
             holding = graph.holding(space.atoms(state), space.values(state))
             return counted(state) + cut(holding, deadline)
 
-        try:
-            cheaper = astar(
-                space,
-                space.initial,
-                self.costs,
-                estimate,
-                deadline,
-                below=self.cost(rough),
-                scale=self.scale,
-            )
-        except LimitError:
-            return self.result(rough, optimal=False)
-        return self.result(rough if cheaper is None else cheaper)
+        with suppress(LimitError):
+            cheaper = self._astar(estimate, deadline, below=self.cost(rough))
+            return self.result(rough if cheaper is None else cheaper)
+        return None
 
     def search(self, deadline: Deadline) -> PlannerResult:
         """Find any plan, then spend the remaining time on a cheaper one."""
-        rough = greedy(self.space, self.graph, deadline)
-        return NO_PLAN if rough is None else self.improve(rough, deadline.share(SEARCH_SHARE))
+        if (rough := greedy(self.space, self.graph, deadline)) is None:
+            return NO_PLAN
+        return self.cheapest(rough, deadline.share(SEARCH_SHARE)) or self.result(rough, False)

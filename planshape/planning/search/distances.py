@@ -12,8 +12,8 @@ from planshape.errors import LimitError
 from planshape.limits import Deadline
 from planshape.pddl.model import Model
 from planshape.pddl.numeric import value_atom
+from planshape.planning.explaining.no_plan import why_no_plan
 from planshape.planning.grounding.grounder import ground
-from planshape.planning.no_plan import why_no_plan
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.best_first import astar
 from planshape.planning.search.heuristics import LandmarkCut

@@ -48,9 +48,12 @@ class LandmarkCut:
 
     def __call__(self, holding: Iterable[int], deadline: Deadline) -> float:
         self._costs = self._full_costs.copy()
+        work = len(self._graph.operators) + len(self._graph.nodes)
+        deadline.spend(work)
         self._explore(holding)
         total = 0
         while 0 < self._depth[Relaxation.GOAL] < math.inf:
+            deadline.spend(work / 2)
             deadline.check("searching")
             cut = self._cut()
             cheapest = min(self._costs[action] for action in cut)

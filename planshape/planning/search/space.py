@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from planshape.atoms import Atom
 from planshape.bitsets import mask_of, members
-from planshape.errors import InputError
 from planshape.limits import Deadline
 from planshape.pddl.literals import Literal, atom_of, is_negative
 from planshape.pddl.numeric import Number, Values, evaluate, value_atom, values_in
 from planshape.planning.grounding.ground_task import ALWAYS, Condition, GroundTask, Rule
-from planshape.planning.grounding.instances import negative_cost
 from planshape.planning.search.valuations import Valuation, Valuations
 from planshape.traversal import breadth_first
 
@@ -90,6 +88,8 @@ class StateSpace:
         self._goal = self.test(task.goal)
         self._moves: list[_Move | None] = [None] * len(task.actions)
         self._last_closed: tuple[State, int] = (-1, 0)
+        self.work = 20 + len(task.actions) + len(task.comparisons) + len(task.fluents)
+        """Roughly the work of finding what applies in one state."""
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -154,12 +154,10 @@ class StateSpace:
 
     def cost(self, state: State, action: int) -> Number:
         """What the action costs in this state. A part that is undefined counts as 0."""
-        name, _, _, cost, _, extra_costs = self.task.actions[action]
-        for condition, amount in extra_costs:
+        cost = self.task.actions[action].cost
+        for condition, amount in self.task.actions[action].extra_costs:
             if condition.holds(self.truth(state)):
                 cost += evaluate(amount, self.values(state)) or 0
-        if cost < 0 and action in self.applicable(state):
-            raise InputError(negative_cost(name, cost))
         return cost
 
     def explore(

@@ -11,14 +11,14 @@ from planshape.limits import Allowance, Deadline
 from planshape.pddl.literals import Literal, is_negative, negate
 from planshape.pddl.model import Model
 from planshape.pddl.numeric import Comparison, Fluent, is_comparison, spell
-from planshape.planning.blame import Blame, ReachableAtoms
 from planshape.planning.counting.recipes import Cookbook, Shortage
+from planshape.planning.explaining.blame import Blame, ReachableAtoms
+from planshape.planning.explaining.unmet import SHOWN, Verbatim, listed
 from planshape.planning.grounding.ground_task import Condition
 from planshape.planning.quantities import Quantities, Range
 from planshape.planning.relaxation import Relaxation
 from planshape.planning.search.relevance import relevant_part
 from planshape.planning.search.space import State, StateSpace
-from planshape.planning.unmet import SHOWN, Verbatim, listed
 
 MOVES = 100_000
 """The largest state space that is listed for the sake of an explanation."""

@@ -24,9 +24,9 @@ from planshape.pddl.numeric import (
     is_comparison,
     spell,
 )
+from planshape.planning.explaining.unmet import Verbatim, listed, no_objects
 from planshape.planning.grounding.joins import Facts, Join, unify
 from planshape.planning.quantities import Range
-from planshape.planning.unmet import Verbatim, listed, no_objects
 
 SAMPLE = 50
 """Bindings tried for each explanation. More would only pick a better example."""
