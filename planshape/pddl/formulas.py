@@ -191,6 +191,8 @@ class EffectReader:
     def _literal(self, group: Group, scope: Scope) -> LiftedLiteral:
         positive = group.head != "not"
         atom = group if positive else as_group(operands(group)[0], "an atom")
+        if atom.head == "=":
+            raise MisreadError(atom, "'=' is a test; to set a number, write (assign (F) AMOUNT)")
         if atom.head in self._names.derived:
             raise MisreadError(atom, f"'{atom.head}' is derived, so no effect can change it")
         return self._names.literal(atom, scope, positive)

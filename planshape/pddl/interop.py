@@ -13,11 +13,15 @@ from planshape.pddl.source import Source, open_source
 from planshape.pddl.vocabulary import CONNECTIVES
 
 _NAME = re.compile(r"[^\s();?:,]+")
-_DROPPED = {
+_REFUSED = {
     "SIMULATED_EFFECTS": "simulated effects, which PDDL cannot express; write them as effects",
     "CONTINGENT": "hidden facts, which a model cannot have; give the likeliest as initial values",
+    "OVERSUBSCRIPTION": "optional goals, which are not supported; make goals of those you want",
+    "HIERARCHICAL": "hierarchical tasks, which are not supported; keep the actions, and add a goal",
+    "CONTINUOUS_TIME": "temporal features, which are not supported; use instantaneous actions",
+    "DISCRETE_TIME": "temporal features, which are not supported; use instantaneous actions",
 }
-"""Features that unified-planning's writer would leave out without a word."""
+"""Features that unified-planning's writer would leave out, or fail on without naming them."""
 _PATCHING = Lock()
 
 
@@ -59,8 +63,8 @@ def _from_unified_planning(problem: Any) -> tuple[Source, Source]:
 
     try:
         kind = problem.kind
-        for feature in _DROPPED.keys() & kind.features:
-            raise InputError(f"this unified-planning problem has {_DROPPED[feature]}")
+        for feature in sorted(_REFUSED.keys() & kind.features):
+            raise InputError(f"this unified-planning problem has {_REFUSED[feature]}")
         if kind.has_object_fluents():  # `at(robot) = hall` becomes `(at robot hall)`.
             problem = UsertypeFluentsRemover().compile(problem).problem
         if kind.has_bounded_types():

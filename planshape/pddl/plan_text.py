@@ -20,6 +20,11 @@ _ACTION = re.compile(r"[^\s(),][^()\n]*(\([^()]*\))?|\([^()]*\)|[()]")
 _WORD = re.compile(r"[^\s()]*[^\s(),]")
 _ARGUMENT = re.compile(r"[^\s(),]+")
 _PROSE = re.compile(r"[:!?=#]|\.\s*$")
+_REPEATS = re.compile(r"\s*[x×*]\s*([1-9]\d{0,3})\b")
+"""As in `(chop) x 5`."""
+_LIST = re.compile(r"\s*\[[^][]*]\s*")
+_LIST_PUNCTUATION = re.compile(r"""[]["']|,(?![^()]*\))""")
+"""A JSON or Python list is read as one action to a line."""
 _PLAIN = (False, False, False)
 
 
@@ -39,6 +44,8 @@ def find_actions(
     A line counts if it is a valid action, if it is written as the valid ones are, or if it seems to
     be a mistyped one. So a log is skipped, and a mistake is kept for the caller to report.
     """
+    if _LIST.fullmatch(text):
+        text = _LIST_PUNCTUATION.sub("\n", text)
     every = list(_lines(text))
     valid = {line.start for line in every if all(map(is_valid, line.actions))}
     fences = [fence.start() for fence in FENCE.finditer(text)] + [len(text)]
@@ -76,6 +83,8 @@ def _lines(text: str) -> Iterator[_Line]:
         if spans and not FENCE.match(match[0]) and line.split() != ["REACH-GOAL"]:
             style = bool(numbering), line[spans[0][0]] == "(", bool(costs)
             actions = [_group(line, *span, match.start()) for span in spans]
+            if repeats := _REPEATS.match(line, spans[-1][1]):
+                actions += actions[-1:] * (int(repeats[1]) - 1)
             yield _Line(match.start(), style, bool(_PROSE.search(line)), actions)
 
 

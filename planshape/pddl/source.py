@@ -49,7 +49,7 @@ def is_text(given: object) -> bool:
     """Whether this is PDDL itself, and not the path of a file."""
     if not isinstance(given, str):
         return False
-    looks_like_text = "\n" in given or given.lstrip("\ufeff \t").startswith(("(", ";", "```"))
+    looks_like_text = "\n" in given or given.lstrip("\ufeff \t").startswith(("(", "[", ";", "```"))
     return looks_like_text and not os.path.isfile(given)  # noqa: PTH113 (long text is no error)
 
 

@@ -37,6 +37,8 @@ _KEYWORDS = {
 }
 UNSUPPORTED = {word: kind for kind, words in _KEYWORDS.items() for word in words.split()}
 _NOT_ATOMS = frozenset([*CONNECTIVES, *UPDATES, *RELATIONS, *OPERATIONS])
+_FOREIGN = {"≥": "(>= A B)", "≤": "(<= A B)", "==": "(= A B)"}
+_FOREIGN |= dict.fromkeys(["!=", "<>", "/=", "≠"], "(not (= A B))")
 _SPECIAL = _NOT_ATOMS.union(UNSUPPORTED)
 
 
@@ -174,8 +176,9 @@ class Vocabulary:
             raise refusal(group.items[0], UNSUPPORTED[group.head], f"'{group.head}'")
         if self.is_keyword(group, _NOT_ATOMS):
             raise MisreadError(group.items[0], f"expected an atom here, not '{group.head}'")
-        if self.is_keyword(group, ("!=", "<>", "/=")):
-            raise MisreadError(group.items[0], f"PDDL has no '{group.head}'; write (not (= A B))")
+        if self.is_keyword(group, _FOREIGN):
+            advice = f"write {_FOREIGN[group.head]}"
+            raise MisreadError(group.items[0], f"PDDL has no '{group.head}'; {advice}")
         if group.head in self.functions and group.head not in self.predicates:
             uses = "compare it, as in (>= F 1), change it, as in (increase F 1), or set (= F 0)"
             raise MisreadError(group, f"'{group.head}' is a function F, not a predicate; {uses}")

@@ -1,5 +1,7 @@
 """PDDL and plans inside other text: a chat reply, or a planner's whole output."""
 
+import json
+
 import pytest
 from planning.samples import DOMAIN, PLAN, PROBLEM, edited, tiny
 
@@ -111,6 +113,9 @@ OUTPUTS = {
     "chat": "Take the key first.\n\n"
     + lines("{n}. `({action})` - why (in short)", first=1)
     + "\nWalk with care!",
+    "JSON": json.dumps(PLAN, indent=1),
+    "Python": str(list(PLAN)),
+    "printed list": "[{}]".format(", ".join("{}({}, {})".format(*each.split()) for each in BARE)),
     "bullets": "## Plan\n" + lines("- **{action}**"),
 }
 
@@ -127,6 +132,11 @@ def test_an_unknown_action_in_such_output_is_an_error(output):
         planshape.compile(
             DOMAIN, PROBLEM, plan=output.replace("unlock", "smash").replace("UNLOCK", "SMASH")
         )
+
+
+def test_an_action_may_be_followed_by_a_count():
+    reply = "1. (walk hall shed) x2\n2. (take brass shed) × 3 - to be sure\n"
+    assert planshape.compile(DOMAIN, PROBLEM, plan=reply).plan == PLAN[:1] * 2 + PLAN[1:2] * 3
 
 
 def test_output_with_no_plan_is_not_an_empty_plan():

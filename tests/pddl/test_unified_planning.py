@@ -72,3 +72,11 @@ def test_simulated_effects_are_refused():
     )
     with pytest.raises(InputError, match="simulated effects"):
         planshape.compile(problem)
+
+
+def test_time_is_refused_by_name_beside_bounded_numbers():
+    level = up.Fluent("level", up.IntType(0, 5))
+    problem = problem_with(up.GE(level, 1), (level, 0))
+    problem.add_timed_effect(up.GlobalStartTiming(3), level, 1)
+    with pytest.raises(InputError, match="temporal features"):
+        planshape.compile(problem)

@@ -66,7 +66,7 @@ MISTAKES = [
     ("(not (open ?r))", "(total-cost)", "'total-cost' is a function F, not a predicate"),
     ("(not (open ?r))", "(> (total-cost) two)", "expected a number, such as 2 or 0.5"),
     (":effect (open ?r)", ":effect (increse (total-cost) 1)", "did you mean 'increase'?"),
-    (":effect (open ?r)", ":effect (= (total-cost) 1)", "expected an atom here, not '='"),
+    (":effect (open ?r)", ":effect (= (total-cost) 1)", "to set a number, write (assign"),
     (":effect (open ?r)", ":effect (increase (reward) 1)", "probabilistic PDDL is not"),
     ("(at hall)", "(at hall) (= (total-cots) 0)", "did you mean 'total-cost'?"),
     ("(at hall)", "(at hall) (= (total-cost) (/ 1 0))", "expected a number"),
@@ -76,6 +76,7 @@ MISTAKES = [
     (":effect (open ?r)", ":effect (probabilistic 0.5 (open ?r))", "probabilistic PDDL is not"),
     (":effect (open ?r)", ":effect (oneof (open ?r) (and))", "non-deterministic PDDL is not"),
     ("(:goal", "(:metric (total-cost)) (:goal", "expected (:metric minimize EXPRESSION)"),
+    ("(and (at ?r) (lies ?k ?r))", "(≥ (total-cost) 1)", "PDDL has no '≥'; write (>= A B)"),
     ("(:action walk", "(:process walk", "leave time out"),
 ]
 
