@@ -20,7 +20,7 @@ def declare_types(names: Vocabulary, domain: PddlDocument) -> dict[str, Word]:
     supertypes: dict[str, Word] = {}
     declared: dict[str, Word] = {}
     for section in domain.sections[":types"]:
-        with names.recovering():
+        with names.recovering:
             for entry, parents in typed_list(section.rest):
                 word = as_name(entry, "a type")
                 declared[word.text] = word
@@ -40,7 +40,7 @@ def declare_types(names: Vocabulary, domain: PddlDocument) -> dict[str, Word]:
 def declare_objects(names: Vocabulary, sections: Sequence[Group]) -> None:
     """Declare objects or constants. One that is declared twice belongs to both types."""
     for section in sections:
-        with names.recovering():
+        with names.recovering:
             for entry, words in typed_list(section.rest):
                 name = as_name(entry, "the name of an object").text
                 # Having every type keeps one misspelling from being reported at each use.
@@ -51,9 +51,9 @@ def declare_objects(names: Vocabulary, sections: Sequence[Group]) -> None:
 
 def declare_symbols(names: Vocabulary, domain: PddlDocument) -> None:
     for entry in domain.entries(":predicates"):
-        with names.recovering():
+        with names.recovering:
             _declare(names, as_group(entry, "a predicate"), names.predicates)
-    with names.recovering():
+    with names.recovering:
         for entry, types in typed_list(domain.entries(":functions")):
             if any(kind.text not in _NUMBER_TYPES for kind in types):
                 raise vocabulary.refusal(entry, "object-fluent", "a function with an object value")
@@ -68,13 +68,13 @@ def _declare_derived(names: Vocabulary, sections: Sequence[Group]) -> None:
     """Declare the derived predicates that :predicates omits, unless they look like typos."""
     heads = []
     for section in sections:
-        with names.recovering():
+        with names.recovering:
             heads.append(_derived_head(section))
     names.derived = {head.head for head in heads}
     basic = names.predicates.keys() - names.derived
     for head in heads:
         if head.head not in names.predicates and not get_close_matches(head.head, basic, 1, 0.8):
-            with names.recovering():
+            with names.recovering:
                 _declare(names, head, names.predicates)
 
 
@@ -91,7 +91,7 @@ def _declare(names: Vocabulary, group: Group, signatures: vocabulary.Signatures)
 def read_schemas(names: Vocabulary, domain: PddlDocument) -> dict[str, Schema]:
     schemas: dict[str, Schema] = {}
     for section in domain.sections[":action"]:
-        with names.recovering():
+        with names.recovering:
             schema = _read_schema(names, section)
             if schemas.setdefault(schema.name, schema) is not schema:
                 raise MisreadError(section.rest[0], f"action '{schema.name}' is defined twice")
@@ -139,7 +139,7 @@ def read_strata(names: Vocabulary, domain: PddlDocument) -> tuple[tuple[Definiti
     """The definitions of derived predicates, grouped in the order in which to evaluate them."""
     definitions = []
     for section in domain.sections[":derived"]:
-        with names.recovering():
+        with names.recovering:
             head = _derived_head(section)
             parameters, scope = names.bind(head.rest, {})
             variables = [variable for variable, _ in typed_list(head.rest)]

@@ -63,7 +63,7 @@ def join(kind: type[And] | type[Or], parts: Iterable[Formula]) -> Formula:
 def read_condition(names: Vocabulary, node: Node, scope: Scope, positive: bool = True) -> Formula:
     """The condition, or its negation, with each `not` moved in to the atoms."""
     both, either = (And, Or) if positive else (Or, And)
-    with names.recovering():
+    with names.recovering:
         group = as_group(node, "a condition")
         head = group.head
         if head in ("and", "or") or not group.items:
@@ -166,7 +166,7 @@ class EffectReader:
 
     def read(self, node: Node, scope: Scope, over: tuple[Parameter, ...], when: Formula) -> None:
         names = self._names
-        with names.recovering():
+        with names.recovering:
             group = as_group(node, "an effect")
             if group.head == "and" or not group.items:
                 for part in group.rest:

@@ -82,7 +82,9 @@ def _check_pairing(domain: PddlDocument, problem: PddlDocument, faults: Faults) 
     A similar name passes: competition files pair `sailing_ln` with `sailing-ln`.
     """
     for name in problem.entries(":domain"):
-        if isinstance(name, Word) and not get_close_matches(name.text, [domain.name]):
+        if not isinstance(name, Word) or name.text == domain.name:
+            continue
+        if not get_close_matches(name.text, [domain.name]):
             found = f"{domain.source.name} defines '{domain.name}'"
             message = f"this problem is for domain '{name.text}', but {found}"
             faults.add(problem.source, name, f"{message}; pair it with that domain's file")
@@ -103,7 +105,7 @@ class _InitReader:
 
     def _read_all(self, entries: list[Node]) -> None:
         for entry in entries:
-            with self._names.recovering():
+            with self._names.recovering:
                 self._read(as_group(entry, "a fact"))
 
     def _read(self, group: Group) -> None:
@@ -160,7 +162,7 @@ def _read_metric(
     def fold_static(fluent: Fluent) -> Fluent | Number:
         return fluent if term_of(fluent).predicate in changed else values.get(fluent, fluent)
 
-    with names.recovering():
+    with names.recovering:
         sign = {"minimize": 1, "maximize": -1}.get(getattr(entries[0], "text", ""))
         if sign is None or len(entries) != 2:
             raise MisreadError(entries[0], "expected (:metric minimize EXPRESSION), or maximize")

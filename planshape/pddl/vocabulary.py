@@ -1,7 +1,6 @@
 """The names that a task declares, and the checks on each use of one."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -60,6 +59,18 @@ class MisreadError(Exception):
         self.message = message
 
 
+class _Recovery(NamedTuple):
+    record: Callable[[Node, str], None]
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> bool:
+        if isinstance(error, MisreadError):
+            self.record(error.node, error.message)
+        return isinstance(error, MisreadError)
+
+
 def refusal(node: Node, kind: str, what: str) -> MisreadError:
     return MisreadError(node, f"{kind} PDDL is not supported ({what}); {_ADVICE[kind]}")
 
@@ -116,19 +127,13 @@ class Vocabulary:
         self.derived: set[str] = set()
         self.misfits: list[Misfit] = []
         self._unknown_objects: set[str] = set()
+        self.recovering = _Recovery(self.fault)
+        """Context in which a `MisreadError` is recorded as a fault, and reading goes on."""
         self.supertypes = cache(self._supertypes)
         self.overlap = cache(self._share_objects)
 
     def fault(self, node: Node, message: str) -> None:
         self.faults.add(self.source, node, message)
-
-    @contextmanager
-    def recovering(self) -> Iterator[None]:
-        """Context in which a `MisreadError` is recorded as a fault, and reading goes on."""
-        try:
-            yield
-        except MisreadError as misread:
-            self.fault(misread.node, misread.message)
 
     def _supertypes(self, name: str) -> frozenset[str]:
         """The type itself, and all above it."""

@@ -2,13 +2,13 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cached_property
 from typing import NamedTuple
 
 from planshape.atoms import Atom
 from planshape.limits import Deadline
 from planshape.pddl.literals import Literal, atom_of, is_negative, negate
-from planshape.pddl.numeric import Fluent, Number, Values
+from planshape.pddl.numeric import Fluent, Values
 from planshape.planning.grounding.ground_task import ALWAYS, Action, Condition, GroundTask, Update
 from planshape.planning.quantities import Quantities
 
@@ -36,18 +36,18 @@ class Relaxation:
         self.task = task
         self.nodes: dict[Literal | tuple[Condition, ...], int] = {"true": 0, "goal": 1}
         self.operators: list[Operator] = []
-        self.quantities = Quantities(task)
         self.raisers: defaultdict[Fluent, list[int]] = defaultdict(list)
         """The operators that can raise each fluent."""
         self._readers: defaultdict[Fluent, list[Literal]] = defaultdict(list)
         for atom, comparison in task.comparisons.items():
             for fluent in comparison.fluents:
                 self._readers[fluent] += atom, negate(atom)
-        self._achieved = cache(self._achieved_by)
-        self._add(task.goal, (self.GOAL,))
+        self._achieved: dict[tuple[object, ...], tuple[int, ...]] = {}
+        self._add(self._inputs(task.goal), (self.GOAL,))
         for atom, bodies in task.definitions.items():
             for body in bodies:
-                self._add(body, (self._node(atom),))
+                head = self._node(atom)
+                self._add(self._inputs(body), (head,))
         for number, action in enumerate(task.actions):
             self._add_action(number, action)
         self.literals = {node: key for key, node in self.nodes.items() if isinstance(key, str)}
@@ -65,47 +65,45 @@ class Relaxation:
             if is_negative(literal) and self.users[node]
         }
 
+    @cached_property
+    def quantities(self) -> Quantities:
+        return Quantities(self.task)
+
     def _node(self, key: Literal | tuple[Condition, ...]) -> int:
         node = self.nodes.get(key)
         if node is None:
             node = self.nodes[key] = len(self.nodes)
             if not isinstance(key, str):
                 for option in key:
-                    self._add(option, (node,))
+                    self._add(self._inputs(option), (node,))
         return node
 
     def _inputs(self, condition: Condition) -> list[int]:
         return [*map(self._node, condition.literals), *map(self._node, condition.choices)]
 
-    def _add(self, condition: Condition, outputs: tuple[int, ...]) -> None:
-        inputs = tuple(dict.fromkeys(self._inputs(condition))) or (self.TRUE,)
-        self.operators.append(Operator(inputs, outputs, FREE))
+    def _add(self, inputs: list[int], outputs: tuple[int, ...], action: int = FREE) -> None:
+        distinct = tuple(dict.fromkeys(inputs)) or (self.TRUE,)
+        self.operators.append(Operator(distinct, outputs, action))
 
     def _add_action(self, number: int, action: Action) -> None:
         needs = self._inputs(action.precondition)
         for condition, adds, deletes in action.effects:
             inputs = needs if condition is ALWAYS else needs + self._inputs(condition)
             made = [*adds, *(negate(atom) for atom in deletes if atom not in adds)]
-            outputs = tuple(dict.fromkeys(map(self._node, made)))
-            self.operators.append(
-                Operator(tuple(dict.fromkeys(inputs)) or (self.TRUE,), outputs, number)
-            )
+            self._add(inputs, tuple(dict.fromkeys(map(self._node, made))), number)
         for update in action.updates:
             inputs = needs + self._inputs(update.condition)
-            if update.operator != "increase" or not (
-                isinstance(update.amount, Number) and update.amount <= 0
-            ):
+            if update.increment is None or update.increment > 0:
                 self.raisers[update.fluent].append(len(self.operators))
-            outputs = self._achieved(update._replace(condition=ALWAYS))
-            self.operators.append(
-                Operator(tuple(dict.fromkeys(inputs)) or (self.TRUE,), outputs, number)
-            )
+            self._add(inputs, self._achieved_by(update), number)
 
     def _achieved_by(self, update: Update) -> tuple[int, ...]:
-        readers = self._readers[update.fluent]
-        return tuple(
-            self._node(each) for each in readers if self.quantities.may_achieve(update, each)
-        )
+        """The nodes of the comparisons that it can help to make true."""
+        if (change := update[1:]) not in self._achieved:
+            readers = self._readers[update.fluent]
+            helped = (each for each in readers if self.quantities.may_achieve(update, each))
+            self._achieved[change] = tuple(map(self._node, helped))
+        return self._achieved[change]
 
     def holding(self, atoms: Iterable[Atom], values: Values | None = None) -> list[int]:
         """The nodes that hold in a state. Its `values` are the initial ones, unless given."""

@@ -48,7 +48,7 @@ def read_plan(given: SuppliedPlan, instances: Instances) -> list[Action]:
         )
     actions = []
     for group in groups:
-        with names.recovering():
+        with names.recovering:
             if group.items:
                 actions.append((group.head, names.arguments(group, {}, signatures, "action")))
             else:

@@ -52,7 +52,7 @@ def solve_numeric(task: GroundTask, planner: str, deadline: Deadline) -> Planner
     if proven:
         return proven
     if solver.best and len(solver.best) > LONGEST_SEARCHED:
-        return solver.by_astar(deadline.attempt(PROVING_SHARE)) or solver.unproven(deadline)
+        return solver.unproven(deadline)
     may_leave = planner == "auto" and find_spec("kairos") is not None
     return (
         solver.by_descent(deadline.attempt(FINDING_SHARE))

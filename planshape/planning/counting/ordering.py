@@ -9,6 +9,7 @@ from typing import NamedTuple
 from planshape.limits import Deadline
 from planshape.pddl.numeric import Number
 from planshape.planning.counting.recipes import Cookbook, Counts, PlanStage, Recipe
+from planshape.planning.grounding.ground_task import Update
 from planshape.planning.quantities import level
 from planshape.planning.search.best_first import path_to
 from planshape.planning.search.space import State
@@ -33,13 +34,17 @@ class Ordering(NamedTuple):
     """The recipes that still had uses left."""
 
 
+def _is_gain(update: Update) -> bool:
+    return (update.increment or 0) > 0
+
+
 def _rank(recipe: Recipe) -> tuple[bool, int, Number]:
     """Make tools first, gather only when nothing can be made, and move on only after that.
 
     Of two recipes, the one that must have more in hand than it uses goes first.
     """
     set_to = [each.amount for each in recipe.changes if each.operator == "assign"]
-    used = [-n for _, _, _, n in recipe.changes if isinstance(n, Number) and n < 0]
+    used = [-n for each in recipe.changes if (n := each.increment) and n < 0]
     held = sum(least for quantity, least in recipe.needs.items() if quantity[0][1] > 0)
     return 0 in set_to, -(1 in set_to) - bool(used), sum(used) - held
 
@@ -54,6 +59,7 @@ def follow(
     """
     space = book.space
     counted = sorted(+counts, key=lambda number: _rank(book.recipes[number]))
+    makes_items = [any(map(_is_gain, action.updates)) for action in space.task.actions]
     patience = DETOUR_PATIENCE if detours else PATIENCE
     best = _Node(start, tuple(counts[number] for number in counted))
     parents: dict[_Node, tuple[_Node, int] | None] = {}
@@ -77,7 +83,7 @@ def follow(
             for action, uses in _counted_moves(book, counted, node):
                 heappush(queue, (left - 1, 0, next(order), node, action, uses))
             for action in space.applicable(node.state) if detours else ():
-                delay = idle + book.makes_items[action]
+                delay = idle + makes_items[action]
                 heappush(queue, (left, delay, next(order), node, action, node.uses))
         if not queue or len(parents) > tries:
             break

@@ -72,10 +72,6 @@ def _conjunctions(condition: Condition) -> Iterator[tuple[Literal, ...]]:
     return (sum(picks, condition.literals) for picks in product(*options))
 
 
-def _is_gain(update: Update) -> bool:
-    return update.operator == "increase" and isinstance(update.amount, Number) and update.amount > 0
-
-
 def _changes(action: Action) -> list[Update]:
     atoms = [
         Update(condition, "assign", atom, int(atom in adds))
@@ -118,7 +114,6 @@ class Cookbook:
             for number, action in enumerate(space.task.actions)
             for literals, changes in _cases(action)
         ]
-        self.makes_items = [any(map(_is_gain, action.updates)) for action in space.task.actions]
         self.gains = self._gains()
         """Quantities that change by unknown amounts are left out, as if always plentiful."""
         self.balances = {

@@ -7,23 +7,8 @@ from typing import NamedTuple
 
 from planshape.atoms import Label, words
 from planshape.pddl.literals import Literal, atom_of, is_negative, predicate_of
-from planshape.pddl.model import (
-    And,
-    Binding,
-    Formula,
-    LiftedLiteral,
-    Model,
-    Parameter,
-    conjuncts,
-)
-from planshape.pddl.numeric import (
-    Comparison,
-    Fluent,
-    Number,
-    comparison_of,
-    is_comparison,
-    spell,
-)
+from planshape.pddl.model import And, Binding, Formula, LiftedLiteral, Model, Parameter, conjuncts
+from planshape.pddl.numeric import Comparison, Fluent, Number, comparison_of, is_comparison, spell
 from planshape.planning.explaining.unmet import Verbatim, listed, no_objects
 from planshape.planning.grounding.joins import Facts, Join, unify
 from planshape.planning.quantities import Range
@@ -77,8 +62,10 @@ def _providers(model: Model) -> Iterator[_Provider]:
                 yield _Provider(name, schema.parameters + parameters, conditions, literal)
         for parameters, condition, operator, fluent, amount, _ in schema.updates:
             conditions = conjuncts(schema.precondition) + conjuncts(condition)
-            is_known = operator == "increase" and isinstance(amount, Number)
-            for raises in [amount > 0] if is_known else [True, False]:  # type: ignore[operator]
+            ways = [True, False]
+            if operator == "increase" and isinstance(amount, Number):
+                ways = [amount > 0]
+            for raises in ways:
                 gives = replace(fluent, positive=raises)
                 yield _Provider(name, schema.parameters + parameters, conditions, gives)
     for head, parameters, body in chain.from_iterable(model.strata):
@@ -115,21 +102,19 @@ class Blame:
         yield f"nothing provides {literal}: {facts}" if facts else _why_never(literal)
 
     def _describe(self, fluent: Fluent) -> str:
-        value = self._model.values.get(fluent)
-        is_static = predicate_of(fluent) not in self._model.fluents
-        match (
-            (None if value is None else (value, value))
-            if is_static
-            else self._reach.range_of(fluent)
-        ):
-            case None:
-                return f"{fluent} has no value in :init"
-            case lowest, highest if lowest == highest and lowest is not None:
-                return f"{fluent} is always {spell(lowest)}"
-            case lowest, highest:
-                bounds = ("below", lowest), ("above", highest)
-                known = [f"{side} {spell(bound)}" for side, bound in bounds if bound is not None]
-                return f"{fluent} is never {' or '.join(known) or 'right for it'}"
+        if predicate_of(fluent) in self._model.fluents:
+            extent = self._reach.range_of(fluent)
+        else:
+            value = self._model.values.get(fluent)
+            extent = None if value is None else (value, value)
+        if extent is None:
+            return f"{fluent} has no value in :init"
+        lowest, highest = extent
+        if lowest is not None and lowest == highest:
+            return f"{fluent} is always {spell(lowest)}"
+        bounds = ("below", lowest), ("above", highest)
+        known = [f"{side} {spell(bound)}" for side, bound in bounds if bound is not None]
+        return f"{fluent} is never {' or '.join(known) or 'right for it'}"
 
     def _rank(self, way: _Way, seen: Collection[str]) -> tuple[int, ...]:
         """Sort key that puts first the way that the model's author most likely meant."""

@@ -16,17 +16,13 @@ from planshape.pddl.model import (
     Schema,
     term_of,
 )
-from planshape.pddl.numeric import (
-    Expression,
-    fluents_in,
-    is_comparison,
-    spell,
-)
+from planshape.pddl.numeric import Expression, fluents_in, is_comparison, spell
 from planshape.planning.grounding.ground_task import NEVER, Condition
 from planshape.planning.grounding.instances import Instances
 
 SHOWN = 5
 """Items of a list that a message names."""
+_WELL_DEFINED = "to divide by something other than 0, and to set each fluent once"
 
 
 def listed(items: Sequence[str]) -> str:
@@ -61,9 +57,7 @@ class Verbatim(Instances):
         atoms = dict.fromkeys(term.atom(binding) for term in terms)
         if absent := [atom for atom in atoms if atom not in model.values and "?" not in atom]:
             return f"a value for {listed(absent)}" if model.fluents else None
-        return (
-            "to divide by something other than 0, and to set each fluent once" if updates else None
-        )
+        return _WELL_DEFINED if updates else None
 
     def unmet(self, condition: Condition, is_true: Callable[[Literal], bool]) -> list[Literal]:
         """The literals that the condition lacks. `is_true` is not asked about static ones."""

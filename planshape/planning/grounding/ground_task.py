@@ -101,6 +101,12 @@ class Update(NamedTuple):
     fluent: Fluent
     amount: Expression
 
+    @property
+    def increment(self) -> Number | None:
+        """What it adds to the fluent, if that is the same in every state."""
+        is_increase = self.operator == "increase"
+        return self.amount if is_increase and isinstance(self.amount, Number) else None
+
 
 class Action(NamedTuple):
     name: str

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from planshape.pddl.literals import Literal, atom_of, is_negative
-from planshape.pddl.numeric import Arithmetic, Expression, Number, spell
+from planshape.pddl.numeric import Arithmetic, Expression, spell
 from planshape.planning.grounding.ground_task import ALWAYS, Action, Condition, GroundTask
 from planshape.planning.outside.plain_pddl import CostScale, form
 
@@ -85,16 +85,17 @@ class GroundPddl:
         for condition, adds, deletes in action.effects:
             literals = [*adds, *(f"(not {atom})" for atom in deletes)]
             effects.append(self._when(condition, map(self._literal, literals)))
-        for condition, operator, fluent, amount in action.updates:
+        for update in action.updates:
+            condition, operator, fluent, amount = update
             self.is_exact &= operator != "scale"
             keyword = "scale-up" if operator == "scale" else operator
-            if operator == "increase" and isinstance(amount, Number) and amount < 0:
-                keyword, amount = "decrease", -amount
-            update = form(keyword, self._fluents[fluent], self._expression(amount))
-            effects.append(self._when(condition, [update]))
+            if update.increment and update.increment < 0:
+                keyword, amount = "decrease", -update.increment
+            change = form(keyword, self._fluents[fluent], self._expression(amount))
+            effects.append(self._when(condition, [change]))
         for condition, amount in action.extra_costs:
-            update = form("increase (total-cost)", self._expression(amount))
-            effects.append(self._when(condition, [update]))
+            change = form("increase (total-cost)", self._expression(amount))
+            effects.append(self._when(condition, [change]))
         return form(
             f":action a{number} :parameters ()",
             f":precondition {self._condition(action.precondition)}",

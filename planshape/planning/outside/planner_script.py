@@ -125,6 +125,7 @@ def _translate() -> bool:
 
 def _fast_downward(job: Answer) -> Answer:
     """Race A* and a greedy search. The greedy plan is taken whenever it is as cheap."""
+    _limit_memory(job["memory"])
     heuristic = "lmcut()" if _translate() else "blind()"
     end = job["end"]
     patience = min(max(0, end - time.time()) / 10, 10)
@@ -180,7 +181,7 @@ def _engine(job: Answer) -> Answer:
     from unified_planning.environment import get_environment
     from unified_planning.io import PDDLReader
 
-    factory, name = get_environment().factory, job["engine"]
+    factory, name = get_environment().factory, job["name"]
     if job["class"] and name not in factory.engines:
         factory.add_engine(name, *job["class"])
     planners = [each for each in factory.engines if factory.engine(each).is_oneshot_planner()]
@@ -220,11 +221,7 @@ def _work() -> None:
     watchdog = threading.Thread(target=_end_with_caller)
     watchdog.start()
     try:
-        if "binary" in job:
-            _limit_memory(job["memory"])
-        answer = (_fast_downward if "binary" in job else _kairos if "kairos" in job else _engine)(
-            job
-        )
+        answer = {"fast-downward": _fast_downward, "kairos": _kairos}.get(job["name"], _engine)(job)
     except MemoryError:
         answer = {"outcome": "memory"}
     except (Exception, SystemExit) as error:

@@ -56,15 +56,15 @@ def _job(planner: str) -> Answer:
     if planner == "kairos":
         if not find_spec("kairos"):
             require("kairos", "--planner kairos", "kairos-planner")
-        return {"kairos": True}
+        return {}
     if not find_spec("unified_planning"):
         check_choice("planner", planner, PLANNERS)
     if "unified_planning" not in sys.modules:
-        return {"engine": planner, "class": None}
+        return {"class": None}
     # The caller may have added an engine that a fresh process would not know.
     factory = sys.modules["unified_planning"].environment.get_environment().factory
     engine = factory.engine(planner) if planner in factory.engines else None
-    return {"engine": planner, "class": engine and [engine.__module__, engine.__name__]}
+    return {"class": engine and [engine.__module__, engine.__name__]}
 
 
 class GaveUpError(LimitError):
@@ -146,6 +146,7 @@ def started(
         pddl = GroundPddl(source, largest_cost)
     end = deadline.share(limits.SEARCH_SHARE)
     job = _job(planner) | {
+        "name": planner,
         "path": [str(Path(entry).resolve()) for entry in sys.path],
         "end": time.time() + end.remaining,
         "patience": time.time() + min(end.remaining, (patience or end).remaining),

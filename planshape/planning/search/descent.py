@@ -26,8 +26,8 @@ def descend(
 ) -> list[int] | None:
     """Greedy search, on a relaxed plan's length and on the numbers that its actions still lack.
 
-    Novel states go first: those with a fact or a value that no state as near to the goal has had
-    (Katz and others 2017). `strides` has the most that one action adds to a quantity, if known.
+    Novel states go first: those with a fact or a value that no state as near to the goal has had.
+    `strides` has the most that one action adds to a quantity, if known.
     """
     task = graph.task
     goal = graph.quantities.needs_of([*task.goal.mentioned()])
