@@ -59,9 +59,7 @@ def update_seconds(task, plan):
 
 
 def main(folder):
-    print(
-        "| Task | Actions | Optimal | Command | Update: plan | landmarks | distance |"
-    )
+    print("| Task | Actions | Optimal | Command | Update: plan | landmarks | distance |")
     print("|---|--:|---|--:|--:|--:|--:|")
     for name, texts in ("classical corridor", corridor(17)), ("crafter", CRAFTER):
         plan = planshape.compile(*texts)

@@ -10,6 +10,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from planshape.envs.world_env import Info
 from planshape.errors import require
 from planshape.options import check_choice
 
@@ -20,8 +21,6 @@ _CRAFTAX_PLACE_TABLE, _CRAFTAX_PLACE_FURNACE = 1, 16
 _SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _KINDS_OF_TILE = 19
 _ZOOM = 6
-
-Info = dict[str, Any]
 
 
 def labeller(env: object, observation: object, info: Info) -> dict[str, Any]:
