@@ -16,6 +16,7 @@ Array = Any
 
 WORD_BITS = 31
 """A word is an int32, which every library and device has, less its sign."""
+PLACES = np.arange(WORD_BITS, dtype=np.int32)
 _TELLING = 4
 """A set's likeness to earlier ones is sought through its lowest member and so many highest."""
 
@@ -79,13 +80,13 @@ class BitMap:
         return row, 1 << bit, cause % 2
 
     @cached_property
-    def effects(self) -> dict[tuple[int, int, int], NDArray[np.int32]]:
-        """The same map in full, for a small one: the words that each (row, bit, is_clear) sets."""
-        masks: defaultdict[int, int] = defaultdict(int)
+    def effects(self) -> dict[tuple[int, int, int], int]:
+        """A small map in full: the outputs that each (row, bit, is_clear) sets."""
+        masks: defaultdict[tuple[int, int, int], int] = defaultdict(int)
         for output, causes in enumerate(self._sets):
             for cause in members(causes):
-                masks[cause] |= 1 << output
-        return {self._test(cause): words_of(mask, len(self._sets)) for cause, mask in masks.items()}
+                masks[self._test(cause)] |= 1 << output
+        return masks
 
 
 def _like_ones_together(sets: Sequence[int]) -> Iterable[int]:

@@ -1,7 +1,7 @@
 """JAX, where loops must be traced once, whatever their length."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any, TypeVar, cast
 
 import jax
@@ -10,18 +10,19 @@ import numpy as np
 from jax import lax
 from numpy.typing import NDArray
 
-from planshape.shaping.arrays.bit_maps import Array, BitMap
+from planshape.shaping.arrays.bit_maps import PLACES, WORD_BITS, Array, BitMap
 from planshape.shaping.arrays.libraries import Library
 
 T = TypeVar("T")
 UNROLLED = 64
-"""A map with up to this many entries is written out, and XLA fuses it with the env's own step.
+"""A map with one word and up to this many entries is written out, and XLA fuses it in one pass.
 A larger one is a loop, which takes as long to compile at any size."""
 
 
 class JaxLibrary(Library):
     def __init__(self) -> None:
         super().__init__(jnp, None)
+        # A function of its own, so that what JAX compiles is freed with the tracker.
         self._compiled = jax.jit(partial(_on_whole_batch), static_argnums=(0, 1))
 
     @property
@@ -41,14 +42,13 @@ class JaxLibrary(Library):
         return tuple(values)  # Stacking them would keep XLA from fusing a small map.
 
     def apply(self, bitmap: BitMap, rows: Any) -> Array:
-        shape = rows[0].shape
-        if len(bitmap.entries) > UNROLLED:
-            return _loop(bitmap, rows if isinstance(rows, jax.Array) else jnp.stack(rows))
-        words = self.zeros((*shape, bitmap.words), "int32")
-        for (row, bit, is_clear), effect in bitmap.effects.items():
-            is_set = _is_set(rows[row], bit, bitmap.packed)[..., None]
-            words |= jnp.where(is_set, 0, effect) if is_clear else jnp.where(is_set, effect, 0)
-        return lax.optimization_barrier(words)  # Or XLA works them out again for each use.
+        if bitmap.words > 1 or len(bitmap.entries) > UNROLLED:
+            return _loop(bitmap, rows)
+        word = self.zeros(rows[0].shape, "int32")
+        for (row, bit, is_clear), mask in bitmap.effects.items():
+            is_set = rows[row] & bit != 0 if bitmap.packed else rows[row].astype(bool)
+            word |= jnp.where(is_set, *np.int32([0, mask] if is_clear else [mask, 0]))
+        return lax.optimization_barrier(word)[..., None]  # Or XLA works it out again for each use.
 
     def count(self, words: Array) -> Array:
         return jnp.sum(lax.population_count(words), axis=-1, dtype="int32")
@@ -73,24 +73,28 @@ class JaxLibrary(Library):
         return lax.cond(jnp.any(wrong), mended, lambda: values)
 
 
-def _is_set(row: Array, bit: Array, packed: bool) -> Array:
-    return row & bit != 0 if packed else row.astype(bool)
+def _loop(bitmap: BitMap, rows: Any) -> Array:
+    places, bits, *rest = bitmap.entries.T
+    if isinstance(rows, tuple):
+        rows, places, bits = _packed(rows), places // WORD_BITS, 1 << places % WORD_BITS
 
-
-def _loop(bitmap: BitMap, rows: Array) -> Array:
-    def enter(carry: tuple[Array, Array], entry: Array) -> tuple[tuple[Array, Array], None]:
+    def enter(carry: tuple[Array, Array], entry: Any) -> tuple[tuple[Array, Array], None]:
         (counts, words), (row, bit, is_clear, change, word, mask) = carry, entry
-        holds = _is_set(rows[row.astype("uint32")], bit, bitmap.packed) ^ (is_clear != 0)
-        counts, word = counts + holds * change, word.astype("uint32")
+        counts += jnp.where((rows[row.astype("uint32")] & bit == 0) == is_clear, change, 0)
+        word = word.astype("uint32")  # Unsigned, which spares the test for a negative index.
         found = words[word] | jnp.where(counts != 0, mask, 0)
         return (counts, lax.dynamic_update_index_in_dim(words, found, word, 0)), None
 
-    nothing = (
-        jnp.zeros(rows.shape[1:], "int32"),
-        jnp.zeros((bitmap.words, *rows.shape[1:]), "int32"),
-    )
-    (_, words), _ = lax.scan(enter, nothing, tuple(bitmap.entries.T))
+    nothing = jnp.zeros((bitmap.words, *rows.shape[1:]), "int32")
+    (_, words), _ = lax.scan(enter, (nothing[0], nothing), (places, bits, *rest))
     return jnp.moveaxis(words, 0, -1)
+
+
+def _packed(truths: Sequence[Array]) -> Array:
+    """As rows of words. Stacking them would compile a kernel for each, which is 20 times slower."""
+    bits = [lax.convert_element_type(each.astype(bool), "int32") for each in truths]
+    groups = (bits[start : start + WORD_BITS] for start in range(0, len(bits), WORD_BITS))
+    return jnp.stack([reduce(lax.bitwise_or, map(lax.shift_left, each, PLACES)) for each in groups])
 
 
 def _on_whole_batch(function: Callable[..., Any], fixed: Any, *arrays: Any) -> Any:

@@ -9,10 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from planshape.shaping.arrays.bit_maps import WORD_BITS, Array, BitMap
+from planshape.shaping.arrays.bit_maps import PLACES, WORD_BITS, Array, BitMap
 
 T = TypeVar("T")
-_PLACES = np.arange(WORD_BITS, dtype=np.int32)
 
 
 class Library:
@@ -56,7 +55,7 @@ class Library:
         changes = (xp.sign(xp.astype(read, xp.int32) & bit) ^ is_clear) * change
         counts = xp.cumulative_sum(self._transposed(changes), axis=1, dtype=xp.int32)
         found = xp.sign(xp.take(self._transposed(counts), self.constant(bitmap.ends), axis=0))
-        bits = xp.reshape(found, (bitmap.words, WORD_BITS, -1)) << self.constant(_PLACES)[:, None]
+        bits = xp.reshape(found, (bitmap.words, WORD_BITS, -1)) << self.constant(PLACES)[:, None]
         return xp.reshape(xp.sum(bits, axis=1, dtype=xp.int32).T, (*shape, bitmap.words))
 
     def _transposed(self, matrix: Array) -> Array:
@@ -68,7 +67,7 @@ class Library:
 
     def unpack(self, words: Array, size: int) -> Array:
         """A last axis of `size` booleans."""
-        bits = words[..., None] >> self.constant(_PLACES) & 1
+        bits = words[..., None] >> self.constant(PLACES) & 1
         flat = (*words.shape[:-1], words.shape[-1] * WORD_BITS)
         return self.xp.reshape(bits, flat)[..., :size] != 0
 
