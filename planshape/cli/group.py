@@ -8,7 +8,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout
 from functools import cache
 from importlib import import_module
 
@@ -56,9 +56,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(2, 1)
     with redirect_stdout(sys.stderr if as_json else out), _warnings_as_lines():
         text, exit_status = _answer(given, as_json)
-    if text:
-        with suppress(BrokenPipeError):  # The reader, such as `head`, has had enough.
-            click.echo(text, out)
+    try:
+        click.echo(text, out, nl=bool(text))
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        pass
+    except OSError as error:
+        click.echo(f"error: cannot write the output: {error.strerror}", err=True)
+        exit_status = InputError.exit_status
     sys.exit(exit_status)
 
 

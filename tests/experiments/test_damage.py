@@ -70,6 +70,12 @@ def test_a_copy_of_another_seeds_run_is_not_taken_for_this_ones(tmp_path):
     assert statuses(tmp_path) == ["finished", "missing"]
 
 
+def test_the_hidden_files_that_macos_adds_to_a_copy_are_no_damage(run, tmp_path):
+    for file in list((tmp_path / "out").rglob("*")):
+        file.with_name(f"._{file.name}").write_bytes(b"\0\5\26\7")
+    assert run()["reused"] == 1
+
+
 def test_changed_line_ends_are_no_damage(run, tmp_path):
     for file in (*tmp_path.rglob("*.json"), *tmp_path.rglob("*.csv")):
         file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))

@@ -52,6 +52,14 @@ def test_a_file_that_the_users_code_leaves_open_is_written(tmp_path, verb):
     assert "started" in (tmp_path / "log").read_text()
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_output_to_a_full_disk_is_a_plain_error():
+    with open("/dev/full", "w") as full:
+        line = [sys.executable, "-m", "planshape", "tasks"]
+        done = subprocess.run(line, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode and "cannot write" in done.stderr and "Traceback" not in done.stderr
+
+
 def test_a_letter_that_the_code_page_lacks_is_escaped(tmp_path):
     done = command("new", "γ", cwd=tmp_path, PYTHONIOENCODING="cp1252")
     assert done.returncode == 0 and b"\\u03b3" in done.stdout

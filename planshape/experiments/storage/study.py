@@ -64,7 +64,8 @@ class StoredVariant:
 class Study:
     """The runs that a folder's experiments ask for. Runs of earlier settings are left out."""
 
-    def __init__(self, folder: StrPath, index_name: str = "*") -> None:
+    def __init__(self, folder: StrPath, index_name: str = "[!.]*") -> None:
+        """By default, all experiments. Hidden files, such as macOS adds to a copy, are not ours."""
         self.folder = Path(folder)
         with reporting("read", folder):
             paths = sorted((self.folder / records.INDEX).glob(f"{index_name}.json"))

@@ -60,7 +60,7 @@ def _figures(scores: ScoresOf, task: str, score: str, *labels: str) -> dict[str,
 def _mario(scores: ScoresOf) -> Iterator[Claim]:
     claim, of = partial(judged, "7.1"), partial(_figures, scores, MARIO)
     for label in LEARNERS:
-        test = f"final success ≥ {RELIABLE}"
+        test = f"final success >= {RELIABLE}"
         yield claim(f"{label} solves Mario", test, of("final", label), lambda f: f >= RELIABLE)
     yield claim(
         "On Mario, each use of the plan learns faster than Q-learning",
@@ -85,7 +85,7 @@ def _household(scores: ScoresOf) -> Iterator[Claim]:
         lambda asgrl, q: asgrl > max(0.5, q),
     )
     for label in (LINEAR, EXPONENTIAL):
-        test, final = f"final success ≥ {RELIABLE}", of("final", label)
+        test, final = f"final success >= {RELIABLE}", of("final", label)
         yield claim(f"{label} solves Household", test, final, lambda f: f >= RELIABLE)
     yield claim(
         "On Household, exponential converges faster than linear",
@@ -108,13 +108,13 @@ def _overplanned(scores: ScoresOf) -> Iterator[Claim]:
     )
     yield claim(
         "Linear fails the over-planned Household",
-        f"final success ≤ {NEAR_ZERO}",
+        f"final success <= {NEAR_ZERO}",
         of("final", LINEAR),
         lambda final: final <= NEAR_ZERO,
     )
     yield claim(
         "Exponential solves the over-planned Household, and does best there",
-        f"final success ≥ {RELIABLE}, and the highest",
+        f"final success >= {RELIABLE}, and the highest",
         of("final", EXPONENTIAL, Q, ASGRL, LINEAR),
         lambda exponential, *others: exponential >= max(RELIABLE, *others),
     )
@@ -127,14 +127,14 @@ def _minecraft(scores: ScoresOf) -> Iterator[Claim]:
         yield claim(words, test, of("area", label), lambda area: area == 0)
     yield claim(
         "Linear does not solve Minecraft",
-        f"final success ≤ {NEAR_ZERO}",
+        f"final success <= {NEAR_ZERO}",
         of("final", LINEAR),
         lambda final: final <= NEAR_ZERO,
     )
     early = scores(MINECRAFT, EXPONENTIAL).between(150_000, 200_000)
     yield claim(
         "Exponential solves Minecraft in every run by 150,000 steps",
-        f"success from step 150,000 to 200,000: mean ≥ {NEAR_ONE}, lowest seed ≥ {SOLVED}",
+        f"success from step 150,000 to 200,000: mean >= {NEAR_ONE}, lowest seed >= {SOLVED}",
         {"mean": mean(early), "lowest": float(early.min()) if len(early) else np.nan},
         lambda average, lowest: average >= NEAR_ONE and lowest >= SOLVED,
     )
@@ -147,8 +147,8 @@ def _bases(study: Study) -> Iterator[Claim]:
         base, gamma = variant.settings["base"] or 1, variant.settings["gamma"]
         (small if base <= 1 / gamma else large)[f"b = {base:g}:"] = Scores(variant).final
     if small:
-        words, test = "b ≤ 1/γ fails Household", f"final success ≤ {NEAR_ZERO}"
+        words, test = "b <= 1/gamma fails Household", f"final success <= {NEAR_ZERO}"
         yield judged("7.5", words, test, small, lambda *finals: max(finals) <= NEAR_ZERO)
     if large:
-        words, test = "Every b > 1/γ solves Household", f"final success ≥ {RELIABLE}"
+        words, test = "Every b > 1/gamma solves Household", f"final success >= {RELIABLE}"
         yield judged("7.5", words, test, large, lambda *finals: min(finals) >= RELIABLE)
