@@ -63,9 +63,9 @@ def write_inputs(folder):
         (folder / f"grid{runs}.toml").write_text(GRID.format(runs // 2))
 
 
-def measure(line, folder, **environment):
-    """Seconds, and the peak memory of the largest process."""
-    if line.startswith(("planshape.", "list(")):
+def measure(line, folder=None, **environment):
+    """Seconds, and the peak MB of the largest process, for a command or for Python code."""
+    if "planshape" in line:
         arguments = ["-c", f"import planshape; {line}"]
     else:
         arguments = ["-m", "planshape", *line.split()]
@@ -80,7 +80,11 @@ def measure(line, folder, **environment):
         complaints = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, complaints.decode()
-    return f"{time.perf_counter() - started:.2f} s, {usage.ru_maxrss / 1000:,.0f} MB"
+    return time.perf_counter() - started, usage.ru_maxrss / 1000
+
+
+def cell(line, folder, **environment):
+    return "{:.2f} s, {:,.0f} MB".format(*measure(line, folder, **environment))
 
 
 def main():
@@ -90,7 +94,7 @@ def main():
         print("| `train mario` | First run, compiling | Second run |\n|---|--:|--:|")
         for number, options in enumerate(FIRST_RUNS):
             cache = {"NUMBA_CACHE_DIR": str(folder / f"cache{number}")}
-            first, second = (measure(f"train mario {options}", folder, **cache) for _ in range(2))
+            first, second = (cell(f"train mario {options}", folder, **cache) for _ in range(2))
             print(
                 f"| {f'`{options}`' if options else 'Default'} | {first} | {second} |", flush=True
             )
@@ -99,7 +103,7 @@ def main():
             lines = (
                 line.format(n=n, walk=",".join(["up", "down"] * min(n // 2, 50))) for n in sizes
             )
-            cells = [measure(each, folder, **cache) for each in lines] + [""] * (2 - len(sizes))
+            cells = [cell(each, folder, **cache) for each in lines] + [""] * (2 - len(sizes))
             counts = f"{' and '.join(f'{n:,}' for n in sizes)} {unit}" if unit else ""
             print(f"| {title} | {counts} | {' | '.join(cells)} |", flush=True)
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import gymnasium as gym
 import pandas as pd
@@ -52,9 +53,9 @@ def test_a_file_that_the_users_code_leaves_open_is_written(tmp_path, verb):
     assert "started" in (tmp_path / "log").read_text()
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_output_to_a_full_disk_is_a_plain_error():
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         line = [sys.executable, "-m", "planshape", "tasks"]
         done = subprocess.run(line, stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode and "cannot write" in done.stderr and "Traceback" not in done.stderr
