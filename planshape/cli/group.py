@@ -14,7 +14,7 @@ from importlib import import_module
 
 import click
 
-from planshape.cli.answers import Answer
+from planshape.cli.answers import Printout
 from planshape.errors import InputError, PlanshapeError
 
 # Each is `command` in the module of its name, imported only when called or listed.
@@ -66,15 +66,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sys.exit(exit_status)
 
 
-def _answer(arguments: Sequence[str], as_json: bool) -> Answer:
+def _answer(arguments: Sequence[str], as_json: bool) -> Printout:
     try:
         result = planshape.main(arguments, "planshape", standalone_mode=False)
         if isinstance(result, str):
-            return Answer(result)
-        return result if isinstance(result, Answer) else Answer("", result or 0)
+            return Printout(result)
+        return result if isinstance(result, Printout) else Printout("", result or 0)
     except click.Abort:
         click.echo("interrupted", err=True)
-        return Answer("", INTERRUPTED)
+        return Printout("", INTERRUPTED)
     except click.ClickException as misuse:
         misuse.show()
         failure: PlanshapeError = InputError(misuse.format_message())
@@ -83,7 +83,7 @@ def _answer(arguments: Sequence[str], as_json: bool) -> Answer:
         failure = error
     fields = {"kind": failure.kind, "message": str(failure), "file": failure.file}
     text = json.dumps({"error": fields | {"line": failure.line}})
-    return Answer(text if as_json else "", failure.exit_status)
+    return Printout(text if as_json else "", failure.exit_status)
 
 
 @contextmanager

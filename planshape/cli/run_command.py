@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from planshape.cli.answers import Answer, json_option
+from planshape.cli.answers import Printout, json_option
 from planshape.cli.long_commands import jobs_option, long_command
 from planshape.files import StrPath
 from planshape.text import printable
@@ -35,13 +35,15 @@ def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
 )
 @click.option("--report", "with_report", is_flag=True, help="Also write the report.")
 @experiment_options
-def command(experiment: str, **options: Any) -> Answer:
+def command(experiment: str, **options: Any) -> Printout:
     """Run a grid of tasks, learners and seeds. Run it again to resume."""
     return run_experiment(experiment, **options)
 
 
 @long_command()
-def run_experiment(experiment: StrPath, with_report: bool, as_json: bool, **options: Any) -> Answer:
+def run_experiment(
+    experiment: StrPath, with_report: bool, as_json: bool, **options: Any
+) -> Printout:
     from planshape.experiments.execution.run_experiment import run
 
     tally = run(experiment, **options)
@@ -53,4 +55,4 @@ def run_experiment(experiment: StrPath, with_report: bool, as_json: bool, **opti
 
         made = report(tally.study.folder)
         text, fields = f"{text}\n\n{made}", fields | made.to_dict()
-    return Answer(json.dumps(fields) if as_json else text, tally.exit_status)
+    return Printout(json.dumps(fields) if as_json else text, tally.exit_status)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from planshape.cli.answers import Answer, json_option
+from planshape.cli.answers import Printout, json_option
 from planshape.cli.long_commands import flush_open_files, jobs_option, long_command
 from planshape.cli.task_options import name_values, task_options
 from planshape.errors import LimitError
@@ -49,7 +49,7 @@ _HELP = {
 @json_option
 def command(
     task: "Task", jobs: int | None, out: str | None, as_json: bool, **options: Any
-) -> Answer:
+) -> Printout:
     """Train a learner on a task, and show how well it did."""
     from planshape.experiments.execution.results import describe_runs
     from planshape.experiments.execution.train_seeds import train_variant, variant_of
@@ -68,4 +68,4 @@ def command(
     if out is not None:
         text += f"\n\nStored in {Path(out, RUNS, variant.folder)}"
     status = LimitError.exit_status if stopped else 0
-    return Answer(json.dumps({"runs": runs}) if as_json else text, status)
+    return Printout(json.dumps({"runs": runs}) if as_json else text, status)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from planshape.experiments.reporting import style
-from planshape.experiments.reporting.comparison import Comparison, Plotted
+from planshape.experiments.reporting.charts import Chart, Plotted
 from planshape.experiments.reporting.legends import grouped
 from planshape.experiments.reporting.style import Picture
 
@@ -21,16 +21,16 @@ Pen = dict[str, Any]
 _MARK: Pen = {"marker": "^", "markersize": 4, "markeredgewidth": 0, "linestyle": ""}
 
 
-def shown(comparison: Comparison) -> list[list[Plotted]]:
+def shown(chart: Chart) -> list[list[Plotted]]:
     """The lines of each panel, up to as many as a picture can hold."""
-    labels = list(dict.fromkeys(each.line.label for each in comparison.plotted))[:MOST_LINES]
-    kept = (each for each in comparison.plotted if each.line.label in labels)
+    labels = list(dict.fromkeys(each.line.label for each in chart.plotted))[:MOST_LINES]
+    kept = (each for each in chart.plotted if each.line.label in labels)
     return list(grouped(kept, lambda each: each.line.panel).values())[:MOST_PANELS]
 
 
-def curves(comparison: Comparison, iqm: bool) -> Picture:
+def curves(chart: Chart, iqm: bool) -> Picture:
     """Each line's mean and standard error, or its interquartile mean and interval."""
-    figure = comparison.figure
+    figure = chart.figure
 
     def draw(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
         for each, pen in lines:
@@ -44,16 +44,16 @@ def curves(comparison: Comparison, iqm: bool) -> Picture:
             first = max(first, min(_first_change(each) for each, _ in lines) / 4)
         if marks := [place for each, _ in lines for place in each.revisions]:
             first = min(first, max(1, min(marks)))
-        limits = (min(first, last / 10), last) if comparison.logarithmic else (0, last)
-        style.count_axis(axes, f"Training {figure.x}", limits, comparison.logarithmic)
+        limits = (min(first, last / 10), last) if chart.logarithmic else (0, last)
+        style.count_axis(axes, f"Training {figure.x}", limits, chart.logarithmic)
         if figure.metric.column == "success" and figure.scale == 1:
             axes.set_ylim(_RATE)
 
     extras: dict[str, Artist] = {}
-    if any(each.revisions for each in comparison.plotted):
+    if any(each.revisions for each in chart.plotted):
         extras["a revision of the model"] = Line2D([], [], color="#555555", **_MARK)
     label = figure.y_label or figure.metric.label
-    return _picture(comparison, draw, f"{label} (IQM)" if iqm else label, extras)
+    return _picture(chart, draw, f"{label} (IQM)" if iqm else label, extras)
 
 
 def _first_change(plotted: Plotted) -> float:
@@ -71,7 +71,7 @@ def _mark_revisions(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
         axes.plot(x, y, **_MARK, **place, color=pen["color"], scaley=False)
 
 
-def solved_shares(comparison: Comparison) -> Picture:
+def solved_shares(chart: Chart) -> Picture:
     """The share of runs solved by each step. An unsolved run keeps its line below 1."""
 
     def draw(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
@@ -84,20 +84,20 @@ def solved_shares(comparison: Comparison) -> Picture:
                 shares = np.append(0, counts).cumsum() / len(times)
                 axes.step([0, *solved, end], [*shares, shares[-1]], where="post", **pen)
                 first, last = solved.min(initial=first), max(last, end)
-        start = min(first, last) / 3 if comparison.logarithmic else 0
-        style.count_axis(axes, "Training steps", (start, last), comparison.logarithmic)
+        start = min(first, last) / 3 if chart.logarithmic else 0
+        style.count_axis(axes, "Training steps", (start, last), chart.logarithmic)
         axes.set_ylim(_RATE)
 
-    return _picture(comparison, draw, "Share of runs solved", {})
+    return _picture(chart, draw, "Share of runs solved", {})
 
 
 def _picture(
-    comparison: Comparison,
+    chart: Chart,
     draw: Callable[[Axes, Sequence[tuple[Plotted, Pen]]], None],
     y_label: str,
     extras: dict[str, Artist],
 ) -> Picture:
-    groups = shown(comparison)
+    groups = shown(chart)
     labels = dict.fromkeys(each.line.label for group in groups for each in group)
     pens = {label: style.pen(number) for number, label in enumerate(labels)}
     columns = 2 if len(groups) == 4 else min(3, len(groups))

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from planshape.errors import InputError
+from planshape.experiments.reporting.charts import charts
 from planshape.experiments.reporting.claims import claims_of
 from planshape.experiments.reporting.claims.claim import Claim
-from planshape.experiments.reporting.comparison import comparisons
 from planshape.experiments.reporting.report_builder import ReportBuilder, caveats
 from planshape.experiments.storage.records import REPORT, read_record, to_json
 from planshape.experiments.storage.study import Study, load_results
@@ -67,8 +67,8 @@ def report(results: StrPath, out: StrPath | None = None) -> Report:
     earlier = _earlier_files(folder)
     builder, claims = ReportBuilder(study), claims_of(study)
     builder.introduce(claims)
-    for comparison in comparisons(study):
-        builder.compare(comparison)
+    for chart in charts(study):
+        builder.compare(chart)
     builder.explore()
     files = builder.finish()
     files[PAGE] = builder.page.html()

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from planshape.experiments.reporting import exploration, plots
+from planshape.experiments.reporting.charts import Chart
 from planshape.experiments.reporting.claims.claim import Claim
-from planshape.experiments.reporting.comparison import Comparison
 from planshape.experiments.reporting.legends import Line, grouped
 from planshape.experiments.reporting.page import Page
 from planshape.experiments.reporting.style import Picture
@@ -61,36 +61,36 @@ class ReportBuilder:
             page.table(["section", "claim", "our test", "our figure", "verdict"], rows, left=4)
             self._table("claims", (claim._asdict() for claim in claims))
 
-    def compare(self, comparison: Comparison) -> None:
-        name, plotted = comparison.name, comparison.plotted
-        self.page.heading(comparison.figure.title or name)
+    def compare(self, chart: Chart) -> None:
+        name, plotted = chart.name, chart.plotted
+        self.page.heading(chart.figure.title or name)
         caption = "The mean, and its standard error."
-        self._picture(name, plots.curves(comparison, iqm=False), caption)
-        if (drawn := sum(map(len, plots.shown(comparison)))) < len(plotted):
+        self._picture(name, plots.curves(chart, iqm=False), caption)
+        if (drawn := sum(map(len, plots.shown(chart)))) < len(plotted):
             note = f"Pictures show the first {drawn} of {len(plotted):,} lines; tables have all."
             self.page.paragraph(note, warning=True)
-        self._summarise(comparison)
+        self._summarise(chart)
         caption = "The interquartile mean, and its 95% bootstrap interval."
-        self._picture(f"{name}.iqm", plots.curves(comparison, iqm=True), caption)
-        self._table(name, comparison.curve_rows())
+        self._picture(f"{name}.iqm", plots.curves(chart, iqm=True), caption)
+        self._table(name, chart.curve_rows())
         if (variants := {each.line.variant.folder for each in plotted}) not in self._solved:
             self._solved.append(variants)
             caption = "Steps to solve: the share of runs whose solved_at has been reached."
-            self._picture(f"{name}.solved", plots.solved_shares(comparison), caption)
+            self._picture(f"{name}.solved", plots.solved_shares(chart), caption)
         labels = dict.fromkeys(each.line.label for each in plotted)
         pens = {label: number for number, label in enumerate(labels)}
         lines = (each.line for each in plotted)
         for task, group in grouped(lines, lambda line: line.variant.task_folder).items():
             self._tasks.setdefault(task, (group, pens))
 
-    def _summarise(self, comparison: Comparison) -> None:
-        rows = [{"figure": comparison.name, **each.summary} for each in comparison.plotted]
+    def _summarise(self, chart: Chart) -> None:
+        rows = [{"figure": chart.name, **each.summary} for each in chart.plotted]
         self.summary += rows
         header = ["task", "learner", "runs", "solved", "median first goal", "median solved at"]
         header += ["final mean ± error", "final IQM [95%]"]
         header += ["regret ± error"] if any(map(math.isfinite, (r["regret"] for r in rows))) else []
         self.page.table(header, [_summary_cells(row)[: len(header)] for row in rows], left=2)
-        for remark in remarks_by_task([each.line for each in comparison.plotted]):
+        for remark in remarks_by_task([each.line for each in chart.plotted]):
             self.page.paragraph(remark)
 
     def explore(self) -> None:

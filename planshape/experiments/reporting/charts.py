@@ -35,7 +35,7 @@ class Plotted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Chart:
     name: str
     figure: Figure
     logarithmic: bool
@@ -51,7 +51,7 @@ class Comparison:
                 yield head | dict(zip(names, values, strict=True))
 
 
-def comparisons(study: Study) -> Iterator[Comparison]:
+def charts(study: Study) -> Iterator[Chart]:
     """The figures that the experiments describe, then default figures for the other variants."""
     names = {"summary", "claims"}  # The report's own tables have these names.
 
@@ -65,21 +65,21 @@ def comparisons(study: Study) -> Iterator[Comparison]:
             with parsing(study.folder / INDEX / f"{experiment['file']}.json"):
                 figure = Figure(**settings)
             if entries := [each for each in experiment["variants"] if name in each.figures]:
-                yield _compare(unique(slug(name)), figure, entries)
+                yield _chart(unique(slug(name)), figure, entries)
     if rest := [entry for entry in study.entries if not entry.figures]:
         in_episodes = all(entry.settings["budget_episodes"] for entry in rest)
         figure = Figure("Learning curves", x="episodes" if in_episodes else "steps")
-        yield _compare(unique("success"), figure, rest)
+        yield _chart(unique("success"), figure, rest)
         if any(np.any(each.values("return") != each.values("success")) for each in rest):
-            yield _compare(unique("return"), replace(figure, title="Returns", y="return"), rest)
+            yield _chart(unique("return"), replace(figure, title="Returns", y="return"), rest)
 
 
-def _compare(name: str, figure: Figure, entries: Sequence[StoredVariant]) -> Comparison:
+def _chart(name: str, figure: Figure, entries: Sequence[StoredVariant]) -> Chart:
     lines = lines_of(entries)
     early = figure.x_scale == "auto" and any(_is_early(line.variant) for line in lines)
     logarithmic = early or figure.x_scale == "log"
     plotted = [_plot(line, figure, logarithmic) for line in lines]
-    return Comparison(name, figure, logarithmic, plotted)
+    return Chart(name, figure, logarithmic, plotted)
 
 
 def _is_early(variant: StoredVariant) -> bool:
