@@ -4,7 +4,7 @@ python benchmarks/array_tracker.py
 """
 
 import time
-from functools import partial
+from functools import partial, reduce
 
 import jax
 import numpy as np
@@ -12,9 +12,9 @@ import torch
 
 import planshape
 
-SIZES = ((20, 256), (20, 1024), (20, 16_384), (200, 16_384))
+SIZES = ((20, 256), (20, 16_384), (200, 16_384), (600, 16_384))
 """Subgoals and envs."""
-STEPS = 20
+STEPS = 4
 
 
 def chain(size):
@@ -24,7 +24,8 @@ def chain(size):
         f"(:action a{number} :precondition (and {atoms[number - 1] * (number > 0)}) :effect {atom})"
         for number, atom in enumerate(atoms)
     )
-    return compiled(f"(:predicates {' '.join(atoms)}) {' '.join(actions)}", "", atoms[-1]), atoms
+    body = f"(:predicates {' '.join(atoms)}) {' '.join(actions)}"
+    return compiled(body, "", atoms[-1], [f"(a{number})" for number in range(size)]), atoms
 
 
 def shuttle(size):
@@ -82,9 +83,16 @@ def scan(tracker, labels, resets):
     return lambda: jax.block_until_ready(program(first, seen)), time.process_time() - start
 
 
+def reading(labels):
+    """The seconds that JAX takes to compile one use of each label, with no tracker."""
+    start = time.process_time()
+    jax.jit(lambda labels: reduce(jax.numpy.logical_or, labels.values())).lower(labels).compile()
+    return time.process_time() - start
+
+
 def microseconds(run):
     times = []
-    for _ in range(9):
+    for _ in range(3):
         start = time.process_time()
         run()
         times.append(time.process_time() - start)
@@ -94,8 +102,8 @@ def microseconds(run):
 def main():
     torch.set_num_threads(1)
     random = np.random.default_rng(0).random
-    print("| Plan | Subgoals | Envs | NumPy, µs | PyTorch, µs | JAX, µs | Compiling, s |")
-    print("|---" + "|--:" * 6 + "|")
+    print("| Plan | Subgoals | Envs | NumPy, µs | PyTorch, µs | JAX, µs | Jit, s | Labels alone |")
+    print("|---" + "|--:" * 7 + "|")
     for make in chain, shuttle, count:
         for size, envs in SIZES:
             plan, names = make(size)
@@ -105,7 +113,8 @@ def main():
             given = plan.array_tracker(), labels, random((STEPS, envs)) < 0.05
             program, taken = scan(*given)
             runs = *map(partial(play, *given), (np.asarray, torch.asarray)), program
-            cells = make.__name__, plan.size, f"{envs:,}", *map(microseconds, runs), f"{taken:.2f}"
+            cells = [make.__name__, plan.size, f"{envs:,}", *map(microseconds, runs)]
+            cells += f"{taken:.2f}", f"{reading(labels):.2f}"
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 

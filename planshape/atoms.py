@@ -15,8 +15,9 @@ Label = frozenset[Atom]
 RawAtom = str | Sequence[object]
 """An atom as a user writes it: `"(Holding key)"` or `("holding", "key")`."""
 
-Report = Iterable[RawAtom] | Mapping[Any, Any]
+RawLabel = Iterable[RawAtom] | Mapping[Any, Any]
 """A label as a user writes it: the atoms that hold, or `{"(table)": True, "(wood)": 3}`."""
+Report = RawLabel
 
 
 def words(atom: Atom) -> list[str]:

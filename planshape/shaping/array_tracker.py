@@ -11,7 +11,7 @@ from planshape.pddl.literals import atom_of
 from planshape.pddl.model import Model
 from planshape.pddl.numeric import is_comparison
 from planshape.shaping.arrays.batch import Batch, BatchReader, fit
-from planshape.shaping.arrays.bit_maps import Array
+from planshape.shaping.arrays.bit_maps import AnyArray
 from planshape.shaping.arrays.distance_table import ArrayDistance
 from planshape.shaping.arrays.goal_test import ArrayGoal
 from planshape.shaping.arrays.graph_rules import ArrayRules
@@ -23,17 +23,17 @@ from planshape.shaping.measures.progress import Progress
 from planshape.shaping.subgoals import Subgoal
 
 T = TypeVar("T")
-ArrayLabels = Mapping[Any, Array] | Batch
+ArrayLabels = Mapping[Any, AnyArray] | Batch
 """Atoms and fluents, each with an array of the batch's shape, or with one value for all."""
 
 
 class TrackerState(NamedTuple):
     """Arrays that all start with the batch's shape. Read them through the tracker."""
 
-    progress: Array
-    step: Array
-    goal_held: Array
-    assumed: Array
+    progress: AnyArray
+    step: AnyArray
+    goal_held: AnyArray
+    assumed: AnyArray
 
 
 class ArrayTracker:
@@ -86,30 +86,30 @@ class ArrayTracker:
         return self.update(blank, batch, reset=True)
 
     def update(
-        self, state: TrackerState, labels: ArrayLabels, reset: Array | None = None
+        self, state: TrackerState, labels: ArrayLabels, reset: AnyArray | None = None
     ) -> TrackerState:
         """The state after seeing `labels`. Where `reset` is true, they start a new episode."""
         return self._call(self._advance, state, self.read(labels), reset)
 
-    def step(self, state: TrackerState) -> Array:
+    def step(self, state: TrackerState) -> AnyArray:
         """Each env's plan step."""
         return state.step
 
-    def achieved(self, state: TrackerState) -> Array:
+    def achieved(self, state: TrackerState) -> AnyArray:
         """Booleans, with a last axis for the subgoals."""
         return self._measure.achieved(
             self._reader.library_of(state.step), state.progress, state.step
         )
 
-    def undone(self, state: TrackerState, labels: ArrayLabels) -> Array:
+    def undone(self, state: TrackerState, labels: ArrayLabels) -> AnyArray:
         """The achieved subgoals that must be done again, as booleans. It costs a few updates."""
         return self._call(self._undone, state, self.read(labels), None)
 
-    def goal_held(self, state: TrackerState) -> Array:
+    def goal_held(self, state: TrackerState) -> AnyArray:
         """Whether the problem's goal has held in the episode."""
         return state.goal_held
 
-    def potential(self, state: TrackerState, levels: Sequence[float] | Array) -> Array:
+    def potential(self, state: TrackerState, levels: Sequence[float] | AnyArray) -> AnyArray:
         """Φ, given its `levels` for each plan step from 0 to `size`."""
         if len(levels) != self.size + 1:
             raise InputError(f"the plan needs {self.size + 1} levels of Φ, not {len(levels)}")
@@ -137,7 +137,7 @@ class ArrayTracker:
         result: T = library.call(_on_parts, fixed, batch.truths, batch.numbers, state, reset)
         return result
 
-    def _advance(self, batch: Batch, state: TrackerState, reset: Array | None) -> TrackerState:
+    def _advance(self, batch: Batch, state: TrackerState, reset: AnyArray | None) -> TrackerState:
         progress, step, goal_held, assumed = state
         if reset is not None:
             keep = ~reset
@@ -148,7 +148,7 @@ class ArrayTracker:
         progress, step = self._measure.advance(batch, progress, step, reset)
         return TrackerState(progress, step, goal_held | self._goal.holds(batch, assumed), assumed)
 
-    def _undone(self, batch: Batch, state: TrackerState, reset: None) -> Array:
+    def _undone(self, batch: Batch, state: TrackerState, reset: None) -> AnyArray:
         return self._measure.undone(batch, state.progress, state.step)
 
 

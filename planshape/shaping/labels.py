@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Self
 
-from planshape.atoms import Atom, Label, RawAtom, Report, to_atom, words
+from planshape.atoms import Atom, Label, RawAtom, RawLabel, to_atom, words
 from planshape.errors import InputError, did_you_mean
 from planshape.pddl.literals import Numbers, atom_of, value_in
 from planshape.pddl.model import Model
@@ -139,7 +139,7 @@ class LabelReader:
         self._report: object = None
         self._label: Label = frozenset()
 
-    def __call__(self, report: Report) -> Label:
+    def __call__(self, report: RawLabel) -> Label:
         """The label. While it is unchanged, the very same object is returned."""
         if report is None or type(report) is not type(self._report) or report != self._report:
             if (label := self._read(report)) != self._label:

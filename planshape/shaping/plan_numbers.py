@@ -8,7 +8,7 @@ from planshape.pddl.numeric import Fluent, Number
 from planshape.planning.grounding.grounder import ground
 from planshape.shaping.goal import Goal
 from planshape.shaping.measures.ledger import Ledger
-from planshape.shaping.scale import EVERYWHERE, Scale, Span, common_unit
+from planshape.shaping.scale import EVERYWHERE, Extent, Scale, common_unit
 from planshape.shaping.subgoals import Landmark, Subgoal
 
 
@@ -34,7 +34,7 @@ def search_scale(model: Model) -> Scale:
 
 def _resources(
     subgoals: Sequence[Subgoal], landmarks: Sequence[Landmark]
-) -> dict[Fluent, tuple[Number, Span]]:
+) -> dict[Fluent, tuple[Number, Extent]]:
     """A resource is compared with a total less what has been consumed, which spans a range."""
     totals: defaultdict[Fluent, list[Number]] = defaultdict(list)
     uses: defaultdict[Fluent, list[Number]] = defaultdict(list)
@@ -52,7 +52,7 @@ def _resources(
     }
 
 
-def _search_grid(model: Model) -> dict[Fluent, tuple[Number, Span]]:
+def _search_grid(model: Model) -> dict[Fluent, tuple[Number, Extent]]:
     """If actions change fluents by constants, values between two multiples of one unit are alike.
     If not, every value matters."""
     task = ground(model)

@@ -21,9 +21,9 @@ The rest are taken for rounding errors, as in 0.7 + 0.1 = 0.7999999999999999."""
 FEWEST_DECIMALS = 2
 """Large amounts keep their cents."""
 
-Span = tuple[Number | float, Number | float]
-EVERYWHERE: Span = (-math.inf, math.inf)
-_NOWHERE: Span = (0, 0)
+Extent = tuple[Number | float, Number | float]
+EVERYWHERE: Extent = (-math.inf, math.inf)
+_NOWHERE: Extent = (0, 0)
 
 
 def trusted_decimals(value: float, bits: int) -> int:
@@ -56,7 +56,7 @@ class Ruler(NamedTuple):
     """The numbers that it is compared with, and 0, in rising order. All are multiples of `unit`."""
     unit: Number
     """0 if every value matters."""
-    span: Span = _NOWHERE
+    span: Extent = _NOWHERE
     """Within this range, every multiple of `unit` matters too."""
 
     def reduce(self, value: Number) -> Number:
@@ -90,7 +90,9 @@ class Scale:
     rulers: Mapping[Expression, Ruler] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, literals: Iterable[Literal], counted: Mapping[Fluent, tuple[Number, Span]]) -> Self:
+    def of(
+        cls, literals: Iterable[Literal], counted: Mapping[Fluent, tuple[Number, Extent]]
+    ) -> Self:
         """A scale for the comparisons among `literals`, and for fluents that are `counted` in a
         unit over a span."""
         marks: dict[Expression, set[Number]] = {fluent: {0} for fluent in counted}

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
-from planshape.atoms import Label, Report
+from planshape.atoms import Label, RawLabel
 from planshape.shaping.labels import LabelReader, Signature
 from planshape.shaping.measures.progress import Progress
 
@@ -31,13 +31,13 @@ class Tracker:
         self._undone: frozenset[int] | None = frozenset()
         self._read = LabelReader(signature, strict=None, exact=True).__call__  # Quicker so.
 
-    def reset(self, atoms: Report) -> int:
+    def reset(self, atoms: RawLabel) -> int:
         """Start an episode from the atoms that hold. Returns the plan step."""
         label = self._read(atoms)
         self.state = None
         return self.see(label)
 
-    def update(self, atoms: Report) -> int:
+    def update(self, atoms: RawLabel) -> int:
         """See the atoms that hold now. Returns the plan step."""
         label = self._read(atoms)
         return self.step if label is self.label and self.state is not None else self.see(label)

@@ -13,6 +13,7 @@ from shaping.numeric_tasks import CRAFTER, anything, crafting
 from tracking.random_graphs import GOALS, goal_task, random_labels, random_plan
 
 import planshape
+from planshape.shaping.arrays.bit_maps import BitMap
 from planshape.shaping.success import Judge
 
 LIBRARIES = {"numpy": np.asarray, "torch": torch.asarray, "jax": jax.numpy.asarray}
@@ -227,3 +228,78 @@ def test_the_traced_program_does_not_grow_with_a_count():
         return str(jax.make_jaxpr(plan.array_tracker().reset)({"(wood)": np.ones(4)})).count(" = ")
 
     assert operations(400) <= 1.1 * operations(100)
+
+
+def chain(size):
+    atoms = [f"(p{number})" for number in range(size)]
+    actions = (
+        f"(:action a{n} :precondition (and {atoms[n - 1] if n else ''}) :effect {atom})"
+        for n, atom in enumerate(atoms)
+    )
+    body = f"(:predicates {' '.join(atoms)}) {' '.join(actions)}"
+    return planshape.compile(*tiny(body, atoms[-1]), plan=[f"(a{n})" for n in range(size)])
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_long_chain_is_skipped_along(library):
+    tracker = chain(130).array_tracker()
+    labels = {f"(p{n})": LIBRARIES[library](np.array([n == 30, n == 129])) for n in range(130)}
+    assert tracker.step(tracker.reset(labels)).tolist() == [31, 130]
+
+
+@pytest.mark.parametrize(
+    "causes",
+    [
+        lambda n, size: range(n, size),
+        lambda n, size: range(n % 4, n, 4),
+        lambda n, size: range(n, min(n + size // 3, size), 4),
+        lambda n, size: range(0, n, 2) if n % 2 else [n + 1],
+    ],
+    ids=["chain", "four chains", "windows", "debts between single parents"],
+)
+def test_a_map_takes_work_in_proportion_to_its_outputs(causes):
+    assert len(BitMap(causes(n, 600) for n in range(600)).entries) < 4 * 600
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize("value", ["no", np.array(["no", "no"]), np.array([None, 1]), None, 1j])
+def test_labels_that_are_no_numbers_are_refused(library, value):
+    tracker = LAMPS.array_tracker()
+    for others in {}, {"(on b)": LIBRARIES[library](np.ones(2))}:
+        with pytest.raises(planshape.InputError, match=r"for \(on a\), not booleans or numbers"):
+            tracker.reset({"(on a)": value, **others})
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_distance_is_exact_at_labels_that_the_model_cannot_reach(library):
+    plan = chain(14).with_progress("distance")
+    assert len(assert_agree(plan, random_labels(plan, 0), library)) > 3
+    plan = planshape.compile(*crafting(3, items=4, capacity=4).pddl, progress="distance")
+    assert len(assert_agree(plan, random_labels(plan, 0, shape=(4, 3)), library)) > 1
+
+
+@pytest.mark.parametrize("progress", ["plan", "landmarks", "distance"])
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_an_empty_plan_is_at_its_end_from_the_start(library, progress):
+    texts = tiny("(:predicates (p)) (:action a :effect (p))", "(p)", "(p)")
+    tracker = planshape.compile(*texts, progress=progress).array_tracker()
+    state = tracker.update(tracker.reset({"(p)": LIBRARIES[library](np.ones(2))}), {})
+    assert (tracker.step(state).tolist(), tracker.achieved(state).shape) == ([0, 0], (2, 0))
+    assert tracker.undone(state, {}).shape == (2, 0)
+    assert tracker.goal_held(state).all() and tracker.step(tracker.reset({})) == 0
+
+
+@pytest.mark.parametrize("x64", [False, True])
+def test_jax_can_scan_from_python_values_map_twice_and_differentiate_through_it(x64):
+    tracker = planshape.compile(*CRAFTER).array_tracker()
+
+    def gain(woods):
+        def step(state, wood):
+            return tracker.update(state, {"(wood)": wood, "(table)": False}), None
+
+        state, _ = jax.lax.scan(step, tracker.reset({"(wood)": 0, "(table)": False}), woods)
+        return tracker.step(state) * woods[0]
+
+    with jax.enable_x64(x64):
+        woods = jax.numpy.array([[[0.0, 1.0], [9.0, 0.0]]])
+        assert jax.vmap(jax.vmap(jax.grad(gain)))(woods)[..., 0].tolist() == [[1, 5]]

@@ -12,7 +12,7 @@ from array_api_compat import array_namespace, device, is_jax_array, is_torch_arr
 from planshape.atoms import Atom, to_atom
 from planshape.errors import InputError, did_you_mean
 from planshape.pddl.numeric import Fluent
-from planshape.shaping.arrays.bit_maps import Array
+from planshape.shaping.arrays.bit_maps import AnyArray
 from planshape.shaping.arrays.libraries import Library
 from planshape.shaping.labels import Signature
 
@@ -42,9 +42,9 @@ class Batch(NamedTuple):
     layout: Layout
     shape: tuple[int, ...]
     truths: Any
-    numbers: dict[Fluent, Array]
+    numbers: dict[Fluent, AnyArray]
 
-    def number(self, fluent: Fluent) -> Array:
+    def number(self, fluent: Fluent) -> AnyArray:
         given = self.numbers.get(fluent)
         return self.library.zeros(self.shape, "int32") if given is None else given
 
@@ -74,7 +74,7 @@ class BatchReader:
                 return self._library(array_namespace(value), device(value))
         return self._library("numpy")
 
-    def read(self, labels: Mapping[Any, Array]) -> Batch:
+    def read(self, labels: Mapping[Any, AnyArray]) -> Batch:
         if type(labels) is not dict and not isinstance(labels, Mapping):
             raise InputError(
                 "an array tracker takes a mapping to arrays, such as {'(table)': has_table}, "
@@ -109,7 +109,7 @@ class BatchReader:
         return Layout(names, self._atoms, fluents)
 
 
-def fit(library: Library, value: object, shape: tuple[int, ...]) -> Array:
+def fit(library: Library, value: object, shape: tuple[int, ...]) -> AnyArray:
     array = library.array(value)
     return array if array.shape == shape else library.xp.broadcast_to(array, shape)
 
@@ -133,17 +133,17 @@ def _is_real(dtype: object) -> bool:
 
 
 def _are_alike(values: list[Any]) -> bool:
-    """A quick test for the usual case: arrays of one library, shape and type."""
+    """A quick test for the usual case: arrays of one library and shape, all of real types."""
     try:
-        ((_, _, dtype),) = {*map(_form_of, values)}
+        kinds, shapes, dtypes = zip(*{*map(_form_of, values)}, strict=True)
     except (AttributeError, ValueError):
         return False
-    return _is_real(dtype)
+    return len({*kinds}) == len({*shapes}) == 1 and all(map(_is_real, dtypes))
 
 
 def _of_one_shape(
     library: Library, names: tuple[str, ...], values: list[Any]
-) -> tuple[list[Array], tuple[int, ...]]:
+) -> tuple[list[AnyArray], tuple[int, ...]]:
     """The values as arrays, with a single value repeated for every env, and their shape."""
     arrays = [_as_array(library, name, value) for name, value in zip(names, values, strict=True)]
     shape = next((each.shape for each in arrays if each.shape), ())
@@ -156,7 +156,7 @@ def _of_one_shape(
     return [fit(library, each, shape) for each in arrays], shape
 
 
-def _as_array(library: Library, name: str, value: object) -> Array:
+def _as_array(library: Library, name: str, value: object) -> AnyArray:
     try:
         if _is_real((array := library.array(value)).dtype):
             return array

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from planshape.bitsets import mask_of, members
 
-Array = Any
+AnyArray = Any
 """An array of NumPy, PyTorch or JAX. A batch of sets has a last axis of words."""
 
 WORD_BITS = 31

@@ -14,7 +14,7 @@ from planshape.bitsets import mask_of
 from planshape.errors import LimitError
 from planshape.pddl.literals import Numbers, numbers_of
 from planshape.shaping.arrays.batch import Batch, Layout
-from planshape.shaping.arrays.bit_maps import WORD_BITS, Array, BitMap, words_for, words_of
+from planshape.shaping.arrays.bit_maps import WORD_BITS, AnyArray, BitMap, words_for, words_of
 from planshape.shaping.arrays.libraries import Library
 from planshape.shaping.labels import LabelReader
 from planshape.shaping.measures.by_distance import DistanceProgress, Nearness
@@ -41,27 +41,27 @@ class ArrayDistance:
                 "plan.with_progress('plan') or 'landmarks'"
             )
         self._size, self.words = measure.size, words_for(len(measure.assumable))
-        self._table = cache(partial(_Table, measure, states))
+        self._table = cache(partial(_DistanceTable, measure, states))
 
     def advance(
-        self, batch: Batch, assumed: Array, step: Array, is_first: Array | None
-    ) -> tuple[Array, Array]:
+        self, batch: Batch, assumed: AnyArray, step: AnyArray, is_first: AnyArray | None
+    ) -> tuple[AnyArray, AnyArray]:
         """The next progress and plan step. A label that `is_first` starts an episode."""
         is_first = step < 0 if is_first is None else is_first
         answers = self._table(batch.layout).answers(batch, assumed, is_first)
         found = answers[..., 0]
         return answers[..., 1:], batch.library.xp.where(found == _HELD, step, found)
 
-    def achieved(self, library: Library, assumed: Array, step: Array) -> Array:
+    def achieved(self, library: Library, assumed: AnyArray, step: AnyArray) -> AnyArray:
         return library.xp.arange(self._size, device=library.device) < step[..., None]
 
-    def undone(self, batch: Batch, assumed: Array, step: Array) -> Array:
+    def undone(self, batch: Batch, assumed: AnyArray, step: AnyArray) -> AnyArray:
         library, found = batch.library, self._table(batch.layout).answers(batch, assumed, step < 0)
         is_last = library.xp.arange(self._size, device=library.device) == step[..., None] - 1
         return is_last & (found[..., :1] == _HELD)
 
 
-class _Table:
+class _DistanceTable:
     """The measure's answers for labels of one layout. It is asked in Python for any that are new.
 
     A key is some words: whether the label is an episode's first, the facts assumed, and its atoms.
@@ -107,7 +107,7 @@ class _Table:
         now = measure.start(label) if is_first else measure.advance(Nearness(_HELD, assumed), label)
         return [now.step, *_words(now.assumed, measure.assumable)]
 
-    def answers(self, batch: Batch, assumed: Array, is_first: Array) -> Array:
+    def answers(self, batch: Batch, assumed: AnyArray, is_first: AnyArray) -> AnyArray:
         library, xp, constant = batch.library, batch.library.xp, batch.library.constant
         atoms = library.apply(self._packed, batch.truths)
         keys = xp.concat([xp.astype(is_first[..., None], xp.int32), assumed, atoms], axis=-1)
@@ -145,7 +145,7 @@ def _members(words: Sequence[int], atoms: Sequence[str]) -> Label:
     return frozenset(a for n, a in enumerate(atoms) if words[n // WORD_BITS] >> n % WORD_BITS & 1)
 
 
-def _hash(xp: Any, keys: Array, values: Array, weights: Array) -> Array:
+def _hash(xp: Any, keys: AnyArray, values: AnyArray, weights: AnyArray) -> AnyArray:
     """One int32 for each label, by which to find its row."""
     whole = xp.astype(xp.where(abs(values) < 1e6, values, 0) * 1024, xp.int32)
     return xp.sum(xp.concat([keys, whole], axis=-1) * weights, axis=-1, dtype=xp.int32)

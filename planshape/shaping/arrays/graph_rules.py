@@ -8,7 +8,7 @@ from typing import NamedTuple
 from planshape.pddl.literals import Literal
 from planshape.pddl.numeric import Comparison, Fluent, Number
 from planshape.shaping.arrays.batch import Batch
-from planshape.shaping.arrays.bit_maps import Array, BitMap, words_for, words_of
+from planshape.shaping.arrays.bit_maps import AnyArray, BitMap, words_for, words_of
 from planshape.shaping.arrays.libraries import Library
 from planshape.shaping.arrays.literal_maps import LiteralMap, Places, failing
 from planshape.shaping.measures.ledger import Clue, Ledger
@@ -53,13 +53,13 @@ class ArrayRules:
             self._gained = _BestClue(ledger, clues, self._size, rules.parents)
 
     def advance(
-        self, batch: Batch, done: Array, step: Array, is_first: Array | None
-    ) -> tuple[Array, Array]:
+        self, batch: Batch, done: AnyArray, step: AnyArray, is_first: AnyArray | None
+    ) -> tuple[AnyArray, AnyArray]:
         """The next progress and plan step. `done` is empty where a label `is_first`."""
         done, doubtful, gained = done | self._certain(batch), self._doubtful, self._gained
         if gained:
 
-            def credit(done: Array) -> Array:
+            def credit(done: AnyArray) -> AnyArray:
                 done = doubtful.advance(batch, done) if doubtful else done
                 return done | gained(batch, done)
 
@@ -68,10 +68,10 @@ class ArrayRules:
             done = doubtful.advance(batch, done)
         return done, batch.library.count(done)
 
-    def achieved(self, library: Library, done: Array, step: Array) -> Array:
+    def achieved(self, library: Library, done: AnyArray, step: AnyArray) -> AnyArray:
         return library.unpack(done, self._size)
 
-    def undone(self, batch: Batch, done: Array, step: Array) -> Array:
+    def undone(self, batch: Batch, done: AnyArray, step: AnyArray) -> AnyArray:
         return batch.library.unpack(self._losses.undone(batch, done), self._size)
 
     @cached_property
@@ -107,7 +107,7 @@ class _Shortages:
         totals = ([Comparison(">=", *each) for each in rules.subgoals[n].gathers] for n in subgoals)
         return cls(totals, rules.consumers, len(rules.subgoals))
 
-    def __call__(self, batch: Batch, done: Array) -> Array:
+    def __call__(self, batch: Batch, done: AnyArray) -> AnyArray:
         count, constant = batch.library.count, batch.library.constant
         added = {
             resource: [(amount, count(done & constant(each))) for amount, each in own]
@@ -132,7 +132,7 @@ class _BestClue:
         self._outranked = BitMap(map(invert, range(place)) for place in range(len(clues)))
         self._subgoal = BitMap.onto([each.subgoal for each in clues], size, parents)
 
-    def __call__(self, batch: Batch, done: Array) -> Array:
+    def __call__(self, batch: Batch, done: AnyArray) -> AnyArray:
         apply = batch.library.map
         unfit = self._failing(batch, done) | apply(self._barred, done)
         return apply(self._subgoal, ~(unfit | apply(self._outranked, unfit)))
@@ -154,11 +154,11 @@ class _DoubtfulWays:
         self._excused = LiteralMap([[excuse] if excuse else [] for _, excuse in obstacles], places)
         self._blocked = BitMap(map(numbers.__getitem__, way.obstacles) for way in ways)
 
-    def advance(self, batch: Batch, done: Array) -> Array:
+    def advance(self, batch: Batch, done: AnyArray) -> AnyArray:
         apply, failed = batch.library.map, self._failing(batch)
         unexcused = ~self._excused(batch) if self._has_obstacles else None
 
-        def credit(done: Array) -> Array:
+        def credit(done: AnyArray) -> AnyArray:
             barred = failed | self._short(batch, done) if self._short else failed
             if self._has_obstacles:
                 barred = barred | apply(self._blocked, apply(self._pending, done) & unexcused)
@@ -183,10 +183,10 @@ class _Losses:
         elif rules.totals:
             self._short = _Shortages.of_totals(rules, range(size))
 
-    def undone(self, batch: Batch, done: Array) -> Array:
+    def undone(self, batch: Batch, done: AnyArray) -> AnyArray:
         apply, broken = batch.library.map, self._broken(batch)
 
-        def lose(again: Array) -> Array:
+        def lose(again: AnyArray) -> AnyArray:
             kept = done & ~again
             lost = apply(self._suppliers, broken & ~apply(self._used, kept))
             return again | done & (lost | self._short(batch, kept) if self._short else lost)

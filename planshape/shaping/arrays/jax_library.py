@@ -10,7 +10,7 @@ import numpy as np
 from jax import lax
 from numpy.typing import NDArray
 
-from planshape.shaping.arrays.bit_maps import PLACES, WORD_BITS, Array, BitMap
+from planshape.shaping.arrays.bit_maps import PLACES, WORD_BITS, AnyArray, BitMap
 from planshape.shaping.arrays.libraries import Library
 
 T = TypeVar("T")
@@ -29,32 +29,33 @@ class JaxLibrary(Library):
     def has_float64(self) -> bool:
         return bool(jax.dtypes.canonicalize_dtype(float) == np.float64)
 
-    def array(self, value: object) -> Array:
+    def array(self, value: object) -> AnyArray:
         return value if isinstance(value, jax.Array) else jnp.array(value)
 
-    def constant(self, table: NDArray[Any]) -> Array:
+    def constant(self, table: NDArray[Any]) -> AnyArray:
         return jnp.asarray(table)  # Under a trace this is a tracer, which must not be kept.
 
-    def take(self, table: Array, index: Array) -> Array:
+    def take(self, table: AnyArray, index: AnyArray) -> AnyArray:
         return table.at[index].get(mode="promise_in_bounds")
 
-    def truths(self, values: Sequence[Array]) -> Any:
+    def truths(self, values: Sequence[AnyArray]) -> Any:
         return tuple(values)  # Stacking them would keep XLA from fusing a small map.
 
-    def apply(self, bitmap: BitMap, rows: Any) -> Array:
+    def apply(self, bitmap: BitMap, rows: Any) -> AnyArray:
         if bitmap.words > 1 or len(bitmap.entries) > UNROLLED:
             return _loop(bitmap, rows)
         word = self.zeros(rows[0].shape, "int32")
         for (row, bit, is_clear), mask in bitmap.effects.items():
             is_set = rows[row] & bit != 0 if bitmap.packed else rows[row].astype(bool)
-            word |= jnp.where(is_set, *np.int32([0, mask] if is_clear else [mask, 0]))
-        return lax.optimization_barrier(word)[..., None]  # Or XLA works it out again for each use.
+            word |= jnp.where(~is_set if is_clear else is_set, np.int32(mask), 0)
+        # Without the barrier, XLA works the word out again for each use.
+        return lax.optimization_barrier(word)[..., None]  # type: ignore[no-untyped-call]
 
-    def count(self, words: Array) -> Array:
+    def count(self, words: AnyArray) -> AnyArray:
         return jnp.sum(lax.population_count(words), axis=-1, dtype="int32")
 
-    def settle(self, improve: Callable[[Array], Array], value: Array) -> Array:
-        def once(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+    def settle(self, improve: Callable[[AnyArray], AnyArray], value: AnyArray) -> AnyArray:
+        def once(carry: tuple[AnyArray, AnyArray]) -> tuple[AnyArray, AnyArray]:
             better = improve(carry[0])
             return better, jnp.any(better != carry[0])
 
@@ -64,21 +65,23 @@ class JaxLibrary(Library):
         return cast("T", self._compiled(function, fixed, *arrays))
 
     def mend(
-        self, function: Callable[..., Any], values: Array, wrong: Array, *rest: Array
-    ) -> Array:
-        def on_host(*arrays: Array) -> Any:
+        self, function: Callable[..., Any], values: AnyArray, wrong: AnyArray, *rest: AnyArray
+    ) -> AnyArray:
+        def on_host(*arrays: AnyArray) -> Any:
             return function(*map(np.asarray, arrays))
 
         mended = partial(jax.pure_callback, on_host, values, values, wrong, *rest)
         return lax.cond(jnp.any(wrong), mended, lambda: values)
 
 
-def _loop(bitmap: BitMap, rows: Any) -> Array:
+def _loop(bitmap: BitMap, rows: Any) -> AnyArray:
     places, bits, *rest = bitmap.entries.T
     if isinstance(rows, tuple):
         rows, places, bits = _packed(rows), places // WORD_BITS, 1 << places % WORD_BITS
 
-    def enter(carry: tuple[Array, Array], entry: Any) -> tuple[tuple[Array, Array], None]:
+    def enter(
+        carry: tuple[AnyArray, AnyArray], entry: Any
+    ) -> tuple[tuple[AnyArray, AnyArray], None]:
         (counts, words), (row, bit, is_clear, change, word, mask) = carry, entry
         counts += jnp.where((rows[row.astype("uint32")] & bit == 0) == is_clear, change, 0)
         word = word.astype("uint32")  # Unsigned, which spares the test for a negative index.
@@ -90,8 +93,8 @@ def _loop(bitmap: BitMap, rows: Any) -> Array:
     return jnp.moveaxis(words, 0, -1)
 
 
-def _packed(truths: Sequence[Array]) -> Array:
-    """As rows of words. Stacking them would compile a kernel for each, which is 20 times slower."""
+def _packed(truths: Sequence[AnyArray]) -> AnyArray:
+    """As rows of words. Stacking them would compile a kernel for each, which is far slower."""
     bits = [lax.convert_element_type(each.astype(bool), "int32") for each in truths]
     groups = (bits[start : start + WORD_BITS] for start in range(0, len(bits), WORD_BITS))
     return jnp.stack([reduce(lax.bitwise_or, map(lax.shift_left, each, PLACES)) for each in groups])
@@ -104,7 +107,7 @@ def _on_whole_batch(function: Callable[..., Any], fixed: Any, *arrays: Any) -> A
 
     @call.def_vmap
     def widened(size: int, is_mapped: list[Any], *given: Any) -> Any:
-        def widen(array: Array, is_wide: bool) -> Array:
+        def widen(array: AnyArray, is_wide: bool) -> AnyArray:
             return array if is_wide else lax.broadcast(array, [size])
 
         results = call(*jax.tree.map(widen, [*given], is_mapped))

@@ -20,12 +20,12 @@ from planshape.pddl.literals import (
 )
 from planshape.pddl.numeric import OPERATIONS, Arithmetic, Expression, Number, fluents_in
 from planshape.shaping.arrays.batch import Batch
-from planshape.shaping.arrays.bit_maps import Array, BitMap
+from planshape.shaping.arrays.bit_maps import AnyArray, BitMap
 from planshape.shaping.scale import trusted_decimals
 
 Places = Mapping[Atom, int]
 """The row of each atom in a batch's truths."""
-Terms = Iterable[tuple[Number, Array]]
+Terms = Iterable[tuple[Number, AnyArray]]
 """A sum of amounts, each taken some number of times."""
 
 
@@ -43,13 +43,15 @@ class LiteralMap:
         for atom in atoms:
             if test := threshold_of(atom):
                 compared[test.quantity][atom] = test
-        self._quantities = {each: _Quantity(each, own.values()) for each, own in compared.items()}
+        self._quantities = {
+            each: _Comparisons(each, own.values()) for each, own in compared.items()
+        }
         rows = {atom: n for n, atom in enumerate(a for own in compared.values() for a in own)}
         self._by_numbers = BitMap(numbered(causes, rows), parents, packed=False)
         self._by_atoms = BitMap(numbered(causes, places), parents, packed=False)
         self._has_atoms = len(rows) < len(atoms)
 
-    def __call__(self, batch: Batch, added: Mapping[Any, Terms] | None = None) -> Array:
+    def __call__(self, batch: Batch, added: Mapping[Any, Terms] | None = None) -> AnyArray:
         """The set for each label, with terms `added` to some fluents."""
         library = batch.library
         if not self._quantities:
@@ -76,14 +78,14 @@ def numbered(causes: Iterable[Iterable[Literal]], places: Places) -> list[list[i
     ]
 
 
-class _Quantity:
+class _Comparisons:
     """Gives a row of booleans for each comparison of one expression."""
 
     def __init__(self, expression: Expression, tests: Iterable[Threshold]) -> None:
         self._expression, self._fluents = expression, tuple(fluents_in(expression))
         self._ranges = {bits: np.array([_range(t, bits) for t in tests]) for bits in (32, 64)}
 
-    def __call__(self, batch: Batch, added: Terms) -> Array:
+    def __call__(self, batch: Batch, added: Terms) -> AnyArray:
         library, xp = batch.library, batch.library.xp
         kinds = (str(batch.number(fluent).dtype) for fluent in self._fluents)
         is_narrow = any("float" in kind and "64" not in kind for kind in kinds)
@@ -111,7 +113,7 @@ def _range(test: Threshold, bits: int) -> NDArray[Any]:
     return np.array(ranges[test.relation], dtype)
 
 
-def _value(expression: Expression, batch: Batch, dtype: object) -> Array:
+def _value(expression: Expression, batch: Batch, dtype: object) -> AnyArray:
     xp = batch.library.xp
     if isinstance(expression, str):
         return xp.astype(batch.number(expression), dtype)

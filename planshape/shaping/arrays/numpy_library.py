@@ -9,7 +9,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from planshape.shaping.arrays.bit_maps import Array, BitMap
+from planshape.shaping.arrays.bit_maps import AnyArray, BitMap
 from planshape.shaping.arrays.libraries import Library
 
 
@@ -31,22 +31,22 @@ class NumPyLibrary(Library):
     def __init__(self) -> None:
         super().__init__(array_api_compat.numpy, "cpu")
 
-    def array(self, value: object) -> Array:
+    def array(self, value: object) -> AnyArray:
         return np.asarray(value)
 
-    def constant(self, table: NDArray[Any]) -> Array:
+    def constant(self, table: NDArray[Any]) -> AnyArray:
         return table
 
-    def zeros(self, shape: tuple[int, ...], dtype: str) -> Array:
+    def zeros(self, shape: tuple[int, ...], dtype: str) -> AnyArray:
         return np.zeros(shape, dtype, order="F")  # The same word of all envs lies together.
 
-    def take(self, table: Array, index: Array) -> Array:
+    def take(self, table: AnyArray, index: AnyArray) -> AnyArray:
         return table.take(index, 0)
 
-    def truths(self, values: Sequence[Array]) -> Any:
+    def truths(self, values: Sequence[AnyArray]) -> Any:
         return np.array(values, bool)
 
-    def apply(self, bitmap: BitMap, rows: Any) -> Array:
+    def apply(self, bitmap: BitMap, rows: Any) -> AnyArray:
         if rows.ndim != 2:
             words = self.apply(bitmap, rows.reshape(len(rows), -1))
             return words.reshape(*rows.shape[1:], bitmap.words)
@@ -54,10 +54,10 @@ class NumPyLibrary(Library):
         _run(bitmap.entries, np.ascontiguousarray(rows), words)
         return words.T
 
-    def map(self, bitmap: BitMap, words: Array) -> Array:
+    def map(self, bitmap: BitMap, words: AnyArray) -> AnyArray:
         return self.apply(bitmap, words.transpose(-1, *range(words.ndim - 1)))
 
-    def count(self, words: Array) -> Array:
+    def count(self, words: AnyArray) -> AnyArray:
         if not hasattr(np, "bitwise_count"):  # Before NumPy 2.
             return super().count(words)
         if words.shape[-1] == 1:
