@@ -22,10 +22,11 @@ from planshape.shaping.success import disagreement
 from planshape.tasks.task import Task
 from planshape.worlds.enumeration import STATE_LIMIT
 
-EPISODES, LARGE_WORLD_EPISODES = 100, 300  # A world's steps are cheap, if it cannot be listed.
-# By default, listing the states stops after the first time, and so do episodes. They stop after
-# the second if there is nothing left for them to find.
-LONGEST_SECONDS, SETTLED_SECONDS = 15.0, 2.0
+# The defaults. `--episodes` and `--max-states` replace them, and lift the limits on time.
+EPISODES = 100
+LARGE_WORLD_EPISODES = 300  # In a world that is too large to list, episodes are the only evidence.
+LONGEST_SECONDS = 15.0  # For listing the states, and again for running episodes.
+SETTLED_SECONDS = 2.0  # For running episodes, once more of them could change no verdict.
 
 
 def diagnose(
@@ -53,6 +54,8 @@ def diagnose(
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """All that `check` found. Verdicts rest on `exact` where there is one, and else on `sample`."""
+
     task: Task
     success_rule: str
     sample: Sample

@@ -1,6 +1,7 @@
 """Episodes of a task, stepped from Python with the tracker following: for `check` and `play`."""
 
 from collections.abc import Hashable
+from copy import copy
 from functools import lru_cache
 from random import Random
 from typing import Any, NamedTuple
@@ -11,28 +12,32 @@ from planshape.tasks.task import Task
 from planshape.worlds.checked import CheckedWorld
 from planshape.worlds.walk import sample_start, sample_step, slipped
 
+_CACHED = 1 << 16
+
 
 class SteppedWorld:
     """A world with the `reset` and `step` of a `BlackBox`."""
 
     def __init__(self, world: CheckedWorld) -> None:
         self.world, self.judge = world, world.judge
-        # Listing and episodes ask the same again and again, and each answer is checked.
-        world.outcomes = lru_cache(maxsize=1 << 16)(world.outcomes)  # type: ignore[method-assign]
         self._starts = world.starts()
-        self._perceive = lru_cache(maxsize=1 << 16)(self._percept)
+        # Episodes ask the same again and again, and checking each answer is slow.
+        self._cached = copy(world)
+        self._cached.outcomes = lru_cache(_CACHED)(world.outcomes)  # type: ignore[method-assign]
+        self._perceive = lru_cache(_CACHED)(self._percept)
 
     def reset(self, seed: int) -> Percept:
         self._random = Random(seed)
         self.state = sample_start(self._starts, self._random)
         self.judge.reset((percept := self._perceive(self.state)).label)
+        self.judge.step(percept.label, 0.0, False, self.world.flag(self.state))
         return percept
 
     def step(self, action: int) -> tuple[Percept, float, bool, bool, bool]:
-        self.state, reward, terminated = sample_step(self.world, self.state, action, self._random)
+        self.state, reward, ends = sample_step(self._cached, self.state, action, self._random)
         percept = self._perceive(self.state)
-        success = self.judge.step(percept.label, reward, terminated, self.world.flag(self.state))
-        return percept, reward, terminated, False, success
+        success = self.judge.step(percept.label, reward, ends, self.world.flag(self.state))
+        return percept, reward, ends, False, success
 
     def close(self) -> None:
         self._perceive.cache_clear()

@@ -39,7 +39,9 @@ class TrackedWorld(CheckedWorld):
     def __init__(self, world: CheckedWorld, measure: Progress[Any]) -> None:
         super().__init__(world)
         self._inner, self.measure = world, measure
-        self._label, self._advance = cache(world.label), cache(measure.advance)
+        self._label = label = cache(world.label)
+        advance = cache(measure.advance)
+        self._arrive = cache(lambda after, progress: (after, advance(progress, label(after))))
 
     def starts(self) -> dict[Hashable, float]:
         chances = self._inner.starts().items()
@@ -49,9 +51,10 @@ class TrackedWorld(CheckedWorld):
         return self._inner.actions(state[0])
 
     def outcomes(self, state: Any, action: int) -> list[CheckedOutcome]:
+        before, progress = state
         return [
-            (chance, (after, self._advance(state[1], self._label(after))), reward, ends)
-            for chance, after, reward, ends in self._inner.outcomes(state[0], action)
+            (chance, self._arrive(after, progress), reward, ends)
+            for chance, after, reward, ends in self._inner.outcomes(before, action)
         ]
 
     def label(self, state: Any) -> Label:
@@ -128,7 +131,7 @@ def analyse(
     plain = in_time if in_time.settled else _long_run(task, table)
     found = ExactAnalysis(measure, optimal_value=in_time.start_value)
     is_optimal = _shortfalls(table, plain) <= _TIED * np.abs(plain.values).max()
-    optimal = _met(table, is_optimal[table.outcome_choice])
+    optimal = _reachable(table, is_optimal[table.outcome_choice])
     wins = _note_success(found, tracked, table, optimal)
     _note_subgoals(found, tracked, table, task.episode_steps, optimal, wins)
     binds = not math.isclose(in_time.start_value, plain.start_value, rel_tol=_BINDS)
@@ -151,7 +154,7 @@ def analyse(
 def _note_success(
     found: ExactAnalysis, tracked: TrackedWorld, table: Enumeration, optimal: Mask
 ) -> Mask:
-    """Returns the outcomes that are successes."""
+    """Record in `found` whether and how soon episodes can succeed. Returns the winning outcomes."""
     states: list[Any] = table.states
     starts, ends, rewards = len(table.start_chances), table.outcome_ends, table.outcome_reward
     at_start = [tracked.judged(state, 0.0, False) for state in states[:starts]]
@@ -167,7 +170,7 @@ def _note_success(
     found.optimum_succeeds = 0 in found.fewest_steps or bool((wins & optimal).any())
     found.goal_only = int((goal & ~paid & (ends | ~paid.any())).sum())
     if not any(each.goal for each in at_start):
-        found.reward_only = int((paid & _met(table, ~goal)).sum())
+        found.reward_only = int((paid & _reachable(table, ~goal)).sum())
     return cast(Mask, wins)
 
 
@@ -179,6 +182,7 @@ def _note_subgoals(
     optimal: Mask,
     wins: Mask,
 ) -> None:
+    """Record in `found` each subgoal that can be achieved: in time or late, well or fatally."""
     states: list[Any] = table.states
     sources, targets = table.outcome_source, table.outcome_state
     found.states = len({state for state, _ in states})
@@ -204,18 +208,17 @@ def _note_subgoals(
             found.traps |= reached
 
 
-def _met(table: Enumeration, usable: Mask) -> Mask:
-    """The usable outcomes that an episode can meet, if it meets no others."""
+def _reachable(table: Enumeration, usable: Mask) -> Mask:
+    """The usable outcomes that can be reached from a start by usable outcomes alone."""
     distances = _distances(table, np.arange(len(table.start_chances)), usable)
-    met: Mask = usable & np.isfinite(distances)[table.outcome_source]
-    return met
+    return cast(Mask, usable & np.isfinite(distances)[table.outcome_source])
 
 
 def _fatal(table: Enumeration, progresses: Mask, wins: Mask) -> Mask:
     """The outcomes that rule success out, where it was possible earlier at this plan step."""
     winnable = np.isfinite(_distances(table, table.outcome_source[wins], ~wins, backward=True))
     lately_winnable = np.isfinite(_distances(table, np.flatnonzero(winnable), ~progresses))
-    lost = _met(table, ~wins) & (table.outcome_ends | ~winnable[table.outcome_state])
+    lost = _reachable(table, ~wins) & (table.outcome_ends | ~winnable[table.outcome_state])
     return lost & lately_winnable[table.outcome_source]
 
 

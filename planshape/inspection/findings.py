@@ -63,7 +63,8 @@ def _on_success(found: Diagnosis) -> Iterator[str]:
             "with gamma 1, an episode that never ends keeps its potential. Use a gamma below 1."
         )
     if exact and not exact.fewest_steps:
-        yield f"No episode can succeed: it is never the case that {RULES[found.success_rule]}."
+        rule = RULES[found.success_rule]
+        yield f"No episode can succeed. One would when {rule}, and that never happens."
     elif exact and (reason := _why_too_short(exact, found.task.episode_steps)):
         yield f"The time limit of {limit} is too short: {reason}."
     elif exact and not exact.optimum_succeeds:
@@ -100,7 +101,12 @@ def _on_stuck(found: Diagnosis) -> Iterator[str]:
     if first[LISTED:]:
         yield f"Also never reached: {some(map(_named, first[LISTED:]))}."
     blocked = _with_verdict(found, "blocked") if found.exact else []
-    for subgoal in [each for each in blocked if _lacking(found, each)][:LISTED]:
+    told = {atom for subgoal in first for atom in _lacking(found, subgoal)}
+    others: dict[str, Subgoal] = {}  # The first blocked subgoal that lacks each further atom.
+    for subgoal in blocked:
+        for atom in set(_lacking(found, subgoal)[:1]) - told:
+            others.setdefault(atom, subgoal)
+    for subgoal in list(others.values())[:LISTED]:
         yield f"Subgoal {_named(subgoal)} is also out of reach: {_obstacle(found, subgoal)}"
     if late := _with_verdict(found, "too late"):
         needs = (f"{_named(each)} takes {found.evidence.late[each.id]:,}" for each in late)
@@ -111,13 +117,14 @@ def _obstacle(found: Diagnosis, subgoal: Subgoal) -> str:
     """Why a subgoal is not reached, as a sentence's end."""
     never = "never holds" if found.exact else "never held"
     if lacking := _lacking(found, subgoal):
-        return f"{lacking[0]} {never}{did_you_mean(lacking[0], found.unknown) or '.'}"
+        missing = lacking[0]
+        fault = "is never reported, or stays at 0" if missing in dict(subgoal.gathers) else never
+        return f"{missing} {fault}{did_you_mean(missing, found.unknown) or '.'}"
     gathered, situations = found.sample.measure.rules.gathered, found.evidence.situations
     for resource, total in subgoal.gathers:
         most = max(gathered(resource, numbers_of(label), state.done) for state, label in situations)
         if most < total:
-            hint = did_you_mean(resource, found.unknown) or "."
-            return f"the most {noun(resource)} gathered in an episode is {spell(most)}{hint}"
+            return f"the most {noun(resource)} gathered in an episode is {spell(most)}."
     condition = " ".join(subgoal.condition) or subgoal.name
     if not any(map(subgoal.holds, found.labels)):
         return f"all of {condition} at once {never}."
@@ -133,7 +140,7 @@ def _on_rest(found: Diagnosis) -> Iterator[str]:
     early = {each.id for each in skipped} - absent - counted
     remarks = {
         "Always skipped, as their atoms never appear": absent,
-        "Always skipped, as the world gets by with less, or does not report it": counted,
+        "Always skipped, as the world gets by with less": counted,
         "Always skipped before their atoms appear, so probably out of order": early,
     }
     if exact and exact.optimum_succeeds and min(exact.fewest_steps) <= found.task.episode_steps:
@@ -154,8 +161,9 @@ def _with_verdict(found: Diagnosis, verdict: str) -> Sequence[Subgoal]:
 
 
 def _lacking(found: Diagnosis, subgoal: Subgoal) -> list[str]:
-    """The literals of its condition that never hold."""
-    return [each for each in subgoal.condition if not found.ever_holds(each)]
+    """The literals of its condition that never hold, and its resources that never appear."""
+    literals = [each for each in subgoal.condition if not found.ever_holds(each)]
+    return literals + [each for each, _ in subgoal.gathers if each in found.never_seen]
 
 
 def _named(subgoal: Subgoal) -> str:

@@ -78,8 +78,11 @@ class _GoExplore:
         self.task, self.stepped, self.measure, self.random = task, stepped, measure, Random(seed)
         self.sample = Sample(measure)
         self.tries: defaultdict[Hashable, Counter[int]] = defaultdict(Counter)
+        """For each observation, how often each action has been tried."""
         self.routes: defaultdict[Achieved, dict[Label, dict[Hashable, _Route]]] = defaultdict(dict)
+        """The shortest known route to each observation, by stage of the plan and then by label."""
         self.returns: Counter[tuple[Achieved, Label | None]] = Counter()
+        """How many episodes have returned to each label of a stage; under None, to any of them."""
 
     def run_episode(self) -> None:
         route = self._choose_route() if self.sample.episodes else self._plan_route()
@@ -87,18 +90,17 @@ class _GoExplore:
         now, taken = episode.now, list[int]()
         self.sample.note(NOTHING, now.progress, now.percept.label)
         allowed = route.length + EXPLORING_STEPS
-        before = now
+        useful = None
         while not now.over and now.time < allowed:
             action = route.actions[now.time] if now.time < route.length else None
             if action is None or action not in now.percept.actions:
-                action = self._least_tried(
-                    now, now.action if now.progress != before.progress else None
-                )
+                action = self._least_tried(now, useful)
             taken.append(action)
             before, now = now, episode.step(action)
             if now.percept.label is not before.percept.label:
                 self.sample.note(before.progress, now.progress, now.percept.label)
-            if now.progress != before.progress:
+            useful = now.action if now.progress != before.progress else None
+            if useful is not None:
                 allowed = max(allowed, now.time + EXPLORING_STEPS)
             self._remember(now, _Route(route.seed, taken, now.time))
         sample, verdict = self.sample, self.stepped.judge.verdict
@@ -151,9 +153,8 @@ class _GoExplore:
         if self.random.random() < FURTHEST_SHARE:
             highest = max(map(step, stages))
             stages = [stage for stage in stages if step(stage) == highest]
-        return self.random.choices(stages, [1 / (1 + self.returns[each, None]) for each in stages])[
-            0
-        ]
+        weights = [1 / (1 + self.returns[each, None]) for each in stages]
+        return self.random.choices(stages, weights)[0]
 
     def _some(self, options: Iterable[T]) -> list[T]:
         return self.random.choices(list(options), k=CANDIDATES)

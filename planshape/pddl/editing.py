@@ -68,7 +68,7 @@ def edited(
     undefined = [value_atom(*each) for each in values.items() if each[0] not in model.values]
     init = init._replace(added=[*init.added, *undefined])
     problem = _parsed(model, _with_values(model, values))
-    if prepared := _preparations(problem, bool(declared), bool(init.added), any(goal)):
+    if prepared := _missing_structure(problem, bool(declared), bool(init.added), any(goal)):
         problem = _parsed(model, _inserted(problem.source.text, prepared))
     typed_first = sorted(declared, key=lambda name: declared[name] == "object")
     insertions = [_declaration(problem, name, declared[name]) for name in typed_first]
@@ -109,8 +109,10 @@ def _inserted(text: str, insertions: Sequence[Insertion]) -> str:
     return text
 
 
-def _preparations(problem: PddlDocument, objects: bool, init: bool, goal: bool) -> list[Insertion]:
-    """Make the sections that are about to be edited, and a conjunction of the goal."""
+def _missing_structure(
+    problem: PddlDocument, objects: bool, init: bool, goal: bool
+) -> list[Insertion]:
+    """Add the missing sections that are about to be edited, and wrap a lone goal in `and`."""
     text, sections = problem.source.text, problem.sections
     insertions = []
     for keyword, wanted in ((":objects", objects), (":init", init)):

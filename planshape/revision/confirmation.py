@@ -52,8 +52,8 @@ class ActionEvidence:
         effects = self.action.ground.effects
         made = (literal for each in effects for literal in (*each.adds, *map(negate, each.deletes)))
         rises = (rise(update.fluent) for update in self.action.ground.updates)
-        self._read = dict.fromkeys(made if effects else rises, 0)
-        """For each of its effects, how many of the transitions that make it have been examined."""
+        self._examined = dict.fromkeys(made if effects else rises, 0)
+        """For each of its effects, how many of the transitions with that effect have been read."""
         self._confirmations: list[Transition] = []
         self._lookalike_needs: tuple[int, list[Label]] = 0, []
 
@@ -63,9 +63,8 @@ class ActionEvidence:
         if not self.action.applies(state) or not self._is_unambiguous(label):
             return False
         scales = 1, NUMBER_MARGIN, Fraction(1, NUMBER_MARGIN)
-        if not all(
-            self.action.numbers_allow(state, self.mechanics.values(state, x)) for x in scales
-        ):
+        scaled = (self.mechanics.values(state, scale) for scale in scales)
+        if not all(self.action.numbers_allow(state, values) for values in scaled):
             return False
         if not self.action.ground.effects:
             return any(each.startswith(RISE) for each in self.mechanics.trends(self.action, state))
@@ -80,10 +79,10 @@ class ActionEvidence:
 
     def last_confirmed(self) -> float:
         """When the atoms last changed as the action says, from a label where it applies."""
-        for literal, read in self._read.items():
+        for literal, examined in self._examined.items():
             making = self._evidence.making[literal]
-            self._confirmations += filter(self._confirms, making[read:])
-            self._read[literal] = len(making)
+            self._confirmations += filter(self._confirms, making[examined:])
+            self._examined[literal] = len(making)
         return max((each.time for each in self._confirmations), default=LONG_AGO)
 
     def _confirms(self, transition: Transition) -> bool:
@@ -121,11 +120,11 @@ class ActionEvidence:
         return list(filter(self._matches, self._recent(since)))
 
     def _recent(self, since: float) -> Iterator[Transition]:
-        making = (each for literal in self._read for each in self._evidence.making[literal])
+        making = (each for literal in self._examined for each in self._evidence.making[literal])
         return (each for each in making if each.time > since)
 
     def suspects(self, label: Label, since: float) -> list[Literal]:
-        """The facts that the action needs and nothing recent has, the likeliest culprit first."""
+        """The facts that the action needs and no recent transition used, most suspect first."""
         evidence, mechanics = self._evidence, self.mechanics
         facts = set(self._effect_support)
         if not (facts and any(map(self._shows_other_effects, self._recent(since)))):

@@ -1,6 +1,6 @@
 """Revision's constants. Times are in episodes, as `TrainingTime.elapsed` counts them."""
 
-STEPS_PER_EPISODE = 200  # So many steps count as one more episode, so time passes in long ones too.
+STEPS_PER_EPISODE = 200  # This many count as one more episode, so time passes in long ones too.
 
 # Explaining a change of label. These bound a search that is exponential in each.
 MOST_ACTIONS_PER_STEP = 3  # One step may do several things, such as enter a room and take a flag.
@@ -24,9 +24,9 @@ BACKOFF = 4  # The wait grows by this factor with each verification that refutes
 LONGEST_WAIT_SHARE = 0.1  # up to this share of the time so far, so that a change is still noticed.
 
 # Verifying an action.
-SAMPLED_LABELS = 4  # An action may apply in countless labels; so many are searched in full.
+SAMPLED_LABELS = 4  # An action may apply in countless labels, so only these few get a full search.
 STEPS_PER_EXTRA_LABEL = 4000  # Some labels are hard to return to, so a long search takes on more.
-NUMBER_MARGIN = 3  # A failure counts only where the numbers would do, were :init's this far out.
+NUMBER_MARGIN = 3  # A failure counts only if :init's numbers, wrong by this factor, still allow it.
 FEWEST_TRIES = 2  # Of each choice. The second try shows whether the world is random.
 ASSUMED_FAILURE_RATE = 0.7  # Of an action that works, in a world with randomness of its own.
 HIGHEST_FAILURE_RATE = 0.99  # Keeps the number of tries finite when every step slips.

@@ -34,8 +34,10 @@ class GoalCandidates:
         self._best_pay: dict[Label, float] = {}
         """For the goal-like atoms at the end of a successful episode, the most that they earned."""
         self._paid: Counter[float] = Counter()
+        """How many successful episodes earned each return."""
         self._candidates: dict[Atom, Atom] = {}
-        self._read = 0
+        """Each candidate, with the goal that it resembles."""
+        self._atoms_examined = 0
 
     @cached_property
     def _reach(self) -> RelaxedReach:
@@ -55,11 +57,11 @@ class GoalCandidates:
         return frozenset.intersection(*self._best_pay) if self._best_pay else frozenset()
 
     def decisions(self) -> Iterator[GoalDecision]:
-        for atom in self._seen.atoms[self._read :]:
+        for atom in self._seen.atoms[self._atoms_examined :]:
             similar = self._similar_goal(atom)
             if similar and atom not in self._reach and atom not in self.own:
                 self._candidates[atom] = similar
-        self._read = len(self._seen.atoms)
+        self._atoms_examined = len(self._seen.atoms)
         for atom, similar in self._candidates.items():
             if predicate_of(atom) in self._undoable:
                 yield self._by_endings(atom, similar)

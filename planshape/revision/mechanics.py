@@ -23,7 +23,7 @@ from planshape.revision.constants import DEEPEST_DERIVATION, MOST_BINDINGS
 from planshape.revision.trends import RISE, fluent_of, trends, without_numbers
 
 Support = list[Literal] | None
-"""The initial facts that a condition needs beyond a label's. None if no facts would do."""
+"""The initial facts that a condition needs besides a label's atoms. None if it cannot hold."""
 
 
 class AtomChange(NamedTuple):
@@ -55,7 +55,7 @@ class _Instances(Instances):
 
 
 def satisfies(state: Label, condition: Condition, values: Values | None = None) -> bool:
-    """Whether the condition holds. With no `values`, its comparisons are taken to."""
+    """Whether the condition holds. With no `values`, its comparisons count as true."""
 
     def is_true(literal: Literal) -> bool:
         if (comparison := numeric.comparison_of(atom_of(literal))) is None:
@@ -80,14 +80,14 @@ class ModelAction:
         self.constant_effects = self.effects(frozenset(), {}) if is_unconditional else None
 
     def applies(self, state: Label) -> bool:
-        """Whether the atoms allow it. Numbers are not asked, as the model's may be wrong."""
+        """Whether the atoms allow it. Numbers are ignored, as the model's may be wrong."""
         return self.needs <= state and satisfies(state, self.precondition)
 
     def numbers_allow(self, state: Label, values: Values) -> bool:
         return satisfies(state, self.precondition, values)
 
     def effects(self, state: Label, values: Values) -> AtomChange:
-        """All that it sets in this state, whether or not it is so already."""
+        """The atoms that it adds and deletes in this state, even if that changes nothing."""
         fired = [each for each in self.ground.effects if satisfies(state, each.condition, values)]
         added = frozenset(atom for each in fired for atom in each.adds)
         return AtomChange(added, frozenset(atom for each in fired for atom in each.deletes) - added)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from planshape.atoms import Label, words
 from planshape.pddl.literals import Literal, atom_of, is_negative, negate
 from planshape.pddl.numeric import spell, values_in
-from planshape.revision.amounts import Amounts
 from planshape.revision.beliefs import Beliefs
 from planshape.revision.confirmation import planned_actions
 from planshape.revision.evidence import Evidence
@@ -16,6 +15,7 @@ from planshape.revision.record import Revised, Section, TrainingTime
 from planshape.revision.replanning import Replanned, replan
 from planshape.revision.seen_labels import SeenLabels
 from planshape.revision.starts import Starts
+from planshape.revision.static_numbers import StaticNumbers
 from planshape.revision.watchlist import WatchedAction, Watchlist
 from planshape.shaping.plan import CompiledPlan
 
@@ -46,7 +46,7 @@ class Reviser:
         self.wants_starts = False
         """Whether the first labels of a few more episodes would settle an initial fact."""
         self._starts = Starts(self.seen, confidence)
-        self._amounts = Amounts(self.evidence, confidence)
+        self._numbers = StaticNumbers(self.evidence, confidence)
         self._goals = GoalCandidates(model, self.seen)
         self._avoided: dict[str, WatchedAction] = {}
         """The actions that cannot be done, though no fact is to blame."""
@@ -57,12 +57,12 @@ class Reviser:
         self.beliefs.now = now
         self._starts.see(experience.starts)
         self._goals.see(experience.endings)
-        self._amounts.see(self.evidence.see(experience.changes, now.elapsed))
+        self._numbers.see(self.evidence.see(experience.changes, now.elapsed))
 
     def review(self) -> None:
         """Draw every conclusion that needs no search, and replan if beliefs have changed."""
         self._review_start()
-        self._amounts.correct(self.beliefs)
+        self._numbers.correct(self.beliefs)
         for name, watched in list(self._avoided.items()):
             if self.watchlist.evidence(watched).last_confirmed() > watched.confirmed:
                 del self._avoided[name]
@@ -78,9 +78,10 @@ class Reviser:
         for literals, streak, is_certain in self._starts.mismatches(self.evidence.mechanics.start):
             self.wants_starts |= not (is_certain or self._starts.vary)
             if is_certain:
-                self._accept_start(literals, f"the last {streak:,} episodes all began")
+                self._accept_start(literals, streak)
 
-    def _accept_start(self, literals: Sequence[Literal], began: str) -> None:
+    def _accept_start(self, literals: Sequence[Literal], streak: int) -> None:
+        began = f"the last {streak:,} episodes all began"
         if fluents := values_in(map(atom_of, literals)):
             for fluent in fluents:
                 value = values_in(literals).get(fluent, 0)

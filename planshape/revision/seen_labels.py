@@ -24,7 +24,7 @@ class SeenLabels:
         self.unknown_objects: dict[str, list[str]] = {}
         """For each unknown object, the types that it may have, the most general first."""
         self.version = 0
-        """Rises when `predicates` or `unknown_objects` change."""
+        """Increases when `predicates` or `unknown_objects` change."""
         self._met: set[Atom] = set()
         self._ignored: set[Atom] = set()
         self._supertypes = {kind: supertypes(model, kind) for kind in ("object", *model.types)}

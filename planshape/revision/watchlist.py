@@ -14,8 +14,10 @@ class WatchedAction:
     since: float
     """When it was last planned, verified or confirmed."""
     confirmed: float = LONG_AGO
+    """When it was last seen to work."""
     verifications: int = 0
     left_plan: float | None = None
+    """When a new plan left it out, if one has."""
 
     def is_due(self, time: float) -> bool:
         # An action that has worked before is less suspect: the learner may just go another way.
@@ -48,7 +50,7 @@ class Watchlist:
         return watched.evidence
 
     def due(self, time: float) -> list[WatchedAction]:
-        """The actions to verify now: in the plan's order."""
+        """The actions to verify now, in the plan's order."""
         for watched in list(self.actions.values()):
             if watched.is_due(time):
                 self._update(watched)

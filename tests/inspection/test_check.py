@@ -204,7 +204,8 @@ def craft(cli, tmp_path, monkeypatch):
 
     def run(command, old, new, *options):
         Path("w.pddl").write_text(CRAFT.replace(old, new))
-        return cli(command, "d.pddl", "p.pddl", "--world", "w.pddl", "p.pddl", *options)
+        Path("q.pddl").write_text(Path("p.pddl").read_text().replace(f"({old})", f"({new})"))
+        return cli(command, "d.pddl", "p.pddl", "--world", "w.pddl", "q.pddl", *options)
 
     return run
 
@@ -230,3 +231,23 @@ def test_play_shows_exact_numbers_and_what_is_left_to_gather(craft):
     assert "waits for 3 more wood" in craft("play", "", "", "--actions", "chop chop").out
     history = craft("play", "", "", "--actions", "chop " * 7, "--json").json["history"]
     assert (history[-1]["atoms"], history[-1]["step"]) == (["(= (wood) 7)"], 5)
+
+
+def test_a_misspelt_resource_is_not_said_to_have_been_gathered(craft):
+    report = craft("check", "wood", "wod", "--episodes", 1, "--json").json
+    assert (report["never_seen"], report["unknown_atoms"]) == (["(wood)"], ["(wod)"])
+    assert report["findings"][0].startswith("Always skipped, as their atoms never appear: 0 (wood")
+
+
+def test_an_atom_that_is_lacking_is_named_once(mine):
+    report = mine(
+        ("map.txt", "k", "."),
+        ("domain.pddl", ":effect (open door)", ":effect (and (open door) (holding key))"),
+    )
+    assert sum("(holding key) never holds" in each for each in report["findings"]) == 1
+
+
+def test_play_names_the_same_success_rule_as_check_before_any_step(craft):
+    played = craft("play", "", "", "--actions", "", "--json").json
+    checked = craft("check", "", "", "--episodes", 1, "--json").json
+    assert played["success_rule"] == checked["success_rule"] == "flag"

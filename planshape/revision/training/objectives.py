@@ -40,7 +40,9 @@ class Verification:
         self._watched, self._reviser = watched, reviser
         self._slip, self._confidence = slip, confidence
         self._sample, self._quota = constants.SAMPLED_LABELS, constants.FEWEST_TRIES
-        self._exhausted = self._last_step = 0
+        self._searched_states = 0
+        """How many states the sampled labels have, once all of them are searched; until then 0."""
+        self._last_step = 0
         self.testable: list[int] = []
         """The labels in which the action can be tested."""
         self.wanted: set[int] = set()
@@ -52,21 +54,21 @@ class Verification:
     @property
     def is_closing(self) -> bool:
         """Whether it is sure to finish soon, and so may run over its allowance."""
-        return self._exhausted > 0
+        return self._searched_states > 0
 
     def see_label(self, label: int) -> None:
         evidence = self._reviser.watchlist.evidence(self._watched)
         if evidence.is_testable_in(self._reviser.seen.label(label)):
             self.testable.append(label)
-            if self._exhausted or len(self.testable) <= self._sample:
+            if self._searched_states or len(self.testable) <= self._sample:
                 self.wanted.add(label)
 
     def steer(self, search: WorldSearch, spent: int, hurry: bool) -> bool:
         """Set the search's focus after `spent` steps. Returns whether it has finished."""
-        if not self._exhausted:
+        if not self._searched_states:
             self._sample = constants.SAMPLED_LABELS + spent // constants.STEPS_PER_EXTRA_LABEL
-            self._exhausted = self._steer_in_sample(search)
-            if not self._exhausted:
+            self._searched_states = self._steer_in_sample(search)
+            if not self._searched_states:
                 return False
             self._last_step = spent + max(spent, constants.SHORTEST_WIDER_SEARCH)
             self.wanted.update(self.testable)
@@ -96,7 +98,7 @@ class Verification:
         return search.size_of(done)[0] if is_enough else 0
 
     def summary(self) -> str:
-        states = count(self._exhausted, "state")
+        states = count(self._searched_states, "state")
         return f"{self._quota} tries of every action in {states} where its precondition held"
 
 

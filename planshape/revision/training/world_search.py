@@ -209,5 +209,5 @@ class WorldSearch:
 
     @property
     def surprise_rate(self) -> float:
-        """How often a choice went otherwise than it had the last time."""
+        """The share of repeated tries whose outcome differed from the try before."""
         return int(self._state["surprises"]) / max(1, int(self._state["repeats"]))

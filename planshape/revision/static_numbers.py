@@ -31,7 +31,9 @@ class _Streak:
     total: int = 0
 
 
-class Amounts:
+class StaticNumbers:
+    """Measures each static number in the changes of label, and counts how long they agree."""
+
     def __init__(self, evidence: Evidence, confidence: float) -> None:
         self._evidence, self._risk = evidence, 1 - confidence
         self._streaks: dict[Fluent, _Streak] = {}
