@@ -19,6 +19,7 @@ from planshape.tasks.task import Task
 
 EXPLORING_STEPS = 200  # After an episode's return, or its last progress: enough to cross a room.
 FRESH_SHARE = 0.1  # Of episodes start afresh with a new seed, so that other starts are met.
+STALLED_FRESH_SHARE = 0.5  # Until a subgoal is reached, as the starts so far may be hopeless.
 FURTHEST_SHARE = 0.6  # Of the others return to the highest plan step; the rest allow for traps.
 CANDIDATES = 8  # States drawn, of which the least explored is chosen. Ranking them all is slow.
 
@@ -136,7 +137,8 @@ class _GoExplore:
         return _Route(self.random.getrandbits(31), actions, len(actions))
 
     def _choose_route(self) -> _Route:
-        if not self.routes or self.random.random() < FRESH_SHARE:
+        fresh_share = FRESH_SHARE if self.sample.reached else STALLED_FRESH_SHARE
+        if not self.routes or self.random.random() < fresh_share:
             return _Route(self.random.getrandbits(31), [], 0)
         stage = self._choose_stage()
         labels = self._some(self.routes[stage])

@@ -251,3 +251,19 @@ def test_play_names_the_same_success_rule_as_check_before_any_step(craft):
     played = craft("play", "", "", "--actions", "", "--json").json
     checked = craft("check", "", "", "--episodes", 1, "--json").json
     assert played["success_rule"] == checked["success_rule"] == "flag"
+
+
+HOPELESS = """import planshape
+class Cells(planshape.World):
+    action_count = 1
+    def starts(self): return list(range(1000))
+    def outcomes(self, state, action): return [(1.0, state, 0.0, False)]
+    def atoms(self, state): return [f"(cell c{state})"]
+"""
+
+
+def test_many_starts_are_tried_while_no_subgoal_is_reached(mine):
+    Path("mine/hopeless.py").write_text(HOPELESS)
+    Path("mine/task.toml").write_text('world = "hopeless:Cells"\nepisode_steps = 2')
+    report = mine(options=("--episodes", 100, "--max-states", 0))
+    assert len(report["unknown_atoms"]) > 35
