@@ -113,6 +113,8 @@ class ArrayTracker:
         """Φ, given its `levels` for each plan step from 0 to `size`."""
         if len(levels) != self.size + 1:
             raise InputError(f"the plan needs {self.size + 1} levels of Φ, not {len(levels)}")
+        if type(levels) is type(state.step) is np.ndarray:
+            return levels.take(state.step)
         library = self._reader.library_of(state.step)
         return library.take(library.array(levels), state.step)
 

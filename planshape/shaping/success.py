@@ -7,6 +7,7 @@ from planshape.atoms import Atom, Label
 from planshape.errors import InputError
 from planshape.options import check_choice
 from planshape.shaping.plan import CompiledPlan
+from planshape.text import count
 
 Success = str | Callable[[Any, Any, Any], object] | None
 """The `success` option: `goal`, `reward`, or a function of (env, observation, info). By default
@@ -43,13 +44,6 @@ def flag_in(info: Mapping[str, Any]) -> Any:
 def paid(reward: Any, terminated: Any) -> Any:
     """The `reward` rule, on numbers or arrays."""
     return terminated & (reward > 0)
-
-
-def decide(rule: str, goal: Any, reward: Any, flag: Any) -> Any:
-    """Success by a rule, from booleans or arrays. A `flag` overrules the others unless None."""
-    if flag is not None:
-        return flag
-    return goal if rule == "goal" else reward
 
 
 class Judge:
@@ -126,9 +120,7 @@ class Judge:
     def _decide(self, goal: bool, won: bool, flagged: bool, gave_flag: bool) -> bool:
         if gave_flag and self.takes_flags:
             self.rule = "flag"
-        flag = flagged if self.rule in ("flag", "function") else None
-        success: bool = decide(self.rule, goal, won, flag)
-        return success
+        return goal if self.rule == "goal" else won if self.rule == "reward" else flagged
 
 
 def disagreement(rule: str, episodes: int, goal_only: int, reward_only: int) -> str | None:
@@ -142,9 +134,9 @@ def disagreement(rule: str, episodes: int, goal_only: int, reward_only: int) -> 
         "reached the goal without terminating on a positive reward": goal_only,
         "terminated on a positive reward without reaching the goal": reward_only,
     }
-    told = " and ".join(f"{count:,} {what}" for what, count in cases.items() if count)
+    told = " and ".join(f"{number:,} {what}" for what, number in cases.items() if number)
     other = "reward" if rule == "goal" else "goal"
     return (
-        f"goal and reward disagree: of {episodes:,} episodes, {told}. "
+        f"goal and reward disagree: of {count(episodes, 'episode')}, {told}. "
         f"Success is judged by the {rule}; success='{other}' would judge it by the {other}"
     )

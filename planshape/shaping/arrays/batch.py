@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from planshape.shaping.arrays.libraries import Library
 from planshape.shaping.labels import Signature
 
 _OF_NUMPY = (np.ndarray, np.generic, int, float)
+_ONLY_NUMPY = {np.ndarray}
 _form_of = attrgetter("__class__", "shape", "dtype")
 
 
@@ -31,8 +32,9 @@ class Layout:
         self.atoms = [*dict.fromkeys([*atoms, *given])] or [""]
         """The rows of a batch's truths: the tracker's atoms, and then the others that are given."""
         # An atom that is left out is read from one more array, which is all false.
-        self.positions = [given.get(atom, len(names)) for atom in self.atoms]
-        self.leaves_out = len(names) in self.positions
+        positions = [given.get(atom, len(names)) for atom in self.atoms]
+        self.leaves_out = len(names) in positions
+        self.pick = itemgetter(*positions) if positions[1:] else lambda row: [row[positions[0]]]
 
 
 class Batch(NamedTuple):
@@ -81,6 +83,12 @@ class BatchReader:
                 f"not {labels!r:.80}"
             )
         layout, values = self._layout(tuple(labels)), [*labels.values()]
+        if {*map(type, values)} == _ONLY_NUMPY and not (layout.fluents or layout.leaves_out):
+            try:  # Where microseconds count, the copy serves as the check of shapes and types.
+                if (rows := np.array(layout.pick(values))).dtype.kind == "b":
+                    return Batch(self._library("numpy"), layout, rows.shape[1:], rows, {})
+            except ValueError:
+                pass
         if _are_alike(values):
             library, shape = self.library_of(values[0]), values[0].shape
         else:
@@ -88,7 +96,7 @@ class BatchReader:
             values, shape = _of_one_shape(library, layout.names, values)
         if layout.leaves_out:
             values.append(library.zeros(shape, "bool"))
-        truths, numbers = library.truths([values[each] for each in layout.positions]), {}
+        truths, numbers = library.truths(layout.pick(values)), {}
         for fluent, position in layout.fluents.items():
             numbers[fluent] = library.xp.astype(values[position], values[position].dtype, copy=True)
         return Batch(library, layout, shape, truths, numbers)
@@ -133,7 +141,7 @@ def _is_real(dtype: object) -> bool:
 
 
 def _are_alike(values: list[Any]) -> bool:
-    """A quick test for the usual case: arrays of one library and shape, all of real types."""
+    """Whether the values are arrays of one library and shape already, and all of real types."""
     try:
         kinds, shapes, dtypes = zip(*{*map(_form_of, values)}, strict=True)
     except (AttributeError, ValueError):

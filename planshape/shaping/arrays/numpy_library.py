@@ -40,9 +40,6 @@ class NumPyLibrary(Library):
     def zeros(self, shape: tuple[int, ...], dtype: str) -> AnyArray:
         return np.zeros(shape, dtype, order="F")  # The same word of all envs lies together.
 
-    def take(self, table: AnyArray, index: AnyArray) -> AnyArray:
-        return table.take(index, 0)
-
     def truths(self, values: Sequence[AnyArray]) -> Any:
         return np.array(values, bool)
 
@@ -51,11 +48,11 @@ class NumPyLibrary(Library):
             words = self.apply(bitmap, rows.reshape(len(rows), -1))
             return words.reshape(*rows.shape[1:], bitmap.words)
         words = np.zeros((bitmap.words, rows.shape[1]), np.int32)
-        _run(bitmap.entries, np.ascontiguousarray(rows), words)
+        _run(bitmap.entries, rows, words)
         return words.T
 
     def map(self, bitmap: BitMap, words: AnyArray) -> AnyArray:
-        return self.apply(bitmap, words.transpose(-1, *range(words.ndim - 1)))
+        return self.apply(bitmap, words.transpose(-1, *range(words.ndim - 1)).copy())
 
     def count(self, words: AnyArray) -> AnyArray:
         if not hasattr(np, "bitwise_count"):  # Before NumPy 2.
