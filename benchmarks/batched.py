@@ -2,8 +2,9 @@
 
     python benchmarks/batched.py [kept] [scaling] [compiling]
 
-Each figure is the best of several interleaved rounds of CPU time, so that it holds on a busy
-machine. Actions are random, and episodes end and restart throughout.
+Each speed is the best of many short, interleaved rounds, so that it holds on a busy machine. It
+goes by the clock, as the CPU time of JAX's threads is counted late. Actions are random, and
+episodes end and restart throughout.
 """
 
 import sys
@@ -80,9 +81,9 @@ def magnitudes(env, observations):
 
 def best_seconds(*jobs, rounds=ROUNDS):
     def seconds(job):
-        started = time.process_time()
+        started = time.perf_counter()
         job()
-        return time.process_time() - started
+        return time.perf_counter() - started
 
     for job in jobs:
         job()

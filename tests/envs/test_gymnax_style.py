@@ -1,5 +1,6 @@
 """The JAX wrapper gives what `PlanShaping` gives, across the env's automatic resets."""
 
+from functools import partial
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -182,6 +183,31 @@ def test_a_misspelt_atom_is_an_error_while_tracing():
     env = shape(OneFlag(), lambda state, *_: {"(att c0)": state.cell == 0})
     with pytest.raises(InputError, match="did you mean 'at'"):
         jax.jit(env.reset)(jax.random.key(0))
+
+
+class Rewarding(Resetting):
+    def __init__(self, env, change):
+        self._env, self.change = env, change
+
+    @partial(jax.jit, static_argnums=0)
+    def step(self, key, state, action, params=None):
+        observation, state, reward, *rest = self._env.step(key, state, action, params)
+        return observation, state, self.change(reward), *rest
+
+
+@pytest.mark.parametrize("change", [jnp.sign, lambda reward: jnp.clip(reward, -9, 9)])
+def test_a_wrapper_outside_may_not_change_the_reward(change):
+    env = Resetting(Rewarding(Rewarding(shape(Unreset()), jnp.float32), change))
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"inside: GymnaxPlanShaping\(Rewarding\(env\)"):
+            rollout(env, ACTIONS)
+
+
+def test_a_logger_outside_keeps_the_rewards_and_is_told_where_to_go():
+    purerl = pytest.importorskip("gymnax.wrappers.purerl")
+    with pytest.warns(UserWarning, match=r"GymnaxPlanShaping\(LogWrapper\(env\)"):
+        _, rewards, _ = rollout(purerl.LogWrapper(shape(TwoFlags())), np.array([[RIGHT] * 3]))
+    assert rewards[0].tolist() == [0, -0.125, 1.75]
 
 
 def test_a_head_start_needs_the_resets_inside():

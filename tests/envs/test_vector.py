@@ -199,12 +199,21 @@ def test_a_labeller_of_one_env_is_known_when_its_first_value_has_one_entry_for_e
     assert envs.step([RIGHT, *[STAY] * 4])[1].tolist() == [0.125, 0, 0, 0, 0]
 
 
-def test_a_labeller_of_the_batch_is_told_that_it_cannot_read_last_states():
+def test_a_labeller_of_the_batch_may_not_read_states_that_are_already_reset():
     def reading(envs, observations, infos):
         return batched(envs, np.array(envs.get_attr("cell")), infos)
 
-    with pytest.warns(UserWarning, match="already reset"):
-        vector(SyncVectorEnv([Corridor] * 2, autoreset_mode="SameStep"), reading).reset()
+    def sizing(envs, cells, infos):
+        return batched(envs, cells.reshape(envs.num_envs), infos)
+
+    same_step = SyncVectorEnv([Corridor] * 2, autoreset_mode="SameStep")
+    for envs in vector(labeller=reading), vector(same_step, sizing):
+        envs.reset()
+        assert envs.step([RIGHT, STAY])[1].tolist() == [0.125, 0]
+    stable = VecPlanShaping(vec_env.DummyVecEnv([Corridor] * 2), plan(), reading, gamma=0.5)
+    for envs in vector(same_step, reading), stable:
+        with pytest.raises(InputError, match=r"envs\.get_attr.*already reset"):
+            envs.reset()
 
 
 def test_the_batch_has_one_head_start():

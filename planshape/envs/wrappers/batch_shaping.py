@@ -1,31 +1,30 @@
 """What `VectorPlanShaping` and `VecPlanShaping` share: all but the form of steps and infos."""
 
 import math
-import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NoReturn
 
-from array_api_compat import array_namespace, device
+import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
 
-from planshape.envs.labelling import Labeller, atoms_in_info, check_function
-from planshape.envs.wrappers import outside_batch, separate_envs
-from planshape.envs.wrappers.array_follower import ArrayFollower, pay_batch, progress_of, where
-from planshape.envs.wrappers.followers import Standing, ask
+from planshape.envs.labelling import Labeller, ask, atoms_in_info, check_function
+from planshape.envs.wrappers.batch_tracker import BatchTracker, like, pay_batch, progress_of, where
+from planshape.envs.wrappers.env_tracker import Status
 from planshape.envs.wrappers.head_start import HeadStart
-from planshape.envs.wrappers.inside import ResetNeededError
 from planshape.envs.wrappers.layers import callers
 from planshape.envs.wrappers.lazy_report import LazyReport
+from planshape.envs.wrappers.numpy_pay import pay_numpy
+from planshape.envs.wrappers.order import outer_batch
+from planshape.envs.wrappers.order.inner import ResetNeededError
+from planshape.envs.wrappers.per_env_trackers import PerEnvTrackers
 from planshape.envs.wrappers.progress_view import ProgressView
 from planshape.envs.wrappers.reward_rule import RewardRule
 from planshape.errors import InputError, PlanshapeError
 from planshape.shaping.plan import CompiledPlan
-from planshape.shaping.success import flag_in
 
-_name_of = cache(str)
-"""The name of a dtype of any library, which is slow to spell out."""
+NEXT_STEP, SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
 
 
 class BatchShaping:
@@ -43,6 +42,7 @@ class BatchShaping:
         labeller: Labeller | None,
         per_env: bool | None,
         rule: RewardRule,
+        mode: AutoresetMode,
     ) -> None:
         check_function("the labeller", labeller)
         rule.levels(plan)
@@ -53,161 +53,161 @@ class BatchShaping:
             )
         self.plan, self.gamma = plan, rule.gamma
         self._envs, self._labeller, self._rule = envs, labeller, rule
-        self._name, self._call = type(self).__name__, None if per_env is False else call
+        self._call = None if per_env is False else call
         self._per_env = self._call and (per_env or labeller is None or rule.problem)
-        self._separate: separate_envs.SeparateEnvs | None = None
         self._space = getattr(envs, "single_observation_space", envs.observation_space)
         self._view = ProgressView(self._space, rule.bits(plan)) if rule.observe_progress else None
         self._head_start = HeadStart(rule.head_start)
         self._warned_of_monitor = False
-        self._standing: Any = None
-        self._episodes: Any = None
-        self._uncounted: Any = None
+        self._use_mode(mode)
+        self._status: Status = {}
+        """Empty until the first reset."""
+        self._uncounted: Any = False
         """The episodes that have taken a step, and that the head start has not counted yet."""
-        self._starting: Any = None
-        """The envs that will spend the next step on their reset, if that is how they are reset."""
 
     def state_dict(self) -> dict[str, Any]:
         """The head start's state, in plain numbers. Episodes under way count as ended."""
-        head_start = replace(self._head_start)
-        if self._standing:
-            self._count(head_start, self._uncounted)
-        return HeadStart(0, int(head_start.elapsed), float(head_start.success_rate)).state_dict()
+        return self._head_start.state_dict(
+            *self._tally(self._uncounted) if self._status else (0, 0)
+        )
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Carry on from what `state_dict` returned."""
         self._head_start.load_state_dict(state)
-        if self._standing:
-            self._uncounted = self._uncounted & False
+        self._uncounted = self._uncounted & False
+
+    def _use_mode(self, mode: AutoresetMode) -> None:
+        self._mode = mode
+        self._shown_envs = _Stateless(self._envs) if mode is SAME_STEP else self._envs
+        self._starting: Any = None
+        """The envs that will spend the next step on their reset, if that is how they are reset."""
 
     def _prepare_reset(self) -> None:
-        wrappers = callers("reset")
-        outside_batch.check_batch_wrappers(wrappers, self._name, self._rule.truncation)
+        wrappers, name = callers("reset"), type(self).__name__
+        outer_batch.check_batch_wrappers(wrappers, name, self._rule.truncation)
         if not self._warned_of_monitor:
-            self._warned_of_monitor = outside_batch.warn_of_monitor(wrappers, self._name)
-        if self._call and not self._standing:
-            self._separate = separate_envs.SeparateEnvs(self._call)
+            self._warned_of_monitor = outer_batch.warn_of_monitor(wrappers, name)
+        if not self._status:
+            self._in_envs = PerEnvTrackers(self._call) if self._call else None
 
-    def _prepare_step(self) -> None:
-        if not self._standing:
-            raise ResetNeededError(f"call reset() on {self._name} before step()")
+    def _reset_needed(self) -> ResetNeededError:
+        return ResetNeededError(f"call reset() on {type(self).__name__} before step()")
 
     def _begin(self, observations: Any, infos: Any, mask: Any = None) -> dict[str, Any]:
         """Begin an episode in each env, or in those of the `mask`. Returns the report."""
-        if not self._standing:
-            standing = self._begin_following(observations, infos)
-            self._before, self._uncounted = standing.level, standing.step < 0
+        arguments = self._shown_envs, observations, infos
+        if not self._status:
+            self._tracker = self._choose_tracker(arguments)
+            self._memory, self._status = self._tracker.start(arguments)
+            self._before, self._uncounted = self._status["potential"], self._status["step"] < 0
         else:
-            mask = self._uncounted | True if mask is None else _like(self._before, mask)
-            self._count(self._head_start, self._uncounted & mask)
-            if self._separate:
-                standing = self._separate.read(infos)
-            else:
-                started = self._arrays.start(self._labels(observations, infos))
-                self._episodes = where(mask, started[0], self._episodes)
-                standing = where(mask, started[1], self._standing)
-            self._before = where(mask, standing.level, self._before)
+            mask = self._uncounted | True if mask is None else like(self._before, mask)
+            self._head_start.count(*self._tally(self._uncounted & mask))
+            self._memory, self._status = self._tracker.start(arguments, self._memory, mask)
+            self._before = where(mask, self._status["potential"], self._before)
             self._uncounted = self._uncounted & ~mask
             self._starting = None if self._starting is None else self._starting & ~mask
-        self._standing, zeros = standing, standing.level * 0
-        return LazyReport(standing.report(standing.level, zeros, zeros + self._head_start.weight))
+        zeros = self._before * 0
+        return LazyReport(self._status, reward=zeros, head_start=zeros + self._head_start.weight)
 
     def _pay(
-        self,
-        observations: Any,
-        infos: Any,
-        given: Any,
-        terminated: Any,
-        truncated: Any,
-        resets_next_step: bool = False,
+        self, observations: Any, infos: Any, given: Any, terminated: Any, truncated: Any
     ) -> tuple[Any, dict[str, Any]]:
         """The shaped rewards for the `given` ones, and the report."""
         rule, before, starting, rewards = self._rule, self._before, self._starting, given
         if type(given) is not type(before) or terminated.dtype != self._uncounted.dtype:
-            rewards = _like(before, given)
-            terminated, truncated = (_like(before, flags) != 0 for flags in (terminated, truncated))
+            rewards = like(before, given)
+            terminated, truncated = (like(before, flags) != 0 for flags in (terminated, truncated))
         if rewards.shape != before.shape or not math.isfinite(rewards.dot(rewards)):
             raise InputError(f"the envs gave the rewards {rewards!r:.80}; each is a finite number")
-        if self._separate:
-            standing = self._separate.read(infos)
-        else:
-            labels, told = self._labels(observations, infos), self._told(observations, infos)
-            self._episodes, standing = self._arrays.step(
-                self._episodes, labels, told, rewards, terminated, starting
+        arguments = self._shown_envs, observations, infos
+        self._memory, status = self._tracker.step(
+            self._memory, arguments, rewards, terminated, starting
+        )
+        ended = terminated | truncated
+        self._status, self._starting = status, ended if self._mode is NEXT_STEP else None
+        if (
+            not rule.head_start
+            and type(given) is type(before) is np.ndarray
+            and given.dtype.char in "fd"
+        ):
+            is_final = rule.is_final(terminated, truncated)
+            shaped, after = pay_numpy(
+                rule.gamma, before, status["potential"], given, is_final, starting
             )
-        stepped, ended = True if starting is None else ~starting, terminated | truncated
-        self._standing, self._starting = standing, ended if resets_next_step else None
+            self._before = after
+            return shaped, LazyReport(
+                status, potential=after, reward=given, head_start=lambda: 0 * after
+            )
+        stepped = True if starting is None else ~starting
         if rule.head_start:
             self._uncounted = ~ended & stepped
-            before = before if starting is None else where(starting, standing.level, before)
+            before = before if starting is None else where(starting, status["potential"], before)
         shaped, self._before, report = pay_batch(
-            rule, self._head_start, before, standing, rewards, terminated, truncated, stepped
+            rule, self._head_start, before, status, rewards, terminated, truncated, stepped
         )
-        if shaped.dtype != rewards.dtype and "float" in _name_of(rewards.dtype):
-            is_torch = hasattr(shaped, "to")
-            shaped = shaped.to(rewards.dtype) if is_torch else shaped.astype(rewards.dtype)
-        return shaped if rewards is given else _like(given, shaped), LazyReport(report)
+        if _is_float(dtype := rewards.dtype):
+            shaped = shaped.astype(dtype) if hasattr(shaped, "astype") else shaped.to(dtype)
+        return shaped if rewards is given else like(given, shaped), report
 
     def _observed(self, observations: Any) -> Any:
         if not self._view:
             return observations
-        return self._view.joined(observations, progress_of(self._standing, self._view.bits))
+        progress = progress_of(self._status, self._tracker.size, self._view.bits)
+        return self._view.joined(observations, progress)
 
-    def _count(self, head_start: HeadStart, cut_short: Any) -> None:
-        """Count the episodes that a reset ends."""
-        head_start.count(cut_short.sum(), (cut_short & self._standing.success).sum())
+    def _tally(self, episodes: Any) -> tuple[Any, Any]:
+        """How many of these episodes there are, and how many have succeeded."""
+        return episodes.sum(), (episodes & self._status["success"]).sum()
 
-    def _labels(self, observations: Any, infos: Any) -> Any:
-        return ask(self._labeller or _atoms_in_infos, self._envs, observations, infos)
+    def _choose_tracker(self, arguments: tuple[Any, Any, Any]) -> Any:
+        """Try the labeller on the batch and on one env, and go by the first way that works."""
+        in_envs, labeller = self._in_envs, self._labeller or _atoms_in_infos
 
-    def _told(self, observations: Any, infos: Any) -> Any:
-        """What the `success` function says of each env, or else their own flags, if any."""
-        if callable(self._rule.success):
-            flags = ask(self._rule.success, self._envs, observations, infos)
-        elif isinstance(infos, dict):
-            flags = flag_in(infos)
-        else:
-            flags = [flag_in(info) for info in infos]
-            flags = None if flags.count(None) == len(flags) else [*map(bool, flags)]
-        return None if flags is None else _like(self._before, flags)
+        def of_batch() -> BatchTracker:
+            _check_shapes(ask(labeller, *arguments), self._envs.num_envs)
+            tracker = BatchTracker(self.plan, labeller, self._rule)
+            if in_envs:
+                in_envs.release()
+            return tracker
 
-    def _begin_following(self, observations: Any, infos: Any) -> Standing:
-        """Find out whether the labeller is of the batch or of one env, and call it as that."""
-        labels, fault = None, None
-        if not self._per_env:
+        def of_one() -> Any:
+            return in_envs and in_envs.begin(self.plan, self._labeller, self._rule)
+
+        if self._per_env or not in_envs:
+            return of_one() or of_batch()
+        ways, faults = [("the whole batch", of_batch), ("one env", of_one)], []
+        for kind, way in (
+            reversed(ways) if _is_ambiguous(self._space, self._envs.num_envs) else ways
+        ):
             try:
-                labels = _of_batch(self._labels(observations, infos), self._envs.num_envs)
+                return way()
             except PlanshapeError as error:
-                if not self._separate:
-                    raise
-                fault = error
-        if self._separate:
-            if labels is None or _is_ambiguous(self._space, self._envs.num_envs):
-                try:
-                    return self._separate.follow(self.plan, self._labeller, self._rule)
-                except PlanshapeError as error:
-                    if fault:
-                        both = f"{error}\nAs a labeller of the whole batch: {fault}"
-                        raise InputError(f"as a labeller of one env: {both}") from fault
-                    if labels is None:
-                        raise
-            self._separate.release()
-        self._separate, self._arrays = None, ArrayFollower(self.plan, self._rule)
-        self._episodes, standing = self._arrays.start(labels)
-        return standing
+                faults.append(f"as a labeller of {kind}: {error}")
+                cause = error
+        raise InputError("\n".join(faults)) from cause
 
-    def _warn_if_state_is_read(self, observations: Any, infos: Any) -> None:
-        """For envs that reset within the step that ends an episode."""
-        try:
-            if self._labeller and not self._separate:
-                self._labeller(None, observations, infos)
-        except Exception:
-            warnings.warn(
-                f"the labeller uses `envs`, which {self._name} finds already reset when an episode "
-                "ends. To see its last state, read only the observations and infos, or write a "
-                "labeller of one env",
-                stacklevel=3,
-            )
+
+class _Stateless:
+    """What a labeller gets for `envs` where they reset within the step that ends an episode."""
+
+    def __init__(self, envs: Any) -> None:
+        fixed = "num_envs", "spec", "metadata", "observation_space", "action_space"
+        for name in *fixed, "single_observation_space", "single_action_space":
+            setattr(self, name, getattr(envs, name) if name in dir(envs) else None)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        raise InputError(
+            f"envs.{name} cannot show an episode's last state, as these envs are already reset by "
+            "then. Read only the observations and infos, or write a labeller of one env"
+        )
+
+
+@cache
+def _is_float(dtype: object) -> bool:
+    return "float" in str(dtype)
 
 
 def _atoms_in_infos(envs: object, observations: object, infos: Any) -> Any:
@@ -216,8 +216,8 @@ def _atoms_in_infos(envs: object, observations: object, infos: Any) -> Any:
     return {name: value for name, value in atoms.items() if not name.startswith("_")}
 
 
-def _of_batch(labels: Any, envs: int) -> Any:
-    """The labels, if they are a mapping to one value for each env, or to one value for all."""
+def _check_shapes(labels: Any, envs: int) -> None:
+    """Check for a mapping to one value for each env, or to one value for all."""
     if not isinstance(labels, Mapping):
         raise InputError(
             f"the labeller gave {labels!r:.80}, not a mapping from atoms to arrays, "
@@ -226,17 +226,9 @@ def _of_batch(labels: Any, envs: int) -> Any:
     shapes = {name: tuple(getattr(value, "shape", ())) for name, value in labels.items()}
     if {*shapes.values()} - {()} != {(envs,)}:
         raise InputError(f"the labeller gave the shapes {shapes!r:.200}, and not ({envs},)")
-    return labels
 
 
 def _is_ambiguous(space: Any, envs: int) -> bool:
     """Whether `observations[0]` has one value for each env, as a batch's labels do."""
     parts = space.spaces.values() if isinstance(space, spaces.Dict) else [space]
     return any(envs in (part.shape or ()) for part in parts)
-
-
-def _like(model: Any, values: Any) -> Any:
-    """`values` in the array library of `model`, and on its device."""
-    if type(values) is type(model):
-        return values
-    return array_namespace(model).asarray(values, device=device(model))

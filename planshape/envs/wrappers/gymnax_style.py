@@ -5,15 +5,16 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from planshape.envs.wrappers import inside
-from planshape.envs.wrappers.array_follower import ArrayFollower, Episodes, pay_batch, progress_of
-from planshape.envs.wrappers.followers import Standing, ask
+from planshape.envs.wrappers.batch_tracker import BatchTracker, pay_batch, progress_of
+from planshape.envs.wrappers.env_kinds import wrapper_for, wrong_kind_error
+from planshape.envs.wrappers.env_tracker import Status
 from planshape.envs.wrappers.head_start import HeadStart
-from planshape.envs.wrappers.lazy_report import computed
+from planshape.envs.wrappers.layers import jax_layers, rewrapped
+from planshape.envs.wrappers.order.inner import shaped_twice_error
+from planshape.envs.wrappers.order.outer_jax import OuterJaxCheck
 from planshape.envs.wrappers.reward_rule import RewardRule
 from planshape.errors import InputError, require
 from planshape.shaping.plan import CompiledPlan
-from planshape.shaping.success import flag_in
 
 _NAME = "GymnaxPlanShaping"
 _LAST = "planshape_last"
@@ -24,10 +25,12 @@ class ShapedState(NamedTuple):
     """The env's state, and the shaping's."""
 
     env_state: Any
-    episodes: Episodes
+    memory: Any
+    """The tracker's."""
     before: Any
     """The last potential; with a head start, the episode's best."""
-    head_start: dict[str, Any]
+    head_start: tuple[Any, Any]
+    """The steps elapsed, and the success rate."""
 
 
 class GymnaxPlanShaping:
@@ -46,21 +49,21 @@ class GymnaxPlanShaping:
         gamma: float,
         **options: Any,
     ) -> None:
-        if inside.wrapper_for(env) not in (_NAME, None) or not hasattr(env, "step"):
-            raise inside.wrong_kind_error(_NAME, "an env with gymnax's protocol", env)
-        if any(isinstance(layer, GymnaxPlanShaping) for layer in _layers(env)):
-            raise inside.shaped_twice_error(_NAME)
+        if wrapper_for(env) not in (_NAME, None) or not hasattr(env, "step"):
+            raise wrong_kind_error(_NAME, "an env with gymnax's protocol", env)
+        if any(isinstance(layer, GymnaxPlanShaping) for layer in jax_layers(env)):
+            raise shaped_twice_error(_NAME)
         if not callable(labeller):
             raise InputError(
                 f"the labeller is a function of (state, observation, info), not {labeller!r:.80}"
             )
         jax = require("jax", _NAME)
-        self._env, self._labeller, self._jnp = env, labeller, jax.numpy
+        self._env, self._jnp = env, jax.numpy
         self._rule = RewardRule(gamma=gamma, **options)
         self.plan, self.gamma = plan, self._rule.gamma
-        self._follower = ArrayFollower(plan, self._rule)
-        self._watched = _Watched(env)
-        self.reset, self.step = jax.jit(self._reset), jax.jit(self._step)
+        self._tracker = BatchTracker(plan, labeller, self._rule)
+        self._watched, self._check_outer = _Watched(env, jax), OuterJaxCheck(self, jax)
+        self.reset, self._jitted_step = jax.jit(self._reset), jax.jit(self._step)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name == "_env":
@@ -80,16 +83,19 @@ class GymnaxPlanShaping:
         high = jnp.append(jnp.broadcast_to(space.high, space.shape), jnp.ones(width))
         return spaces.Box(low, high, low.shape, low.dtype)
 
+    def step(self, key: Any, state: ShapedState, action: Any, params: Any = None) -> Any:
+        self._check_outer()
+        return self._jitted_step(key, state, action, params)
+
     def _reset(self, key: Any, params: Any = None) -> tuple[Any, ShapedState]:
         observation, env_state = self._env.reset(key, params)
-        labels = ask(self._labeller, _game_state(env_state), observation, {})
-        episodes, standing = self._follower.start(labels)
-        head_start = HeadStart(0, self._jnp.int32(0), self._jnp.float32(0)).state_dict()
-        state = ShapedState(env_state, episodes, standing.level, head_start)
-        return self._observed(observation, standing), state
+        memory, status = self._tracker.start((_game_state(env_state), observation, {}))
+        head_start = self._jnp.int32(0), self._jnp.float32(0)
+        state = ShapedState(env_state, memory, status["potential"], head_start)
+        return self._observed(observation, status), state
 
-    def _step(self, key: Any, state: ShapedState, action: Any, params: Any = None) -> Any:
-        jnp, rule, follower = self._jnp, self._rule, self._follower
+    def _step(self, key: Any, state: ShapedState, action: Any, params: Any) -> Any:
+        jnp, rule, tracker = self._jnp, self._rule, self._tracker
         observation, env_state, reward, *ends, info = self._watched.env.step(
             key, state.env_state, action, params
         )
@@ -100,34 +106,38 @@ class GymnaxPlanShaping:
         if self._watched.is_wrapped:
             last_observation = observation  # A wrapper may have changed it.
         last = last_state, info.get("final_observation", last_observation), info
-        labels = ask(self._labeller, *last)
-        told = ask(rule.success, *last) if callable(rule.success) else flag_in(info)
-        episodes, standing = follower.step(state.episodes, labels, told, reward, terminated)
-        head_start = HeadStart(rule.head_start, **state.head_start)
+        memory, status = tracker.step(state.memory, last, reward, terminated)
+        head_start = HeadStart(rule.head_start, *state.head_start)
         shaped, before, report = pay_batch(
-            rule, head_start, state.before, standing, reward, terminated, truncated
+            rule, head_start, state.before, status, reward, terminated, truncated
         )
-        info["planshape"] = {name: computed(entry) for name, entry in report.items()}
+        info["planshape"] = dict(report)
         if "final_observation" in info:
-            info["final_observation"] = self._observed(info["final_observation"], standing)
+            info["final_observation"] = self._observed(info["final_observation"], status)
         # Where an episode has ended, the next begins from the state that the env returned.
-        labels, ended = ask(self._labeller, game_state, observation, {}), terminated | truncated
-        episodes, restarted = follower.step(episodes, labels, None, reward, terminated, ended)
-        before = jnp.where(ended, restarted.level, before)
+        ended = terminated | truncated
+        memory, restarted = tracker.start((game_state, observation, {}), memory, ended)
+        before = (
+            jnp.where(ended, restarted["potential"], before)
+            if rule.head_start
+            else restarted["potential"]
+        )
         if self._watched.may_reset:
-            standing = restarted
+            status = restarted
         elif rule.head_start:
             raise InputError(
                 f"{type(self._env).__name__} does not reset itself, and a reset from outside "
                 f"would begin the head start again. Put the wrapper that resets it inside {_NAME}"
             )
-        state = ShapedState(env_state, episodes, before, head_start.state_dict())
-        return self._observed(observation, standing), state, shaped, *ends, info
+        state = ShapedState(
+            env_state, memory, before, (head_start.elapsed, head_start.success_rate)
+        )
+        return self._observed(observation, status), state, shaped, *ends, info
 
-    def _observed(self, observation: Any, standing: Standing) -> Any:
+    def _observed(self, observation: Any, status: Status) -> Any:
         if not self._rule.observe_progress:
             return observation
-        progress = progress_of(standing, self._rule.bits(self.plan))
+        progress = progress_of(status, self._tracker.size, self._rule.bits(self.plan))
         if getattr(observation, "ndim", None) == progress.ndim:
             return self._jnp.concatenate([observation, progress], axis=-1)
         return {"observation": observation, "progress": progress}
@@ -139,8 +149,9 @@ class _Watched:
     The env's own `step` still runs, so random keys are used just as they are without shaping.
     """
 
-    def __init__(self, env: Any) -> None:
-        *wrappers, game = _layers(env)
+    def __init__(self, env: Any, jax: Any) -> None:
+        self._barrier = jax.lax.optimization_barrier
+        *wrappers, game = jax_layers(env)
         self.is_wrapped = bool(wrappers)
         self.may_reset = self.is_wrapped or not hasattr(game, "step_env")
         """For a bare game, this turns true when tracing its `step` calls its `reset_env`."""
@@ -148,23 +159,17 @@ class _Watched:
         if hasattr(game, "step_env"):
             vars(self.env).update(step_env=self._step_env, reset_env=self._reset_env)
         for wrapper in reversed(wrappers):
-            # Not `copy.copy`, on which a wrapper's `__getattr__` recurses for ever.
-            twin = object.__new__(type(wrapper))
-            vars(twin).update(vars(wrapper), _env=self.env)
-            self.env = twin
+            self.env = rewrapped(wrapper, self.env)
 
     def _step_env(self, *arguments: Any, **keywords: Any) -> Any:
         observation, state, *rest, info = self._game.step_env(*arguments, **keywords)
+        # Without this, XLA computes the game's step again for each use of a label.
+        observation, state = self._barrier((observation, state))
         return observation, state, *rest, {**info, _LAST: (observation, state)}
 
     def _reset_env(self, *arguments: Any, **keywords: Any) -> Any:
         self.may_reset = True
         return self._game.reset_env(*arguments, **keywords)
-
-
-def _layers(env: Any) -> list[Any]:
-    """The env's wrappers, outermost first, and then the game."""
-    return [env, *_layers(env._env)] if "_env" in vars(env) else [env]
 
 
 def _game_state(state: Any) -> Any:

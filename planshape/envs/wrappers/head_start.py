@@ -1,7 +1,7 @@
 """The weight of the bonus that a head start pays for progress. docs/deep-rl.md explains it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from planshape.errors import InputError
@@ -44,8 +44,11 @@ class HeadStart:
         latest_rate = successes / (episodes + (episodes == 0))
         self.success_rate = self.success_rate + share * (latest_rate - self.success_rate)
 
-    def state_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _SAVED}
+    def state_dict(self, episodes: Any, successes: Any) -> dict[str, Any]:
+        """The state in plain numbers, as it would be if the `episodes` under way ended now."""
+        ended = replace(self)
+        ended.count(episodes, successes)
+        return {"elapsed": int(ended.elapsed), "success_rate": float(ended.success_rate)}
 
     def load_state_dict(self, state: object) -> None:
         if not isinstance(state, Mapping) or state.keys() != _SAVED.keys():

@@ -6,25 +6,23 @@ from typing import Any
 
 import gymnasium as gym
 
-
-def is_vec_env(candidate: object) -> bool:
-    """Whether this is a Stable-Baselines3 VecEnv, told without importing that package."""
-    return any(kind.__name__ == "VecEnv" for kind in type(candidate).__mro__)
+from planshape.envs.wrappers.env_kinds import wrapper_for
 
 
-def callers(method: str) -> list[Any]:
-    """The envs whose `method` is running now, innermost first.
+def running_calls(method: str) -> Iterator[list[Any]]:
+    """The arguments, `self` first, of each call of `method` under way, innermost first.
 
     An env holds no reference to the wrappers around it, but their calls are on the stack.
     """
-    found = {}
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
-        if frame.f_code.co_name == method and frame.f_code.co_argcount:
-            owner = frame.f_locals.get(frame.f_code.co_varnames[0])
-            if isinstance(owner, gym.Env | gym.vector.VectorEnv) or is_vec_env(owner):
-                found[id(owner)] = owner
-    return list(found.values())
+        if (code := frame.f_code).co_name == method and code.co_argcount:
+            yield [*map(frame.f_locals.get, code.co_varnames[: code.co_argcount])]
+
+
+def callers(method: str) -> list[Any]:
+    """The envs and batches of envs whose `method` is running now, innermost first."""
+    return [*{id(env): env for env, *_ in running_calls(method) if wrapper_for(env)}.values()]
 
 
 def wrappers_in(env: object) -> Iterator[Any]:
@@ -32,3 +30,22 @@ def wrappers_in(env: object) -> Iterator[Any]:
     while isinstance(env, gym.Wrapper):
         yield env
         env = env.env
+
+
+def jax_layers(env: Any) -> list[Any]:
+    """A JAX env's wrappers, outermost first, and then the game."""
+    link = _link_of(env)
+    return [env, *jax_layers(vars(env)[link])] if link else [env]
+
+
+def rewrapped(wrapper: Any, env: Any) -> Any:
+    """A copy of a JAX wrapper, around another env."""
+    twin = object.__new__(type(wrapper))  # Under `copy.copy`, its `__getattr__` never returns.
+    vars(twin).update(vars(wrapper), **{_link_of(wrapper): env})
+    return twin
+
+
+def _link_of(wrapper: object) -> str:
+    """The attribute in which a JAX wrapper keeps its env, if it is one."""
+    own = getattr(wrapper, "__dict__", {})
+    return next((name for name in ("_env", "env") if hasattr(own.get(name), "step")), "")

@@ -6,7 +6,7 @@ import numpy as np
 from array_api_compat import array_namespace
 from gymnasium import spaces
 
-from planshape.envs.wrappers.followers import NO_PROGRESS, Standing
+from planshape.envs.wrappers.env_tracker import Status
 from planshape.errors import InputError
 
 KEY = "progress"
@@ -21,7 +21,8 @@ class ProgressView:
 
     def __init__(self, inner: Any, bits: int) -> None:
         self._inner, self.bits = inner, bits
-        self._drawn, self._progress = NO_PROGRESS, np.zeros(1 + bits, np.float32)
+        self._shown: object = None
+        self._progress = np.zeros(1 + bits, np.float32)
         self._appends = (
             isinstance(inner, spaces.Box) and inner.low.ndim == 1 and inner.low.dtype.kind == "f"
         )
@@ -43,14 +44,14 @@ class ProgressView:
             return {f"observation_{index}": part for index, part in enumerate(whole)}
         return {"observation": whole}
 
-    def of_one(self, observation: Any, standing: Standing) -> Any:
-        """One env's observation, with its progress."""
-        if standing.achieved is not self._drawn.achieved or standing[:2] != self._drawn[:2]:
-            self._drawn = standing
+    def of_one(self, observation: Any, status: Status, size: int) -> Any:
+        """One env's observation, with its progress through a plan of this `size`."""
+        if (shown := (status["step"], size, status["achieved"])) != self._shown:
+            self._shown = shown
             self._progress[:] = 0
-            self._progress[0] = standing.step / standing.size
+            self._progress[0] = status["step"] / (size or 1)
             if self.bits:
-                self._progress[1:][list(standing.achieved)] = 1
+                self._progress[1:][list(status["achieved"])] = 1
         return self.joined(observation, self._progress if self._appends else self._progress.copy())
 
     def joined(self, observation: Any, progress: Any) -> Any:

@@ -56,10 +56,9 @@ class RewardRule:
         """How many subgoals are observed one by one: none, if each episode has its own."""
         return 0 if self.problem else len(plan.measure.names)
 
-    def potential_after(self, level: Any, terminated: Any, truncated: Any) -> Any:
-        """Φ(s′): the level that a step reached, or 0 if the learner looks no further."""
-        ended = terminated | truncated if self.truncation == "terminal" else terminated
-        return level * (ended ^ True)
+    def is_final(self, terminated: Any, truncated: Any) -> Any:
+        """Whether the learner looks no further than this step, so that Φ(s′) is 0."""
+        return terminated | truncated if self.truncation == "terminal" else terminated
 
     def pay(self, before: Any, after: Any, weight: Any) -> tuple[Any, Any]:
         """What a step adds to the reward, and the next step's `before`.

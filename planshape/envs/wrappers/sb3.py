@@ -8,8 +8,9 @@ import numpy as np
 from gymnasium.vector import utils
 
 from planshape.envs.labelling import Labeller
-from planshape.envs.wrappers import inside
-from planshape.envs.wrappers.batch_shaping import BatchShaping
+from planshape.envs.wrappers.batch_shaping import SAME_STEP, BatchShaping
+from planshape.envs.wrappers.env_kinds import wrong_kind_error
+from planshape.envs.wrappers.order.inner import shaped_twice_error
 from planshape.envs.wrappers.reward_rule import HINDSIGHT_REFUSAL, RewardRule
 from planshape.errors import InputError, require
 from planshape.shaping.plan import CompiledPlan
@@ -43,14 +44,14 @@ class VecPlanShaping(BatchShaping, vec_env.VecEnvWrapper):
         **options: Any,
     ) -> None:
         if not isinstance(venv, vec_env.VecEnv):
-            raise inside.wrong_kind_error(_NAME, "a Stable-Baselines3 VecEnv", venv)
+            raise wrong_kind_error(_NAME, "a Stable-Baselines3 VecEnv", venv)
         if vec_env.is_vecenv_wrapped(venv, VecPlanShaping):
-            raise inside.shaped_twice_error(_NAME)
+            raise shaped_twice_error(_NAME)
         rule, core = RewardRule(gamma=gamma, **options), venv.unwrapped
         is_separate = isinstance(core, vec_env.DummyVecEnv | vec_env.SubprocVecEnv)
         call = core.env_method if is_separate else None
         vec_env.VecEnvWrapper.__init__(self, venv)
-        BatchShaping.__init__(self, venv, call, plan, labeller, per_env, rule)
+        BatchShaping.__init__(self, venv, call, plan, labeller, per_env, rule, SAME_STEP)
         if self._view:
             self.observation_space = self._view.space
 
@@ -60,19 +61,17 @@ class VecPlanShaping(BatchShaping, vec_env.VecEnvWrapper):
         return super().env_method(method_name, *arguments, **keywords)
 
     def reset(self) -> Any:
-        is_first = not self._standing
         self._prepare_reset()
         observations = self.venv.reset()
         infos = [dict(info) for info in self.venv.unwrapped.reset_infos]
         if any("planshape" in info for info in infos):
-            raise inside.shaped_twice_error(_NAME)
+            raise shaped_twice_error(_NAME)
         self.reset_infos = _with(self._begin(observations, infos), infos)
-        if is_first:
-            self._warn_if_state_is_read(observations, infos)
         return self._observed(observations)
 
     def step_async(self, actions: Any) -> None:
-        self._prepare_step()
+        if not self._status:
+            raise self._reset_needed()
         self.venv.step_async(actions)
 
     def step_wait(self) -> Any:

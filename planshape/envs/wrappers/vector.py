@@ -9,8 +9,10 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, utils
 
 from planshape.envs.labelling import Labeller
-from planshape.envs.wrappers import inside, separate_envs
-from planshape.envs.wrappers.batch_shaping import BatchShaping
+from planshape.envs.wrappers import per_env_trackers
+from planshape.envs.wrappers.batch_shaping import SAME_STEP, BatchShaping
+from planshape.envs.wrappers.env_kinds import wrong_kind_error
+from planshape.envs.wrappers.order.inner import shaped_twice_error
 from planshape.envs.wrappers.reward_rule import RewardRule
 from planshape.errors import InputError
 from planshape.shaping.plan import CompiledPlan
@@ -47,15 +49,16 @@ class VectorPlanShaping(BatchShaping, gym.vector.VectorWrapper):
         **options: Any,
     ) -> None:
         if not isinstance(env, VectorEnv):
-            raise inside.wrong_kind_error(_NAME, "a gymnasium.vector.VectorEnv", env)
+            raise wrong_kind_error(_NAME, "a gymnasium.vector.VectorEnv", env)
         core = env.unwrapped
         call = core.call if isinstance(core, SyncVectorEnv | AsyncVectorEnv) else None
-        self._is_separate, rule = call is not None, RewardRule(gamma=gamma, **options)
+        # Vector envs may share one metadata dict, so an env's own attribute comes first.
+        declared = getattr(core, "autoreset_mode", env.metadata.get("autoreset_mode"))
+        mode = AutoresetMode(declared or AutoresetMode.NEXT_STEP)
         gym.vector.VectorWrapper.__init__(self, env)
-        BatchShaping.__init__(self, env, call, plan, labeller, per_env, rule)
-        mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
-        self._resets_next_step = mode is AutoresetMode.NEXT_STEP
-        self._resets_same_step = mode is AutoresetMode.SAME_STEP
+        rule = RewardRule(gamma=gamma, **options)
+        BatchShaping.__init__(self, env, call, plan, labeller, per_env, rule, mode)
+        self._honours_masks = call is not None
         self._observations: Any = None
         self._all = np.ones(env.num_envs, bool)
         if self._view:
@@ -64,34 +67,37 @@ class VectorPlanShaping(BatchShaping, gym.vector.VectorWrapper):
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         self._prepare_reset()
-        is_first = not self._standing
-        mask = None if is_first else (options or {}).get("reset_mask")
+        mask = (options or {}).get("reset_mask") if self._status else None
         earlier = None if mask is None else deepcopy(self._observations)
         observations, infos = self.env.reset(seed=seed, options=options)
         if not isinstance(infos, dict):
             raise InputError(f"{_NAME} needs infos as a dict: put DictInfoToList outside it")
         if "planshape" in infos:
-            raise inside.shaped_twice_error(_NAME)
+            raise shaped_twice_error(_NAME)
         if mask is not None and self._ignored(mask, earlier, observations):
             mask = None
         report, self._observations = self._begin(observations, infos, mask), observations
-        if is_first and self._resets_same_step:
-            self._warn_if_state_is_read(observations, infos)
-        return self._observed(observations), self._with(report, infos)
+        return self._observed(observations), self._with(report, infos, mask)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        self._prepare_step()
+        if not self._status:
+            raise self._reset_needed()
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
         self._observations = observations
-        if (self._resets_same_step or "final_obs" in infos) and (terminated | truncated).any():
+        if "final_obs" in infos and self._mode is not SAME_STEP:
+            self._use_mode(SAME_STEP)  # The env has not declared it.
+        if self._mode is SAME_STEP and (terminated | truncated).any():
             infos = dict(infos)
             rewards, report = self._end_and_begin(rewards, terminated, truncated, infos)
         else:
-            rewards, report = self._pay(
-                observations, infos, rewards, terminated, truncated, self._resets_next_step
-            )
-        infos = self._with(report, infos)
-        return self._observed(observations), rewards, terminated, truncated, infos
+            rewards, report = self._pay(observations, infos, rewards, terminated, truncated)
+        return (
+            self._observed(observations),
+            rewards,
+            terminated,
+            truncated,
+            self._with(report, infos),
+        )
 
     def _end_and_begin(self, rewards: Any, terminated: Any, truncated: Any, infos: Any) -> Any:
         """A step in which episodes ended, and their envs were reset."""
@@ -119,7 +125,7 @@ class VectorPlanShaping(BatchShaping, gym.vector.VectorWrapper):
 
     def _ignored(self, mask: Any, earlier: Any, observations: Any) -> bool:
         """Whether the env reset all of its envs despite the mask, as CartPole's does."""
-        if self._is_separate:
+        if self._honours_masks:
             return False
         rows = (utils.iterate(self.env.observation_space, each) for each in (earlier, observations))
         return any(
@@ -130,8 +136,8 @@ class VectorPlanShaping(BatchShaping, gym.vector.VectorWrapper):
     def _with(self, report: dict[str, Any], infos: Any, mask: Any = None) -> dict[str, Any]:
         """The infos with the report, and the mask that Gymnasium puts beside each entry."""
         mask = self._all.copy() if mask is None else mask
-        if separate_envs.KEY in infos:
-            infos = {key: value for key, value in infos.items() if separate_envs.KEY not in key}
+        if per_env_trackers.KEY in infos:
+            infos = {key: value for key, value in infos.items() if per_env_trackers.KEY not in key}
         return {**infos, "planshape": report, "_planshape": mask}
 
 

@@ -12,7 +12,7 @@ do: a wrapper may first end an episode much later, at a lost life.
 import copy
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 
@@ -31,37 +31,62 @@ TRIAL_REWARDS = (0.123456, -1234.5, 1234.5)
 PASSING_STEPS = (gym.Wrapper.step, gym.ObservationWrapper.step, gym.ActionWrapper.step)
 """Gymnasium's own, which need no check."""
 
-Payment = tuple[float, float, float, float]
-"""One step's shaped reward, its unshaped reward, and the levels of Φ before and after it."""
+
+class Paid(NamedTuple):
+    """One step's rewards, and Φ before and after it, not zeroed by the end of an episode."""
+
+    shaped: float
+    unshaped: float
+    before: float
+    after: float
 
 
 @dataclass(eq=False, slots=True)
-class Ledger:
-    """What a `PlanShaping` tells the checks on the wrappers around it."""
+class StepLog:
+    """What a `PlanShaping` has done, for the checks on the wrappers around it."""
 
     shaping: gym.Env[Any, Any]
     rule: RewardRule
-    level: float = 0.0
-    """Φ now, before the end of an episode zeroes it."""
+    potential: float = 0.0
+    """Φ now, not zeroed by the end of an episode."""
     resets: int = 0
     running: bool = False
     """Whether an episode has begun, and has not ended."""
-    payments: list[Payment] | None = None
-    """A list while a wrapper outside is taking its step."""
+    steps: list[Paid] | None = None
+    """The steps within the one that an outer wrapper is taking, if one is."""
 
 
-def check_wrappers(callers: list[Any], ledger: Ledger) -> None:
+def check_wrappers(callers: list[Any], log: StepLog) -> None:
     """Put the check on each single env among those that are calling the shaping's `reset`."""
     for wrapper in callers:
         if not isinstance(wrapper, gym.Env):
             break
         step = wrapper.step
         if isinstance(step, _CheckedStep):
-            step.ledger = ledger
-        elif wrapper is not ledger.shaping and getattr(step, "__func__", step) not in PASSING_STEPS:
+            step.log = log
+        elif wrapper is not log.shaping and getattr(step, "__func__", step) not in PASSING_STEPS:
             if isinstance(wrapper, gym.RewardWrapper):
                 _try_rewards(wrapper)
-            vars(wrapper)["step"] = _CheckedStep(wrapper, ledger)
+            vars(wrapper)["step"] = _CheckedStep(wrapper, log)
+
+
+def is_unchanged(given: Any, handed_on: Any, scale: Any) -> Any:
+    """Whether two rewards differ only by the rounding of numbers as large as `scale`."""
+    return abs(handed_on - given) <= ROUNDING * scale + UNDERFLOW
+
+
+def check_sum(
+    wrapper: object, given: list[float], handed_on: Any, name: str = "PlanShaping"
+) -> None:
+    """Refuse a wrapper that has not handed on the sum of the rewards that it was given."""
+    with suppress(TypeError, ValueError):
+        if is_unchanged(sum(given), handed_on, sum(map(abs, given))):
+            return
+    kind = type(wrapper).__name__
+    raise InputError(
+        f"{kind} is outside {name} and changes its reward ({sum(given):g} became {handed_on}), "
+        f"which can change the best policy. Put it inside: {name}({kind}(env), ...)"
+    )
 
 
 def _try_rewards(wrapper: Any) -> None:
@@ -71,63 +96,51 @@ def _try_rewards(wrapper: Any) -> None:
         twin = copy.deepcopy(wrapper, {id(wrapper.env): wrapper.env})
         answers = [twin.reward(reward) for reward in TRIAL_REWARDS]
     for reward, answer in zip(TRIAL_REWARDS, answers, strict=False):
-        _check_sum(wrapper, [reward], answer)
-
-
-def _check_sum(wrapper: object, given: list[float], handed_on: Any) -> None:
-    with suppress(TypeError, ValueError):
-        if abs(handed_on - sum(given)) <= ROUNDING * sum(map(abs, given)) + UNDERFLOW:
-            return
-    name = type(wrapper).__name__
-    raise InputError(
-        f"{name} is outside PlanShaping and changes its reward ({sum(given):g} became "
-        f"{handed_on}), which can change the best policy. "
-        f"Put it inside: PlanShaping({name}(env), ...)"
-    )
+        check_sum(wrapper, [reward], answer)
 
 
 class _CheckedStep:
     """Stands in for the `step` of one wrapper."""
 
-    def __init__(self, wrapper: gym.Env[Any, Any], ledger: Ledger) -> None:
-        self.wrapper, self.ledger, self.__wrapped__ = wrapper, ledger, wrapper.step
+    def __init__(self, wrapper: gym.Env[Any, Any], log: StepLog) -> None:
+        self.wrapper, self.log, self.__wrapped__ = wrapper, log, wrapper.step
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        ledger = self.ledger
-        resets, outer_payments = ledger.resets, ledger.payments
-        payments = ledger.payments = []
+        log = self.log
+        resets, outer_steps = log.resets, log.steps
+        steps = log.steps = []
         try:
             result = self.__wrapped__(*arguments, **keywords)
         finally:
-            ledger.payments = outer_payments
+            log.steps = outer_steps
         if type(result) not in (tuple, list) or len(result) not in (4, 5):
             return result  # Another API's, in which the reward cannot be told.
-        same_reward = len(payments) == 1 and result[1] is payments[0][0]
-        if not (same_reward and ledger.running and not result[2] and not result[3]):
-            result = self._settle(result, payments, was_reset=ledger.resets != resets)
-        if outer_payments is not None:
-            outer_payments += payments
+        same_reward = len(steps) == 1 and result[1] is steps[0].shaped
+        if not (same_reward and log.running and not result[2] and not result[3]):
+            result = self._corrected(result, steps, was_reset=log.resets != resets)
+        if outer_steps is not None:
+            outer_steps += steps
         return result
 
-    def _settle(self, result: Any, payments: list[Payment], was_reset: bool) -> Any:
-        """Check the wrapper's step and correct it. Its `payments` are merged into one."""
-        ledger, rule = self.ledger, self.ledger.rule
+    def _corrected(self, result: Any, steps: list[Paid], was_reset: bool) -> Any:
+        """The wrapper's step, shaped as one step. The inner `steps` are merged in place."""
+        log, rule = self.log, self.log.rule
         observation, reward, *ends, info = result
-        if not payments:
-            if was_reset or not ledger.running or ledger.shaping not in wrappers_in(self.wrapper):
+        if not steps:
+            if was_reset or not log.running or log.shaping not in wrappers_in(self.wrapper):
                 return result
             # The wrapper let time pass without stepping the env, and its reward is its own.
-            payments.append((float(reward), float(reward), ledger.level, ledger.level))
-        paid, unshaped, befores, levels = zip(*payments, strict=True)
-        _check_sum(self.wrapper, list(paid), reward)
+            steps.append(Paid(float(reward), float(reward), log.potential, log.potential))
+        paid, unshaped, befores, afters = zip(*steps, strict=True)
+        check_sum(self.wrapper, list(paid), reward)
         # The old gym API has one flag, and its learners look no further whatever raised it.
         terminated, truncated = bool(ends[0]), bool(ends[-1])
-        level = levels[-1] if terminated or truncated else ledger.level
-        after = rule.potential_after(level, terminated, truncated)
+        reached = afters[-1] if terminated or truncated else log.potential
+        after = 0.0 if rule.is_final(terminated, truncated) else reached
         right = sum(unshaped) + shaping_term(befores[0], after, rule.gamma)
         if rule.head_start or right == sum(paid):
             right = reward
-        payments[:] = [(right, sum(unshaped), befores[0], level)]
+        steps[:] = [Paid(right, sum(unshaped), befores[0], reached)]
         if "planshape" in info:
             report = {**info["planshape"], "potential": after, "reward": sum(unshaped)}
             info = {**info, "planshape": report}

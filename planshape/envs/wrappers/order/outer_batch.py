@@ -1,23 +1,26 @@
 """Refuse a wrapper that changes the shaped steps of a batch of envs, and warn of a monitor.
 
-As in `outside`, each wrapper is judged by what its `step` returns. A batch has no correction:
+As in `outer`, each wrapper is judged by what its `step` returns. A batch has no correction:
 rewards and the ends of episodes must pass unchanged, one step for one step.
 """
 
 import warnings
+from functools import lru_cache
 from itertools import dropwhile, pairwise
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from planshape.envs.wrappers.layers import callers, is_vec_env
-from planshape.envs.wrappers.outside import ROUNDING, UNDERFLOW
+from planshape.envs.wrappers.env_kinds import wrapper_for
+from planshape.envs.wrappers.layers import callers
+from planshape.envs.wrappers.order.outer import is_unchanged
 from planshape.errors import InputError
 
 MONITORS = {
     "Monitor": " Stable-Baselines3 adds a Monitor outside unless the env already has one.",
     "VecMonitor": "",
+    "LogWrapper": "",
     "RecordEpisodeStatistics": "",
 }
 """Episode loggers, with any further advice. They change nothing, so they are known by name."""
@@ -34,7 +37,8 @@ def check_batch_wrappers(callers: list[Any], name: str, truncation: str) -> None
 def warn_of_monitor(callers: list[Any], name: str) -> bool:
     """Warn if one of these would log the shaped return. Returns whether it did."""
     for caller in callers:
-        for monitor in MONITORS.keys() & {kind.__name__ for kind in type(caller).__mro__}:
+        kind: Any = type(caller)
+        if monitor := _monitor_kind(kind):
             warnings.warn(
                 f"{monitor} is outside {name}, so it logs the shaped return. To log the true "
                 f"return, put it inside: {_order(caller, name)}.{MONITORS[monitor]}",
@@ -44,13 +48,16 @@ def warn_of_monitor(callers: list[Any], name: str) -> bool:
     return False
 
 
+@lru_cache
+def _monitor_kind(wrapper: type) -> str | None:
+    return next((kind.__name__ for kind in wrapper.__mro__ if kind.__name__ in MONITORS), None)
+
+
 def _order(wrapper: object, name: str) -> str:
     """How to write the wrapper inside the shaping."""
-    if isinstance(wrapper, gym.Env):
-        return f"{name}({type(wrapper).__name__}(env), ...)"
-    shaping = "VecPlanShaping" if is_vec_env(wrapper) else "VectorPlanShaping"
-    instead = "" if shaping == name else f" in place of {name}"
-    return f"{shaping}({type(wrapper).__name__}(envs), ...){instead}"
+    shaping = wrapper_for(wrapper) or name
+    env, instead = "envs" if "Vec" in shaping else "env", f" in place of {name}"
+    return f"{shaping}({type(wrapper).__name__}({env}), ...){'' if shaping == name else instead}"
 
 
 class ReportFromReset(dict[str, Any]):
@@ -118,7 +125,7 @@ class _CheckedBatchStep:
         if not steps or given[0].shape != self.latest[0].shape:
             return None  # It stepped other envs too, so there is nothing to compare.
         (rewards, *ends), (given_rewards, *given_ends) = self.latest, given
-        if not (abs(rewards - given_rewards) <= ROUNDING * abs(given_rewards) + UNDERFLOW).all():
+        if not is_unchanged(given_rewards, rewards, abs(given_rewards)).all():
             return "changes its rewards"
         if self.truncation == "terminal" or len(ends) != len(given_ends):
             ends, given_ends = [np.any(ends, axis=0)], [np.any(given_ends, axis=0)]
