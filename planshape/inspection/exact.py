@@ -211,7 +211,7 @@ def _note_subgoals(
 def _reachable(table: Enumeration, usable: Mask) -> Mask:
     """The usable outcomes that can be reached from a start by usable outcomes alone."""
     distances = _distances(table, np.arange(len(table.start_chances)), usable)
-    return cast(Mask, usable & np.isfinite(distances)[table.outcome_source])
+    return usable & np.isfinite(distances)[table.outcome_source]
 
 
 def _fatal(table: Enumeration, progresses: Mask, wins: Mask) -> Mask:
