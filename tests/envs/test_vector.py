@@ -216,6 +216,22 @@ def test_a_labeller_of_the_batch_may_not_read_states_that_are_already_reset():
             envs.reset()
 
 
+def test_a_labeller_may_give_a_list_for_each_atom_or_nothing():
+    def listing(envs, cells, infos):
+        return {f"(at c{seen})": [cell == seen for cell in cells] for seen in set(cells) - {2}}
+
+    envs = vector(labeller=listing, per_env=False)
+    envs.reset()
+    assert envs.step([RIGHT, STAY])[1].tolist() == [0.125, 0]
+    assert envs.reset(options={"cell": 2})[1]["planshape"]["step"].tolist() == [0, 0]
+
+
+def test_a_batch_pickles_in_the_middle_of_its_episodes():
+    envs = vector(per_env=False)
+    envs.reset(), envs.step([RIGHT, RIGHT])
+    assert pickle.loads(pickle.dumps(envs)).step([RIGHT, QUIT])[1].tolist() == [0, -0.25]
+
+
 def test_the_batch_has_one_head_start():
     envs = vector(head_start=100)
     envs.reset()

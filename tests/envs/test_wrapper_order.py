@@ -205,7 +205,14 @@ def test_an_automatic_reset_inside_is_refused(wrapper):
     env = shaped(Logging(wrapper(Corridor())))
     with pytest.raises(InputError, match=rf"{wrapper.__name__}\(PlanShaping\(env"):
         rewards(env, [RIGHT] * 5)
-    assert "reset" not in vars(env.unwrapped)
+    assert rewards(env.env, [RIGHT] * 5)[3] == 2.5
+
+
+def test_a_reset_inside_is_refused_however_late_it_comes():
+    env = pickle.loads(pickle.dumps(shaped(limited(Restarting(Corridor())))))
+    assert rewards(env, [RIGHT] * 3) == STRAIGHT_THROUGH[:3]
+    with pytest.raises(InputError, match="Restarting is inside"):
+        rewards(env, [QUIT])
 
 
 class Respawning(Corridor):

@@ -76,6 +76,9 @@ class BatchShaping:
         self._head_start.load_state_dict(state)
         self._uncounted = self._uncounted & False
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_status": dict(LazyReport(self._status))}
+
     def _use_mode(self, mode: AutoresetMode) -> None:
         self._mode = mode
         self._shown_envs = _Stateless(self._envs) if mode is SAME_STEP else self._envs
@@ -223,7 +226,7 @@ def _check_shapes(labels: Any, envs: int) -> None:
             f"the labeller gave {labels!r:.80}, not a mapping from atoms to arrays, "
             "such as {'(lamp)': observations[:, 0] > 2}"
         )
-    shapes = {name: tuple(getattr(value, "shape", ())) for name, value in labels.items()}
+    shapes = {name: tuple(np.shape(value)) for name, value in labels.items()}
     if {*shapes.values()} - {()} != {(envs,)}:
         raise InputError(f"the labeller gave the shapes {shapes!r:.200}, and not ({envs},)")
 

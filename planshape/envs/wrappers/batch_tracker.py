@@ -121,8 +121,8 @@ def progress_of(status: Status, size: Any, bits: int) -> Any:
 
 def where(mask: Any, chosen: Any, other: Any) -> Any:
     """Choose env by env between two arrays."""
-    mask = mask[(..., *[None] * (chosen.ndim - mask.ndim))]
-    return array_namespace(chosen).where(mask, chosen, other)
+    mask = mask[(..., *[None] * (other.ndim - mask.ndim))]
+    return array_namespace(other).where(mask, chosen, other)
 
 
 def like(model: Any, values: Any) -> Any:

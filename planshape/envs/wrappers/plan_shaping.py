@@ -64,8 +64,7 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
             self.observation_space = self._view.space
         self._before = 0.0
         self._terminated = self._uncounted = self._warned_of_monitor = False
-        # An inner wrapper that resets the env by itself will show it by the first episode's end.
-        self._may_reset = inner.may_reset(env)
+        inner.refuse_hidden_resets(env)
         if env.has_wrapper_attr("compute_reward"):
             self.compute_reward = _refuse_hindsight
 
@@ -111,10 +110,7 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         log, rule = self._log, self._rule
-        if log.running and not self._may_reset:
-            result = self.env.step(action)
-        else:
-            result = self._step_without_reset(action)
+        result = self.env.step(action) if log.running else self._step_between_episodes(action)
         if len(result) != 5:
             raise old_api_error(self.env)
         observation, reward, terminated, truncated, info = result
@@ -129,7 +125,7 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         if terminated or truncated:
             if rule.is_final(bool(terminated), bool(truncated)):
                 after = report["potential"] = 0.0
-            self._terminated, log.running, self._may_reset = terminated, False, False
+            self._terminated, log.running = terminated, False
             self._count_episode()
         extra, self._before = rule.pay(self._before, after, report["head_start"])
         shaped = reward + extra
@@ -140,11 +136,11 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
             observation = self._view.of_one(observation, report, self._episode.tracker.size)
         return observation, shaped, terminated, truncated, {**info, "planshape": report}
 
-    def _step_without_reset(self, action: Any) -> Any:
-        """A step of the first episode, or one after an episode's end, where a reset may hide."""
+    def _step_between_episodes(self, action: Any) -> Any:
+        """Only an episode that was truncated may go on."""
         if not self._log.resets:
             raise inner.ResetNeededError("call reset() on PlanShaping before step()")
-        result = inner.step_without_reset(self.env, action)
+        result = self.env.step(action)  # First, so that an inner wrapper that resets is named.
         if self._terminated:
             raise inner.ResetNeededError(
                 f"the episode has terminated, so call reset() on PlanShaping before step(). If "
