@@ -1,6 +1,5 @@
 """Workers on this machine. They are loky's processes, which never import the caller's script."""
 
-import math
 import os
 import signal
 import time
@@ -90,9 +89,10 @@ class LocalExecutor:
     def __init__(
         self, size: int, delay: float, prepare: Callable[[], None], caller_works: bool
     ) -> None:
-        self.caller_works = caller_works
-        self._size, self._delay, self._prepare = size, delay, prepare
-        self._start_at, self._caller_prepared = math.inf if delay else 0.0, False
+        self.caller_works, self._size, self._prepare = caller_works, size, prepare
+        if caller_works:  # Before any worker, so that kernels are compiled only once.
+            prepare()
+        self._start_at = time.monotonic() + delay
         self._starting: list[_Worker] = []
         self._ready: list[_Worker] = []
         self._holders: dict[Future[BatchResult], _Worker] = {}
@@ -104,9 +104,6 @@ class LocalExecutor:
                 self._starting.extend(_Worker(self._prepare) for _ in range(missing))
             except (OSError, AssertionError) as error:  # A daemon process may have no children.
                 self._start_no_more(error)
-        if self.caller_works and not self._caller_prepared:
-            self._prepare()
-            self._start_at, self._caller_prepared = time.monotonic() + self._delay, True
         for worker in [each for each in self._starting if each.prepared.done()]:
             self._starting.remove(worker)
             if failure := worker.prepared.exception():
@@ -120,7 +117,9 @@ class LocalExecutor:
     def _start_no_more(self, cause: object) -> None:
         warnings.warn(f"a worker did not start ({cause})", stacklevel=1)
         self._size = len(self._starting) + len(self._ready)
-        self.caller_works |= not self._size
+        if not self._size and not self.caller_works:
+            self.caller_works = True
+            self._prepare()
 
     def submit(self, pickled_task: bytes, requests: Sequence[Request]) -> Future[BatchResult]:
         worker = min(self._ready, key=Counter(self._holders.values()).__getitem__)
