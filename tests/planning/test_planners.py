@@ -186,6 +186,13 @@ def test_a_supplied_plan_may_be_in_any_planner_s_style(spell, tmp_path):
     assert plan.subgoals == planshape.compile(DOMAIN, PROBLEM).subgoals
 
 
+def test_a_goal_for_all_of_many_objects_is_proven_optimal():
+    domain = "(:predicates (seen ?x)) (:action visit :parameters (?x) :effect (seen ?x))"
+    objects = " ".join(f"o{number}" for number in range(60))
+    plan = planshape.compile(*tiny(domain, "(forall (?x) (seen ?x))", "", objects))
+    assert (plan.cost, plan.optimal, plan.planner) == (60, True, "fast-downward")
+
+
 def test_a_step_that_supplies_nothing_is_no_subgoal():
     texts = edited(("(door hall vault)", "(door hall vault) (door vault hall)"))
     plan = planshape.compile(*texts, plan=[*PLAN, ("walk", "vault", "hall")])

@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from planshape.atoms import words
+from planshape.pddl.literals import atom_of, is_negative
 from planshape.pddl.model import (
     And,
     Exists,
@@ -15,6 +17,8 @@ from planshape.pddl.model import (
     Or,
     Parameter,
     Schema,
+    conjuncts,
+    term_of,
 )
 from planshape.pddl.numeric import Number
 from planshape.planning.grounding.instances import Instances
@@ -47,6 +51,19 @@ class CostScale:
         return max(0, round(cost * self.factor))
 
 
+def _plain_goal(instances: Instances) -> Formula:
+    """A quantified goal as literals if it can be. Fast Downward would otherwise search blindly."""
+    goal = instances.model.goal
+    if all(isinstance(part, LiftedLiteral) for part in conjuncts(goal)):
+        return goal
+    literals, choices = instances.condition(goal, {})
+    if choices or not literals:
+        return goal
+    return And(
+        tuple(replace(term_of(atom_of(each)), positive=not is_negative(each)) for each in literals)
+    )
+
+
 class PlainPddl:
     """In these texts, types form a tree, costs are whole numbers, and no two things share a name.
 
@@ -68,7 +85,7 @@ class PlainPddl:
         self._costs = {schema.name: self._tabulate(schema, instances) for schema in schemas}
         values = [value for _, table in self._costs.values() for value in table.values()]
         self.costs = CostScale(values, largest_cost)
-        self.domain, self.problem = self._write()
+        self.domain, self.problem = self._write(_plain_goal(instances))
 
     def original(self, action: Sequence[str]) -> str:
         """An action of the planner's plan, in the user's names."""
@@ -216,14 +233,14 @@ class PlainPddl:
         if self._costs:
             yield form(":functions (total-cost)", *map(signature, costs, costs.values()))
 
-    def _write(self) -> tuple[str, str]:
+    def _write(self, goal: Formula) -> tuple[str, str]:
         # The user's objects and actions get first pick of the names.
         for kind, names in ("object", self._model.objects), ("action", self._model.schemas):
             for name in names:
                 self._name(kind, name)
         operators = list(self._operators())
-        goal = form(":goal", self._formula(self._model.goal))
+        wanted = form(":goal", self._formula(goal))
         metric = "(:metric minimize (total-cost))" if self._costs else ""
         domain = form("define (domain plain)", *self._declarations(), *operators)
         init = form(":init", *self._init())
-        return domain, form("define (problem plain) (:domain plain)", init, goal, metric)
+        return domain, form("define (problem plain) (:domain plain)", init, wanted, metric)

@@ -15,6 +15,8 @@ from planshape.planning.search.best_first import Parents, check_limits, path_to
 from planshape.planning.search.heuristics import relaxed_plan
 from planshape.planning.search.space import StateSpace
 
+HELPFUL_TURNS = 3
+"""Turns for states that a relaxed plan's action led to, for each turn open to all."""
 DEPTH_WEIGHT = 0.02
 """What each action so far adds to an estimate. It keeps the search off endless level paths."""
 CHILD_WORK = 50
@@ -44,11 +46,16 @@ def descend(
 
     parents: Parents = {space.initial: None}
     nearest: dict[Hashable, float] = {}
-    order = count()
-    queue = [(False, 0.0, next(order), 0, space.initial)]
+    order, turns = count(), count()
+    every = [(False, 0.0, next(order), 0, space.initial)]
+    helpful, expanded = every[:0], set()
     cut_short = None
-    while queue:
-        *_, depth, state = heappop(queue)
+    while every:
+        is_helpful = helpful and next(turns) % (HELPFUL_TURNS + 1)
+        *_, depth, state = heappop(helpful if is_helpful else every)
+        if state in expanded:
+            continue
+        expanded.add(state)
         if space.is_goal(state):
             return path_to(parents, state)
         deadline.spend(space.work + len(graph.operators))
@@ -72,7 +79,8 @@ def descend(
             novel = [each for each in features if estimate < nearest.get(each, math.inf)]
             nearest |= dict.fromkeys(novel, estimate)
             rank = not novel, estimate + DEPTH_WEIGHT * depth, next(order)
-            heappush(queue, (*rank, depth + 1, after))
+            for queue in (every, helpful) if action in guide else (every,):
+                heappush(queue, (*rank, depth + 1, after))
     if cut_short:
         raise cut_short
     return None
