@@ -3,6 +3,7 @@
 python benchmarks/damaged_plans.py
 """
 
+import statistics
 from itertools import pairwise
 from random import Random
 
@@ -10,6 +11,10 @@ from steps import SEEDS, median_of, runs, show
 
 import planshape
 from planshape.envs.world_env import WorldEnv
+from planshape.learning.engine.simulation import FOREVER
+from planshape.learning.engine.table import TableCache
+from planshape.learning.settings import Settings
+from planshape.learning.trainer import Trainer
 
 CRAFTING = "wood-1 plank-1 stick-1 wooden-pickaxe stone stone-pickaxe ore ingot shears grass"
 CORRECT = {
@@ -143,14 +148,24 @@ MISLEADING = {
 }
 
 
-def misleading(slip, seeds=range(100)):
-    """The ratio of the median steps to the first goal. They vary widely, hence the many seeds."""
-    ratios, none = {}, None
-    for kind, reports in MISLEADING.items():
-        task = planshape.load_task(chain(10), env=Lamps(reports), success="reward", slip=slip)
-        none = none or median_of(runs(task, seeds, steps=2_500, shaping="none"), "first_goal")
-        ratios[kind] = median_of(runs(task, seeds, steps=round(3 * none)), "first_goal") / none
-    return ratios
+def median_first_goal(task, seeds=range(100), **settings):
+    """Each run stops at its first goal. That varies widely, hence the many seeds."""
+    tables, firsts = TableCache(), []
+    for seed in seeds:
+        trainer = Trainer(task, Settings(**settings), seed, tables.open(task, seed, False))
+        while trainer.spent < task.steps and not trainer.simulation.clock["first_goal"]:
+            trainer.advance(trainer.spent + 500, FOREVER)
+        firsts.append(trainer.simulation.clock["first_goal"] or task.steps)
+    return statistics.median(firsts)
+
+
+def misleading(slip):
+    tasks = {
+        kind: planshape.load_task(chain(10), env=Lamps(reports), success="reward", slip=slip)
+        for kind, reports in MISLEADING.items()
+    }
+    none = median_first_goal(next(iter(tasks.values())), shaping="none")
+    return {kind: median_first_goal(task) / none for kind, task in tasks.items()}
 
 
 def main():

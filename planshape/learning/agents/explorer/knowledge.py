@@ -9,7 +9,7 @@ from planshape.learning.agents.explorer.aliasing import REPEATS
 from planshape.learning.agents.explorer.frontier import Frontier, empty_frontier
 from planshape.learning.agents.explorer.routes import Routes, no_routes, routes_with_room
 from planshape.learning.agents.explorer.schedule import SCHEDULE
-from planshape.learning.agents.explorer.values import Values, no_values
+from planshape.learning.agents.explorer.values import NodeValues, no_values
 from planshape.learning.engine.arrays import Array, grown, record_type, single
 from planshape.learning.engine.nodes import Room
 from planshape.learning.engine.simulation import Simulation
@@ -35,7 +35,7 @@ class Knowledge(NamedTuple):
     schedule: Array
     repeats: Array
     graph: learned_graph.LearnedGraph
-    values: Values
+    values: NodeValues
     frontier: Frontier
     routes: Routes
     practised_in: Array

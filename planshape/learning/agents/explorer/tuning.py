@@ -73,10 +73,10 @@ DOUBT = 0.03
 OPTIMISM = 0.3
 """Imaginary successful tries added to each action, so that practice retries an unlucky one."""
 
-HOPE_SPREAD = 0.4
+HOPE_SPREAD = 0.55
 """The share by which hope is lower at the plan's start, so that practice reaches its end."""
 
-HOPE_HALF_LIFE = 8
+HOPE_HALF_LIFE = 32
 """Tries of an action that halve that share, so that the plan has no say in the final policy."""
 
 CURIOSITY_GAMMA = 0.95

@@ -35,21 +35,21 @@ PROSPECT = record_type(hope="f8", interest="f8")
 """The hopeful value and the curiosity of an untried action."""
 
 
-class Values(NamedTuple):
+class NodeValues(NamedTuple):
     sweeper: Array
     nodes: Array
     prospects: Array
     """For each rank."""
 
 
-def no_values(gamma: float, episode_steps: int, ranks: int) -> Values:
+def no_values(gamma: float, episode_steps: int, ranks: int) -> NodeValues:
     gamma = min(gamma, HIGHEST_GAMMA)
     sweeper = single(SWEEPER, gamma=gamma, horizon=min(1 / (1 - gamma), episode_steps))
-    return Values(sweeper, np.zeros(1, WORTH), np.zeros(ranks, PROSPECT))
+    return NodeValues(sweeper, np.zeros(1, WORTH), np.zeros(ranks, PROSPECT))
 
 
 @inline
-def _enqueue(values: Values, node: int) -> None:
+def _enqueue(values: NodeValues, node: int) -> None:
     sweeper, worth = values.sweeper[0], at(values.nodes, node)
     if worth.queued:
         return
@@ -63,7 +63,7 @@ def _enqueue(values: Values, node: int) -> None:
 
 @inline
 def _action_values(
-    graph: LearnedGraph, values: Values, node: int, slot: int
+    graph: LearnedGraph, values: NodeValues, node: int, slot: int
 ) -> tuple[float, float, float]:
     """The assured value, hopeful value and curiosity of repeating a choice until it leads away."""
     gamma, index = values.sweeper[0].gamma, at(graph.slots, slot)
@@ -99,7 +99,7 @@ def _differs(new: float, old: float, precision: float) -> bool:
 
 
 @inline
-def _back_up(graph: LearnedGraph, values: Values, node: int) -> None:
+def _back_up(graph: LearnedGraph, values: NodeValues, node: int) -> None:
     sweeper, record, worth = values.sweeper[0], graph.nodes.records[node], values.nodes[node]
     assured = hopeful = curiosity = -np.inf
     for choice in range(record.width):
@@ -122,7 +122,7 @@ def _back_up(graph: LearnedGraph, values: Values, node: int) -> None:
 
 
 @routine
-def sweep(graph: LearnedGraph, values: Values, changed: int) -> int:
+def sweep(graph: LearnedGraph, values: NodeValues, changed: int) -> int:
     """Back up `changed`, then as many queued nodes as the credit allows. Returns how many."""
     sweeper = values.sweeper[0]
     allowed = min(sweeper.credit + tuning.BACKUPS_PER_STEP, tuning.MOST_BACKUPS_SAVED)
@@ -138,7 +138,7 @@ def sweep(graph: LearnedGraph, values: Values, changed: int) -> int:
 
 @routine
 def best_choice(
-    graph: LearnedGraph, values: Values, node: int, practising: bool, clock: Record
+    graph: LearnedGraph, values: NodeValues, node: int, practising: bool, clock: Record
 ) -> int:
     """The choice with the highest hopeful value, or else curiosity. Ties are broken at random."""
     record, highest, ties, chosen = graph.nodes.records[node], -np.inf, 0, 0
@@ -153,7 +153,7 @@ def best_choice(
 
 
 @routine
-def set_prospects(graph: LearnedGraph, values: Values, guided: bool) -> None:
+def set_prospects(graph: LearnedGraph, values: NodeValues, guided: bool) -> None:
     """Say anew what an untried action is worth at each rank, and update the values to match.
 
     At the top rank, its hope is the best value known anywhere. Its interest grows with its rank if
@@ -177,7 +177,7 @@ def set_prospects(graph: LearnedGraph, values: Values, guided: bool) -> None:
 
 
 @routine
-def start_afresh(graph: LearnedGraph, values: Values) -> None:
+def start_afresh(graph: LearnedGraph, values: NodeValues) -> None:
     """Reset the assured values to the floor, since they converge much faster from below."""
     for node in range(graph.totals[0].oldest, graph.nodes.used[0].nodes):
         values.nodes[node].assured = values.sweeper[0].floor
@@ -185,7 +185,7 @@ def start_afresh(graph: LearnedGraph, values: Values) -> None:
 
 
 @inline
-def allow_for(graph: LearnedGraph, values: Values, reward: float) -> None:
+def allow_for(graph: LearnedGraph, values: NodeValues, reward: float) -> None:
     """Lower the floor if an episode full of this reward would be worth less."""
     sweeper = values.sweeper[0]
     if reward < sweeper.worst_reward:
@@ -195,7 +195,7 @@ def allow_for(graph: LearnedGraph, values: Values, reward: float) -> None:
 
 
 @inline
-def meet(values: Values, node: int, rank: int) -> None:
+def meet(values: NodeValues, node: int, rank: int) -> None:
     """Give a new node the values of its untried actions."""
     worth, prospect = values.nodes[node], values.prospects[rank]
     worth.assured = values.sweeper[0].floor
