@@ -77,7 +77,7 @@ HOPE_SPREAD = 0.55
 """The share by which hope is lower at the plan's start, so that practice reaches its end."""
 
 HOPE_HALF_LIFE = 32
-"""Tries of an action that halve that share, so that the plan has no say in the final policy."""
+"""Tries of an action that halve that share, so that the plan's influence fades in the end."""
 
 CURIOSITY_GAMMA = 0.95
 """Curiosity's own discount. It is low so that nearer tries come first, and values settle fast."""
