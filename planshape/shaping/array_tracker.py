@@ -69,6 +69,9 @@ class ArrayTracker:
         elif isinstance(measure, DistanceProgress):
             self._measure = ArrayDistance(measure)
         self._goal, self._reader = ArrayGoal(goal, places), BatchReader(signature, places)
+        credit = self._measure.whole if isinstance(self._measure, ArrayRules) else None
+        self._maps = credit and self._goal.whole and (credit, self._goal.whole)
+        """In many plans the rules are one map and the goal another, which makes an update quick."""
 
     def __reduce__(self) -> tuple[object, ...]:
         return ArrayTracker, self._arguments
@@ -141,6 +144,12 @@ class ArrayTracker:
 
     def _advance(self, batch: Batch, state: TrackerState, reset: AnyArray | None) -> TrackerState:
         progress, step, goal_held, assumed = state
+        if self._maps:
+            library = batch.library
+            progress, held = library.accumulate(
+                self._maps, batch.truths, progress, goal_held, reset
+            )
+            return TrackerState(progress, library.count(progress), held, assumed)
         if reset is not None:
             keep = ~reset
             progress, goal_held = progress * keep[..., None], goal_held & keep

@@ -247,6 +247,12 @@ def test_a_long_chain_is_skipped_along(library):
     assert tracker.step(tracker.reset(labels)).tolist() == [31, 130]
 
 
+@pytest.mark.parametrize("size", [5, 40])
+def test_a_plan_of_single_atoms_gives_the_plain_answers(size):
+    plan = chain(size)
+    assert len(assert_agree(plan, random_labels(plan, 0), "numpy")) > 3
+
+
 @pytest.mark.parametrize(
     "causes",
     [

@@ -35,6 +35,8 @@ class ArrayGoal:
         """From an episode's first labels to the facts to assume, in so many `words`."""
         self._reported = LiteralMap([[fact] for fact in facts.values()], places)
         self._strata = [_Derivation(rules, facts, places) for rules in strata if len(facts) > 1]
+        self.whole = None if self._strata else self._failing.whole
+        """One map on a batch's truths that is empty where the goal holds, if there is one."""
 
     def holds(self, batch: Batch, assumed: AnyArray) -> AnyArray:
         if not self._strata:

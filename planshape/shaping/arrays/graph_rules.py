@@ -51,6 +51,8 @@ class ArrayRules:
         if ledger:
             clues = (clue for own in ledger.gains.values() for clue in own)
             self._gained = _BestClue(ledger, clues, self._size, rules.parents)
+        self.whole = None if doubtful or ledger else self._certain.whole
+        """One map on a batch's truths, if that is all the rules."""
 
     def advance(
         self, batch: Batch, done: AnyArray, step: AnyArray, is_first: AnyArray | None

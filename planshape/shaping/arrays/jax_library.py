@@ -48,8 +48,7 @@ class JaxLibrary(Library):
         for (row, bit, is_clear), mask in bitmap.effects.items():
             is_set = rows[row] & bit != 0 if bitmap.packed else rows[row].astype(bool)
             word |= jnp.where(~is_set if is_clear else is_set, np.int32(mask), 0)
-        # Without the barrier, XLA works the word out again for each use.
-        return lax.optimization_barrier(word)[..., None]  # type: ignore[no-untyped-call]
+        return word[..., None]
 
     def count(self, words: AnyArray) -> AnyArray:
         return jnp.sum(lax.population_count(words), axis=-1, dtype="int32")

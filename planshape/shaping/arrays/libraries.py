@@ -65,6 +65,15 @@ class Library:
     def map(self, bitmap: BitMap, words: AnyArray) -> AnyArray:
         return self.apply(bitmap, self.xp.moveaxis(words, -1, 0))
 
+    def accumulate(
+        self, maps: tuple[BitMap, BitMap], rows: Any, words: AnyArray, flags: AnyArray, reset: Any
+    ) -> tuple[AnyArray, AnyArray]:
+        """Clear `words` and `flags` where `reset`. Then add the first map's output to the words,
+        and set the flags where the second's is empty."""
+        if reset is not None:
+            words, flags = words * ~reset[..., None], flags & ~reset
+        return words | self.apply(maps[0], rows), flags | (self.apply(maps[1], rows)[..., 0] == 0)
+
     def unpack(self, words: AnyArray, size: int) -> AnyArray:
         """A last axis of `size` booleans."""
         bits = words[..., None] >> self.constant(PLACES) & 1

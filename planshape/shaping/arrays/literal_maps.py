@@ -50,12 +50,14 @@ class LiteralMap:
         self._by_numbers = BitMap(numbered(causes, rows), parents, packed=False)
         self._by_atoms = BitMap(numbered(causes, places), parents, packed=False)
         self._has_atoms = len(rows) < len(atoms)
+        self.whole = None if rows else self._by_atoms
+        """The map on a batch's truths, if it compares no numbers."""
 
     def __call__(self, batch: Batch, added: Mapping[Any, Terms] | None = None) -> AnyArray:
         """The set for each label, with terms `added` to some fluents."""
         library = batch.library
-        if not self._quantities:
-            return library.apply(self._by_atoms, batch.truths)
+        if self.whole:
+            return library.apply(self.whole, batch.truths)
         rows = [each(batch, (added or {}).get(name, ())) for name, each in self._quantities.items()]
         found = library.apply(self._by_numbers, library.xp.concat(rows))
         return found | library.apply(self._by_atoms, batch.truths) if self._has_atoms else found

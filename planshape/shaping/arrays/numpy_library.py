@@ -23,8 +23,22 @@ def _run(entries: NDArray[np.int32], rows: NDArray[Any], words: NDArray[np.int32
             target[env] |= mask if counts[env] else 0
 
 
+@numba.njit
+def _accumulate(
+    first: Any, second: Any, rows: Any, old: Any, flags: Any, reset: Any, words: Any
+) -> Any:
+    for word in range(len(words)):
+        for env in range(len(reset)):
+            words[word, env] = 0 if reset[env] else old[env, word]
+    found = np.zeros((1, len(reset)), np.int32)
+    _run(first, rows, words)
+    _run(second, rows, found)
+    return flags & ~reset | (found[0] == 0)
+
+
 with suppress(RuntimeError):  # No folder is writable: compile in each process.
     _run.enable_caching()
+    _accumulate.enable_caching()
 
 
 class NumPyLibrary(Library):
@@ -53,6 +67,15 @@ class NumPyLibrary(Library):
 
     def map(self, bitmap: BitMap, words: AnyArray) -> AnyArray:
         return self.apply(bitmap, words.transpose(-1, *range(words.ndim - 1)).copy())
+
+    def accumulate(
+        self, maps: tuple[BitMap, BitMap], rows: Any, words: AnyArray, flags: AnyArray, reset: Any
+    ) -> tuple[AnyArray, AnyArray]:
+        first, second = maps
+        if reset is None or words.shape != (*rows.shape[1:2], first.words) or rows.ndim != 2:
+            return super().accumulate(maps, rows, words, flags, reset)
+        new = np.empty(words.shape[::-1], np.int32)
+        return new.T, _accumulate(first.entries, second.entries, rows, words, flags, reset, new)
 
     def count(self, words: AnyArray) -> AnyArray:
         if not hasattr(np, "bitwise_count"):  # Before NumPy 2.
