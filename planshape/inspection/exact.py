@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -39,6 +39,8 @@ class TrackedWorld(CheckedWorld):
     def __init__(self, world: CheckedWorld, measure: Progress[Any]) -> None:
         super().__init__(world)
         self._inner, self.measure = world, measure
+        # A world's state may recur with other states of the tracker. A larger cache costs more.
+        self._outcomes = lru_cache(maxsize=1 << 11)(world.outcomes)
         self._label = label = cache(world.label)
         advance = cache(measure.advance)
         self._arrive = cache(lambda after, progress: (after, advance(progress, label(after))))
@@ -54,7 +56,7 @@ class TrackedWorld(CheckedWorld):
         before, progress = state
         return [
             (chance, self._arrive(after, progress), reward, ends)
-            for chance, after, reward, ends in self._inner.outcomes(before, action)
+            for chance, after, reward, ends in self._outcomes(before, action)
         ]
 
     def label(self, state: Any) -> Label:
