@@ -23,7 +23,7 @@ import planshape
 CHAINS = 4
 CART_POLE = (0.2, 1.2, 0.2, 1.8)
 """About how far each of CartPole's four numbers strays from 0 in a random episode."""
-ROUNDS = 25
+ROUNDS = 150
 
 
 @cache
@@ -145,16 +145,18 @@ def kept():
         print(f"| {name} | {envs:,} | {bare:,.0f} | {wrapped:,.0f} | {wrapped / bare:.0%} |")
 
     for name, labeller in ("20 comparisons", None), ("one comparison", in_one_comparison(20)):
-        jobs = (gymnasium_job(256, size, 100, labeller) for size in (0, 20))
-        row(f"Gymnasium's CartPole, labelled in {name}", 256, 100, *jobs)
+        jobs = (gymnasium_job(256, size, 30, labeller) for size in (0, 20))
+        row(f"Gymnasium's CartPole, labelled in {name}", 256, 30, *jobs)
     for name, how in [("CartPole-v1", ()), ("Breakout-MinAtar", (in_breakout, (30, 9, 9, 9)))]:
         env = gymnax.make(name)[0]
-        jobs = (jax_job(each, 1024, 100) for each in (env, shaped(env, 20, *how)))
-        row(f"gymnax's {name}", 1024, 100, *jobs)
-    # With no automatic reset, which makes a world at every step and would hide the shaping's cost.
-    env = make_craftax_env_from_name("Craftax-Classic-Symbolic-v1", auto_reset=False)
-    jobs = (jax_job(each, 256, 20) for each in (env, shaped(env, 20, in_craftax, (4, 4, 4, 20))))
-    row("Craftax-Classic", 256, 20, *jobs)
+        jobs = (jax_job(each, 1024, 20) for each in (env, shaped(env, 20, *how)))
+        row(f"gymnax's {name}", 1024, 20, *jobs)
+    # The automatic reset makes a world at every step, which hides the shaping's cost.
+    for resets, envs, steps in (False, 256, 5), (True, 32, 4):
+        env = make_craftax_env_from_name("Craftax-Classic-Symbolic-v1", auto_reset=resets)
+        wrapped = shaped(env, 20, in_craftax, (4, 4, 4, 20))
+        jobs = (jax_job(each, envs, steps) for each in (env, wrapped))
+        row(f"Craftax-Classic, with{'' if resets else 'out'} automatic resets", envs, steps, *jobs)
 
 
 def scaling():

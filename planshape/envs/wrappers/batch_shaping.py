@@ -17,7 +17,6 @@ from planshape.envs.wrappers.layers import callers
 from planshape.envs.wrappers.lazy_report import LazyReport
 from planshape.envs.wrappers.numpy_pay import pay_numpy
 from planshape.envs.wrappers.order import outer_batch
-from planshape.envs.wrappers.order.inner import ResetNeededError
 from planshape.envs.wrappers.per_env_trackers import PerEnvTrackers
 from planshape.envs.wrappers.progress_view import ProgressView
 from planshape.envs.wrappers.reward_rule import RewardRule
@@ -91,10 +90,7 @@ class BatchShaping:
         if not self._warned_of_monitor:
             self._warned_of_monitor = outer_batch.warn_of_monitor(wrappers, name)
         if not self._status:
-            self._in_envs = PerEnvTrackers(self._call) if self._call else None
-
-    def _reset_needed(self) -> ResetNeededError:
-        return ResetNeededError(f"call reset() on {type(self).__name__} before step()")
+            self._in_each_env = PerEnvTrackers(self._call) if self._call else None
 
     def _begin(self, observations: Any, infos: Any, mask: Any = None) -> dict[str, Any]:
         """Begin an episode in each env, or in those of the `mask`. Returns the report."""
@@ -121,27 +117,26 @@ class BatchShaping:
         if type(given) is not type(before) or terminated.dtype != self._uncounted.dtype:
             rewards = like(before, given)
             terminated, truncated = (like(before, flags) != 0 for flags in (terminated, truncated))
-        if rewards.shape != before.shape or not math.isfinite(rewards.dot(rewards)):
-            raise InputError(f"the envs gave the rewards {rewards!r:.80}; each is a finite number")
+        if not (
+            rewards.shape == terminated.shape == before.shape
+            and math.isfinite(rewards.dot(rewards))
+        ):
+            raise InputError(
+                f"the envs gave the rewards {rewards!r:.80} and the flags {terminated!r:.80}; "
+                "each env has one finite number, and one flag"
+            )
         arguments = self._shown_envs, observations, infos
         self._memory, status = self._tracker.step(
             self._memory, arguments, rewards, terminated, starting
         )
-        ended = terminated | truncated
-        self._status, self._starting = status, ended if self._mode is NEXT_STEP else None
+        self._status, ended = status, terminated | truncated
+        self._starting = ended if self._mode is NEXT_STEP else None
         if (
-            not rule.head_start
-            and type(given) is type(before) is np.ndarray
+            type(given) is type(before) is np.ndarray
             and given.dtype.char in "fd"
+            and not rule.head_start
         ):
-            is_final = rule.is_final(terminated, truncated)
-            shaped, after = pay_numpy(
-                rule.gamma, before, status["potential"], given, is_final, starting
-            )
-            self._before = after
-            return shaped, LazyReport(
-                status, potential=after, reward=given, head_start=lambda: 0 * after
-            )
+            return self._pay_numpy(given, rule.is_final(terminated, truncated), starting)
         stepped = True if starting is None else ~starting
         if rule.head_start:
             self._uncounted = ~ended & stepped
@@ -152,6 +147,14 @@ class BatchShaping:
         if _is_float(dtype := rewards.dtype):
             shaped = shaped.astype(dtype) if hasattr(shaped, "astype") else shaped.to(dtype)
         return shaped if rewards is given else like(given, shaped), report
+
+    def _pay_numpy(self, rewards: Any, is_final: Any, starting: Any) -> tuple[Any, LazyReport]:
+        before, reached = self._before, self._status["potential"]
+        shaped, after = pay_numpy(self.gamma, before, reached, rewards, is_final, starting)
+        self._before = after
+        return shaped, LazyReport(
+            self._status, potential=after, reward=rewards, head_start=lambda: 0 * after
+        )
 
     def _observed(self, observations: Any) -> Any:
         if not self._view:
@@ -165,19 +168,19 @@ class BatchShaping:
 
     def _choose_tracker(self, arguments: tuple[Any, Any, Any]) -> Any:
         """Try the labeller on the batch and on one env, and go by the first way that works."""
-        in_envs, labeller = self._in_envs, self._labeller or _atoms_in_infos
+        in_each_env, labeller = self._in_each_env, self._labeller or _atoms_in_infos
 
         def of_batch() -> BatchTracker:
             _check_shapes(ask(labeller, *arguments), self._envs.num_envs)
             tracker = BatchTracker(self.plan, labeller, self._rule)
-            if in_envs:
-                in_envs.release()
+            if in_each_env:
+                in_each_env.release()
             return tracker
 
         def of_one() -> Any:
-            return in_envs and in_envs.begin(self.plan, self._labeller, self._rule)
+            return in_each_env and in_each_env.begin(self.plan, self._labeller, self._rule)
 
-        if self._per_env or not in_envs:
+        if self._per_env or not in_each_env:
             return of_one() or of_batch()
         ways, faults = [("the whole batch", of_batch), ("one env", of_one)], []
         for kind, way in (

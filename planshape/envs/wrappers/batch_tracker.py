@@ -64,6 +64,9 @@ class BatchTracker:
             flagged = flagged & ~starting
         return self._result(self._tracker.update(state, labels, starting), flagged, labels)
 
+    def potential(self, memory: Memory) -> Any:
+        return self._tracker.potential(memory[0], self._levels)
+
     def _flags(self, arguments: tuple[Any, Any, Any], reward: Any, terminated: Any) -> Any:
         """Which envs have succeeded in this step, or None if that is left to the goal."""
         if self._success is None:

@@ -27,8 +27,8 @@ class ShapedState(NamedTuple):
     env_state: Any
     memory: Any
     """The tracker's."""
-    before: Any
-    """The last potential; with a head start, the episode's best."""
+    best: Any
+    """With a head start, the episode's highest potential."""
     head_start: tuple[Any, Any]
     """The steps elapsed, and the success rate."""
 
@@ -62,7 +62,7 @@ class GymnaxPlanShaping:
         self._rule = RewardRule(gamma=gamma, **options)
         self.plan, self.gamma = plan, self._rule.gamma
         self._tracker = BatchTracker(plan, labeller, self._rule)
-        self._watched, self._check_outer = _Watched(env, jax), OuterJaxCheck(self, jax)
+        self._tapped, self._check_outer = _Tapped(env, jax), OuterJaxCheck(self, jax)
         self.reset, self._jitted_step = jax.jit(self._reset), jax.jit(self._step)
 
     def __getattr__(self, name: str) -> Any:
@@ -96,20 +96,21 @@ class GymnaxPlanShaping:
 
     def _step(self, key: Any, state: ShapedState, action: Any, params: Any) -> Any:
         jnp, rule, tracker = self._jnp, self._rule, self._tracker
-        observation, env_state, reward, *ends, info = self._watched.env.step(
+        observation, env_state, reward, *ends, info = self._tapped.env.step(
             key, state.env_state, action, params
         )
         # With one flag, the learner looks no further than a time limit, so neither does Φ.
         terminated, truncated = (jnp.asarray(end, bool) for end in (ends[0], ends[-1]))
         reward, game_state, info = jnp.asarray(reward), _game_state(env_state), dict(info)
         last_observation, last_state = info.pop(_LAST, (observation, game_state))
-        if self._watched.is_wrapped:
+        if self._tapped.is_wrapped:
             last_observation = observation  # A wrapper may have changed it.
         last = last_state, info.get("final_observation", last_observation), info
         memory, status = tracker.step(state.memory, last, reward, terminated)
         head_start = HeadStart(rule.head_start, *state.head_start)
-        shaped, before, report = pay_batch(
-            rule, head_start, state.before, status, reward, terminated, truncated
+        before = state.best if rule.head_start else tracker.potential(state.memory)
+        shaped, best, report = pay_batch(
+            rule, head_start, before, status, reward, terminated, truncated
         )
         info["planshape"] = dict(report)
         if "final_observation" in info:
@@ -117,21 +118,15 @@ class GymnaxPlanShaping:
         # Where an episode has ended, the next begins from the state that the env returned.
         ended = terminated | truncated
         memory, restarted = tracker.start((game_state, observation, {}), memory, ended)
-        before = (
-            jnp.where(ended, restarted["potential"], before)
-            if rule.head_start
-            else restarted["potential"]
-        )
-        if self._watched.may_reset:
+        best = jnp.where(ended, restarted["potential"], best) if rule.head_start else state.best
+        if self._tapped.may_reset:
             status = restarted
         elif rule.head_start:
             raise InputError(
                 f"{type(self._env).__name__} does not reset itself, and a reset from outside "
                 f"would begin the head start again. Put the wrapper that resets it inside {_NAME}"
             )
-        state = ShapedState(
-            env_state, memory, before, (head_start.elapsed, head_start.success_rate)
-        )
+        state = ShapedState(env_state, memory, best, (head_start.elapsed, head_start.success_rate))
         return self._observed(observation, status), state, shaped, *ends, info
 
     def _observed(self, observation: Any, status: Status) -> Any:
@@ -143,8 +138,8 @@ class GymnaxPlanShaping:
         return {"observation": observation, "progress": progress}
 
 
-class _Watched:
-    """A copy of an env and its wrappers, whose game shows each step from before any reset.
+class _Tapped:
+    """A copy of an env and its wrappers, whose game adds its state to the info before any reset.
 
     The env's own `step` still runs, so random keys are used just as they are without shaping.
     """

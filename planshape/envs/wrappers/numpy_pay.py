@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import numba
+import numpy as np
 
 from planshape.shaping.potential import shaping_term
 
@@ -18,8 +19,9 @@ def pay_numpy(
     gamma: float, before: Any, reached: Any, rewards: Any, is_final: Any, starting: Any
 ) -> tuple[Any, Any]:
     """The shaped rewards and Φ(s′). `starting` is true where a step was spent on a reset."""
-    shaped, after = rewards.copy(), reached * ~is_final
+    shaped, after = rewards.copy(), np.empty(len(rewards))
     for env in range(len(rewards)):
+        after[env] = 0.0 if is_final[env] else reached[env]
         if starting is None or not starting[env]:
             shaped[env] += _shaping_term(before[env], after[env], gamma)
     return shaped, after

@@ -10,7 +10,7 @@ from gymnasium.vector import utils
 from planshape.envs.labelling import Labeller
 from planshape.envs.wrappers.batch_shaping import SAME_STEP, BatchShaping
 from planshape.envs.wrappers.env_kinds import wrong_kind_error
-from planshape.envs.wrappers.order.inner import shaped_twice_error
+from planshape.envs.wrappers.order.inner import ResetNeededError, shaped_twice_error
 from planshape.envs.wrappers.reward_rule import HINDSIGHT_REFUSAL, RewardRule
 from planshape.errors import InputError, require
 from planshape.shaping.plan import CompiledPlan
@@ -71,7 +71,7 @@ class VecPlanShaping(BatchShaping, vec_env.VecEnvWrapper):
 
     def step_async(self, actions: Any) -> None:
         if not self._status:
-            raise self._reset_needed()
+            raise ResetNeededError(f"call reset() on {_NAME} before step()")
         self.venv.step_async(actions)
 
     def step_wait(self) -> Any:

@@ -12,7 +12,7 @@ from planshape.envs.labelling import Labeller
 from planshape.envs.wrappers import per_env_trackers
 from planshape.envs.wrappers.batch_shaping import SAME_STEP, BatchShaping
 from planshape.envs.wrappers.env_kinds import wrong_kind_error
-from planshape.envs.wrappers.order.inner import shaped_twice_error
+from planshape.envs.wrappers.order.inner import ResetNeededError, shaped_twice_error
 from planshape.envs.wrappers.reward_rule import RewardRule
 from planshape.errors import InputError
 from planshape.shaping.plan import CompiledPlan
@@ -81,7 +81,7 @@ class VectorPlanShaping(BatchShaping, gym.vector.VectorWrapper):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if not self._status:
-            raise self._reset_needed()
+            raise ResetNeededError(f"call reset() on {_NAME} before step()")
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
         self._observations = observations
         if "final_obs" in infos and self._mode is not SAME_STEP:
