@@ -94,6 +94,20 @@ class ArrayTracker:
         """The state after seeing `labels`. Where `reset` is true, they start a new episode."""
         return self._call(self._advance, state, self.read(labels), reset)
 
+    def where(self, mask: AnyArray, chosen: TrackerState, other: TrackerState) -> TrackerState:
+        """The `chosen` state in the envs of the `mask`, and the `other` in the rest."""
+        library = self._reader.library_of(other.step)
+        pick, mask = library.xp.where, fit(library, mask, other.step.shape) != 0
+        progress = pick(mask[..., None], chosen.progress, other.progress)
+        # Under jit, counting again is quicker than choosing, which reads the labels again.
+        is_counted = isinstance(self._measure, ArrayRules)
+        return TrackerState(
+            progress,
+            library.count(progress) if is_counted else pick(mask, chosen.step, other.step),
+            pick(mask, chosen.goal_held, other.goal_held),
+            pick(mask[..., None], chosen.assumed, other.assumed),
+        )
+
     def step(self, state: TrackerState) -> AnyArray:
         """Each env's plan step."""
         return state.step

@@ -14,6 +14,7 @@ from tracking.random_graphs import GOALS, goal_task, random_labels, random_plan
 
 import planshape
 from planshape.shaping.arrays.bit_maps import BitMap
+from planshape.shaping.arrays.numpy_library import CpuLibrary
 from planshape.shaping.success import Judge
 
 LIBRARIES = {"numpy": np.asarray, "torch": torch.asarray, "jax": jax.numpy.asarray}
@@ -309,3 +310,19 @@ def test_jax_can_scan_from_python_values_map_twice_and_differentiate_through_it(
     with jax.enable_x64(x64):
         woods = jax.numpy.array([[[0.0, 1.0], [9.0, 0.0]]])
         assert jax.vmap(jax.vmap(jax.grad(gain)))(woods)[..., 0].tolist() == [[1, 5]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_code_for_other_devices_gives_the_plain_answers(seed, monkeypatch):
+    monkeypatch.delattr(CpuLibrary, "apply")
+    plan = random_plan(seed, size=[9, 35, 70][seed], progress="plan")
+    assert len(assert_agree(plan, random_labels(plan, seed), "torch", seed)) > 1
+
+
+@pytest.mark.parametrize("progress", ["plan", "distance"])
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_states_are_chosen_env_by_env(library, progress):
+    tracker, on = LAMPS.with_progress(progress).array_tracker(), LIBRARIES[library](np.ones(2))
+    won, fresh = tracker.reset({"(on a)": on, "(on b)": on}), tracker.reset({"(on a)": on})
+    state = tracker.where([True, False], fresh, won)
+    assert (state.step.tolist(), tracker.goal_held(state).tolist()) == ([1, 2], [False, True])

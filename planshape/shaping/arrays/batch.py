@@ -128,10 +128,10 @@ def _new_library(kind: object, place: object = None) -> Library:
         from planshape.shaping.arrays.jax_library import JaxLibrary
 
         return JaxLibrary()
-    if kind == "numpy":
-        from planshape.shaping.arrays.numpy_library import NumPyLibrary
+    if kind == "numpy" or str(place) == "cpu":
+        from planshape.shaping.arrays.numpy_library import CpuLibrary, NumPyLibrary
 
-        return NumPyLibrary()
+        return NumPyLibrary() if kind == "numpy" else CpuLibrary(kind, place)
     return Library(kind, place)
 
 

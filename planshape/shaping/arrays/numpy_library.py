@@ -83,3 +83,13 @@ class NumPyLibrary(Library):
         if words.shape[-1] == 1:
             return np.bitwise_count(words[..., 0]).astype(np.int32)
         return np.bitwise_count(words).sum(-1, np.int32)
+
+
+class CpuLibrary(Library):
+    """For PyTorch's tensors in main memory, which NumPy's kernel can read where they lie."""
+
+    _numpy = NumPyLibrary()
+
+    def apply(self, bitmap: BitMap, rows: Any) -> AnyArray:
+        words = self._numpy.apply(bitmap, np.ascontiguousarray(rows))
+        return self.xp.asarray(words, device=self.device)
