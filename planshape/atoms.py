@@ -17,7 +17,6 @@ RawAtom = str | Sequence[object]
 
 RawLabel = Iterable[RawAtom] | Mapping[Any, Any]
 """A label as a user writes it: the atoms that hold, or `{"(table)": True, "(wood)": 3}`."""
-Report = RawLabel
 
 
 def words(atom: Atom) -> list[str]:

@@ -46,8 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A Windows code page has no γ, for example.
             stream.reconfigure(errors="backslashreplace")
-    if arguments is None and "compile" in given[:1]:
-        # Looking for cycles takes a tenth of its time. Training needs it, to keep memory flat.
+    if arguments is None and {"compile", "check"} & set(given[:1]):
+        # Looking for cycles takes a tenth of their time. Training needs it, to keep memory flat.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
     if as_json and arguments is None:

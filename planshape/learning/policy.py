@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from planshape.atoms import Label, Report
+from planshape.atoms import Label, RawLabel
 from planshape.errors import InputError
 from planshape.files import StrPath, reporting, write_atomically
 from planshape.learning.engine.arrays import Array
@@ -56,7 +56,7 @@ class Policy:
     def __call__(
         self,
         observation: Any,
-        atoms: Report | None = None,
+        atoms: RawLabel | None = None,
         action_mask: Array | None = None,
     ) -> int:
         state = self.find(observation)
