@@ -49,7 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None and {"compile", "check"} & set(given[:1]):
         # Looking for cycles takes a tenth of their time. Training needs it, to keep memory flat.
         gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
+        if given[0] == "compile":  # It runs none of the user's code, which may leave files open.
+            atexit.register(gc.freeze)
     if as_json and arguments is None:
         # Until the process ends, so that C code and child processes cannot spoil the JSON either.
         out = os.fdopen(os.dup(1), "w")
