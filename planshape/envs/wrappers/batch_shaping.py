@@ -6,11 +6,12 @@ from functools import cache
 from typing import Any, NoReturn
 
 import numpy as np
+from array_api_compat import array_namespace
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
 from planshape.envs.labelling import Labeller, ask, atoms_in_info, check_function
-from planshape.envs.wrappers.batch_tracker import BatchTracker, like, pay_batch, progress_of, where
+from planshape.envs.wrappers.batch_tracker import BatchTracker, like, pay_batch, progress_of
 from planshape.envs.wrappers.env_tracker import Status
 from planshape.envs.wrappers.head_start import HeadStart
 from planshape.envs.wrappers.layers import callers
@@ -103,7 +104,9 @@ class BatchShaping:
             mask = self._uncounted | True if mask is None else like(self._before, mask)
             self._head_start.count(*self._tally(self._uncounted & mask))
             self._memory, self._status = self._tracker.start(arguments, self._memory, mask)
-            self._before = where(mask, self._status["potential"], self._before)
+            self._before = array_namespace(mask).where(
+                mask, self._status["potential"], self._before
+            )
             self._uncounted = self._uncounted & ~mask
             self._starting = None if self._starting is None else self._starting & ~mask
         zeros = self._before * 0
@@ -140,7 +143,8 @@ class BatchShaping:
         stepped = True if starting is None else ~starting
         if rule.head_start:
             self._uncounted = ~ended & stepped
-            before = before if starting is None else where(starting, status["potential"], before)
+            if starting is not None:
+                before = array_namespace(before).where(starting, status["potential"], before)
         shaped, self._before, report = pay_batch(
             rule, self._head_start, before, status, rewards, terminated, truncated, stepped
         )

@@ -43,7 +43,7 @@ class BatchTracker:
         state = self._tracker.reset(labels)
         if memory is None:
             return self._result(state, state.step < 0, labels)
-        state = TrackerState(*(where(mask, *pair) for pair in zip(state, memory[0], strict=True)))
+        state = self._tracker.where(mask, state, memory[0])
         return self._result(state, memory[1] if self._by_goal else memory[1] & ~mask, labels)
 
     def step(
@@ -120,12 +120,6 @@ def progress_of(status: Status, size: Any, bits: int) -> Any:
     xp = array_namespace(status["step"])
     parts = (status["step"] / size)[..., None], computed(status["achieved"])[..., :bits]
     return xp.concat([xp.astype(part, xp.float32) for part in parts], axis=-1)
-
-
-def where(mask: Any, chosen: Any, other: Any) -> Any:
-    """Choose env by env between two arrays."""
-    mask = mask[(..., *[None] * (other.ndim - mask.ndim))]
-    return array_namespace(other).where(mask, chosen, other)
 
 
 def like(model: Any, values: Any) -> Any:
