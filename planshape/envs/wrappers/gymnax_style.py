@@ -63,7 +63,9 @@ class GymnaxPlanShaping:
         self.plan, self.gamma = plan, self._rule.gamma
         self._tracker = BatchTracker(plan, labeller, self._rule)
         self._tapped, self._check_outer = _Tapped(env, jax), OuterJaxCheck(self, jax)
-        self.reset, self._jitted_step = jax.jit(self._reset), jax.jit(self._step)
+        self.reset = jax.jit(self._reset)
+        # As a call of its own, the step makes XLA repeat parts of a large env's reset.
+        self._jitted_step = jax.jit(self._step, inline=True)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name == "_env":
