@@ -38,6 +38,6 @@ demo: .venv/.base
 	$(BIN)/planshape run examples/demo.toml --out out/demo --report
 
 bench: .venv/.dev
-	for topic in commands learners compile worlds wrapper harness; do \
+	for topic in commands learners compile numeric worlds wrapper batched harness; do \
 		$(BIN)/python benchmarks/$$topic.py || exit; echo; \
 	done
