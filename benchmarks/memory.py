@@ -36,15 +36,15 @@ class Plain(planshape.World):
 
 def main():
     task = planshape.load_task(chain(1), env=Plain(), episode_steps=10**9)
-    session = Trainer(task, Settings(), 0, TableCache().open(task, 0, regret=False))
+    trainer = Trainer(task, Settings(), 0, TableCache().open(task, 0, regret=False))
     started = time.process_time()
-    while len(session.table.keys) < STATES:
-        session.advance(FOREVER, FOREVER)
+    while len(trainer.table.keys) < STATES:
+        trainer.advance(FOREVER, FOREVER)
     seconds = time.process_time() - started
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print("| States | Steps | Steps/s, filling the table | Peak memory |\n|---|---|---|---|")
     print(
-        f"| {STATES:,} | {session.spent:,} | {session.spent / seconds:,.0f} | {gigabytes:.2f} GB |"
+        f"| {STATES:,} | {trainer.spent:,} | {trainer.spent / seconds:,.0f} | {gigabytes:.2f} GB |"
     )
 
 

@@ -16,10 +16,10 @@ ONE_WAY = Tabled(
 
 
 def learner_after(steps, task, agent, **settings):
-    session = Trainer(task, Settings(agent, **settings), 0, TableCache().open(task, 0, False))
-    while session.spent < steps:
-        session.advance(steps, FOREVER)
-    return session.agent.arrays
+    trainer = Trainer(task, Settings(agent, **settings), 0, TableCache().open(task, 0, False))
+    while trainer.spent < steps:
+        trainer.advance(steps, FOREVER)
+    return trainer.agent.arrays
 
 
 def test_q_values_are_the_true_ones_less_the_potential():
