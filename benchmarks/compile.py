@@ -102,7 +102,8 @@ def in_process(name, texts):
 
 def main():
     commands()
-    print("\n| Task | Actions | `planshape.compile` | Deordering | Update, new atoms | Same atoms |")
+    print()
+    print("| Task | Actions | `planshape.compile` | Deordering | Update, new atoms | Same atoms |")
     print("|---|--:|--:|--:|--:|--:|")
     in_process("flags", bundled("flags"))
     for steps in (10, 1000, 10_000):
