@@ -1,4 +1,4 @@
-"""A Gymnasium env that can only be stepped, as the tabular learners see it."""
+"""A Gymnasium env that can only be stepped, as learners and `check` see it."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from planshape.errors import InputError
 from planshape.shaping.success import Judge
 from planshape.user_code import blame
 from planshape.worlds.checked import checked_reward, flag_from
-from planshape.worlds.observation import observation_key
+from planshape.worlds.observation import numbers_in, observation_key
 
 Env = gym.Env[Any, Any]
 StateFunction = Callable[[Any], object]
@@ -28,6 +28,12 @@ class Percept(NamedTuple):
     """The actions on offer. There are none only when the episode has terminated."""
 
 
+Watcher = Callable[[Any, Percept, float, bool], None]
+"""Called with (action, percept, reward, terminated) after each step. The action is None after a
+reset, and RESTORED after a return to a saved state."""
+RESTORED = object()
+
+
 def is_toy_text(function: object) -> bool:
     return getattr(function, "__module__", "").startswith("gymnasium.envs.toy_text.")
 
@@ -35,39 +41,55 @@ def is_toy_text(function: object) -> bool:
 class BlackBox:
     """Steps an env, and turns each observation into a `Percept`.
 
-    Actions count from 0, and the env's own are `first_action` higher. Continuous observations need
-    a `state` function if they are for a `tabular` learner. Otherwise they are rounded, which is
-    enough to inspect an episode.
+    Discrete actions count from 0, and the env's own are `first_action` higher. Any other action is
+    given to the env as it is, and `action_count` is then 0. The key of a continuous observation is
+    the tuple of its numbers.
     """
 
     copy: Callable[[], "BlackBox"]
     """Makes another box, around a fresh env. The task that opens this box sets it."""
+    observation: Any
+    info: dict[str, Any]
+    percept: Percept
+    """These three are the latest."""
 
     def __init__(
-        self,
-        env: Env,
-        labelling: Labelling,
-        judge: Judge,
-        state: StateFunction | None,
-        tabular: bool,
+        self, env: Env, labelling: Labelling, judge: Judge, state: StateFunction | None
     ) -> None:
         if state is not None and not callable(state):
             raise InputError(f"the state function must be a function, not {state!r:.80}")
-        self.env, self.labelling, self.judge = env, labelling, judge
-        self._state, self._tabular = state, tabular
+        self.env, self.labelling, self.judge, self.state = env, labelling, judge, state
         self.name = self.env.spec.id if self.env.spec else type(self.env.unwrapped).__name__
-        space = self.env.action_space
-        if not isinstance(space, gym.spaces.Discrete):
-            raise InputError(
-                f"{self.name} has the action space {space}, and the tabular learners need a "
-                "Discrete one; for other agents, wrap the env in planshape.PlanShaping"
-            )
-        self.action_count, self.first_action = int(space.n), int(space.start)
+        self.space = self.env.action_space
+        self.action_count = self.first_action = 0
+        if isinstance(self.space, gym.spaces.Discrete):
+            self.action_count, self.first_action = int(self.space.n), int(self.space.start)
         self.flag: bool | None = None
         """What the success function or the env said of the latest step, if either did."""
-        self._may_be_continuous = state is None and _has_floats(self.env.observation_space)
+        self.watchers: list[Watcher] = []
+        self.sees_fractions = False
+        """Whether there is no state function, and an observation has had a fraction in it."""
+        self._may_see_fractions = state is None and _has_floats(self.env.observation_space)
         # Taxi's mask is advice: every action is legal there, as it is in its table.
-        self._obeys_mask = not is_toy_text(type(self.env.unwrapped).step)
+        self._obeys_mask = self.action_count and not is_toy_text(type(self.env.unwrapped).step)
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether states or actions have turned out not to fit a table."""
+        return self.sees_fractions or not self.action_count
+
+    def check_discrete(self, learner: str) -> None:
+        if not self.action_count:
+            raise InputError(
+                f"{self.name} has the action space {self.space}, and {learner} needs a Discrete "
+                "one; the default learner and ppo take others"
+            )
+        if self.sees_fractions:
+            raise InputError(
+                f"{self.name} has continuous observations, and {learner} needs discrete states. "
+                "Use the default learner, or give a state function from an observation to a state, "
+                "such as a tuple of rounded numbers: --state module:name, or state=function"
+            )
 
     def reset(self, seed: int | None = None) -> Percept:
         try:
@@ -78,63 +100,71 @@ class BlackBox:
         if not percept.actions:
             raise InputError(f"{self.name}'s info['action_mask'] allows no action at reset")
         self.judge.reset(percept.label)
+        self.tell_watchers(None)
         return percept
 
-    def step(self, action: int) -> tuple[Percept, float, bool, bool, bool]:
+    def step(self, action: Any) -> tuple[Percept, float, bool, bool, bool]:
         """(percept, reward, terminated, truncated, whether the episode has succeeded so far)."""
-        action = int(action) + self.first_action
+        own = int(action) + self.first_action if self.action_count else self._as_array(action)
         try:
-            observation, reward, terminated, truncated, info = self.env.step(action)
+            observation, reward, terminated, truncated, info = self.env.step(own)
         except Exception as error:
-            raise blame(f"{self.name}.step({action})", error) from error
+            raise blame(f"{self.name}.step({own})", error) from error
         reward = checked_reward(reward, self.name)
         percept = self._perceive(observation, info)
         terminated = bool(terminated) or not percept.actions
         self.flag = flag_from(self.judge, self.env, observation, info)
         success = self.judge.step(percept.label, reward, terminated, self.flag)
+        if self.watchers:
+            self.tell_watchers(action, reward, terminated)
         return percept, reward, terminated, bool(truncated), success
+
+    def tell_watchers(self, action: Any, reward: float = 0.0, terminated: bool = False) -> None:
+        for watcher in self.watchers:
+            watcher(action, self.percept, reward, terminated)
+
+    def sample(self) -> Any:
+        """A random action of a space that is not Discrete. Seed it with `space.seed`."""
+        return self.space.sample()
 
     def close(self) -> None:
         self.env.close()
 
+    def _as_array(self, action: Any) -> Any:
+        if self.space.shape is None:  # A Dict or a Tuple.
+            return action
+        return np.array(action, self.space.dtype).reshape(self.space.shape)
+
     def _perceive(self, observation: Any, info: dict[str, Any]) -> Percept:
-        if not isinstance(info, Mapping):
+        if type(info) is not dict and not isinstance(info, Mapping):
             raise InputError(f"{self.name} gave {info!r} as its info, which must be a dict")
+        self.observation, self.info = observation, info
         key = self._key(observation)
-        return Percept(key, self.labelling(self.env, observation, info), self._actions(info))
+        label = self.labelling(self.env, observation, info)
+        self.percept = Percept(key, label, self._actions(info))
+        return self.percept
 
     def _key(self, observation: Any) -> Hashable:
-        if self._state is not None:
+        if self.state is not None:
             try:
-                observation = self._state(observation)
+                observation = self.state(observation)
             except Exception as error:
                 raise blame("the state function", error) from error
-        elif self._may_be_continuous and _has_fractions(observation):
-            if not self._tabular:
-                return _rounded(observation_key(observation))
-            raise InputError(
-                f"{self.name} has continuous observations, and the tabular learners need discrete "
-                "states. Give a state function from an observation to a state, such as a tuple "
-                "of rounded numbers: --state module:name, or state=function"
-            )
+        elif self._may_see_fractions and (self.sees_fractions or has_fractions(observation)):
+            self.sees_fractions = True
+            return numbers_in(observation)
         return observation_key(observation)
 
     def _actions(self, info: dict[str, Any]) -> Sequence[int]:
         mask = info.get("action_mask") if self._obeys_mask else None
         if mask is None:
-            return range(self.action_count)
+            return range(self.action_count or 1)
         if np.shape(mask) != (self.action_count,):
             raise InputError(
                 f"{self.name}'s info['action_mask'] is {mask!r}; "
                 f"it needs a 0 or 1 for each of the {self.action_count} actions"
             )
         return tuple(np.flatnonzero(mask).tolist())
-
-
-def _rounded(key: Hashable) -> Hashable:
-    if isinstance(key, tuple):
-        return tuple(map(_rounded, key))
-    return round(key, 2) if isinstance(key, float) else key
 
 
 def _has_floats(space: gym.Space[Any]) -> bool:
@@ -145,11 +175,11 @@ def _has_floats(space: gym.Space[Any]) -> bool:
     return space.dtype is None or space.dtype.kind == "f"
 
 
-def _has_fractions(observation: Any) -> bool:
+def has_fractions(observation: Any) -> bool:
     """Many discrete envs declare floats for a network's sake, so it is the values that count."""
     if isinstance(observation, Mapping):
-        return any(map(_has_fractions, observation.values()))
+        return any(map(has_fractions, observation.values()))
     if isinstance(observation, tuple | list):
-        return any(map(_has_fractions, observation))
+        return any(map(has_fractions, observation))
     values = np.asarray(observation)
     return values.dtype.kind == "f" and bool((values != np.rint(values)).any())

@@ -1,13 +1,15 @@
-"""A trained greedy policy, which needs neither its world nor Numba, and its file."""
+"""Trained policies, which need neither their world nor Numba, and their file."""
 
 import io
 import json
 import zipfile
 import zlib
-from collections.abc import Hashable
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -22,10 +24,53 @@ from planshape.worlds.observation import observation_key
 FORMAT = 2
 _COLUMNS = {"states": 3, "choices": 3, "moves": 3, "memories": 1}
 _BEFORE_EPISODE = 0
+_CLASSES = {"table": "planshape.learning.policy:Policy"}
+"""For each kind of policy that a file may name, its class, which is imported only if needed."""
+
+Stored = tuple[dict[str, Any], Mapping[str, Array]]
+"""A policy as data: a header that JSON can hold, and named arrays."""
+
+
+class SavedPolicy(ABC):
+    """Any kind of policy that a run hands over."""
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def __call__(
+        self, observation: Any, atoms: RawLabel | None = None, action_mask: Array | None = None
+    ) -> Any:
+        """The next action of the episode."""
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Begin an episode."""
+
+    def knows(self, observation: Any) -> bool:
+        """False if an episode that starts so seems to be of another task."""
+        return True
+
+    @abstractmethod
+    def stored(self) -> Stored: ...
+
+    @classmethod
+    @abstractmethod
+    def from_stored(cls, header: dict[str, Any], arrays: Mapping[str, Array]) -> Self: ...
+
+    def to_bytes(self) -> bytes:
+        """A NumPy archive of the arrays, with the rest as JSON in `header`."""
+        header, arrays = self.stored()
+        header |= {"format": FORMAT, "kind": self.kind}
+        text = np.frombuffer(json.dumps(header, separators=(",", ":")).encode(), np.uint8)
+        np.savez_compressed(archive := io.BytesIO(), header=text, **arrays)
+        return archive.getvalue()
+
+    def save(self, path: StrPath) -> None:
+        write_atomically(path, self.to_bytes())
 
 
 @dataclass(eq=False, repr=False)
-class Policy:
+class Policy(SavedPolicy):
     """`policy(observation)` gives the action.
 
     It follows the plan's progress from what it is shown, so show it each observation of an episode
@@ -33,6 +78,7 @@ class Policy:
     pass them too. Where training has never been, it takes the first action on offer.
     """
 
+    kind: ClassVar[str] = "table"
     observations: list[Hashable]
     labels: list[list[str]]
     states: Array
@@ -58,7 +104,7 @@ class Policy:
         observation: Any,
         atoms: RawLabel | None = None,
         action_mask: Array | None = None,
-    ) -> int:
+    ) -> Any:
         state = self.find(observation)
         unknown = -1, False, self.first_action
         label, is_start, fallback = unknown if state is None else self.states[state].tolist()
@@ -71,6 +117,9 @@ class Policy:
         if action_mask is None or action_mask[action - self.first_action]:
             return action
         return self.first_action + int(np.flatnonzero(action_mask)[0])
+
+    def knows(self, observation: Any) -> bool:
+        return self.find(observation) is not None
 
     def find(self, observation: Any) -> int | None:
         """The observation's place in `observations`, or None if the policy has never met it."""
@@ -103,20 +152,27 @@ class Policy:
     def _actions(self) -> dict[tuple[int | None, int], int]:
         return {(state, memory): action for state, memory, action in self.choices.tolist()}
 
-    def to_bytes(self) -> bytes:
-        """A NumPy archive of integer arrays, with the rest as JSON in `header`."""
+    def stored(self) -> Stored:
         header = {name: getattr(self, name) for name in ("observations", "labels", "first_action")}
-        header |= {"format": FORMAT, "signature": self.signature and _to_json(self.signature)}
-        arrays = {name: getattr(self, name).astype(np.int32) for name in _COLUMNS}
-        text = np.frombuffer(json.dumps(header, separators=(",", ":")).encode(), np.uint8)
-        np.savez_compressed(archive := io.BytesIO(), header=text, **arrays)
-        return archive.getvalue()
+        header["signature"] = self.signature and signature_to_json(self.signature)
+        return header, {name: getattr(self, name).astype(np.int32) for name in _COLUMNS}
 
-    def save(self, path: StrPath) -> None:
-        write_atomically(path, self.to_bytes())
+    @classmethod
+    def from_stored(cls, header: dict[str, Any], arrays: Mapping[str, Array]) -> Self:
+        tables = {name: arrays[name] for name in _COLUMNS}
+        if header["format"] == 1:
+            header |= {"first_action": 0, "signature": None}
+            tables["states"] = _with_first_choices(tables["states"], tables["choices"])
+        return cls(
+            header["observations"],
+            header["labels"],
+            **{name: tables[name].reshape(-1, columns) for name, columns in _COLUMNS.items()},
+            first_action=header["first_action"],
+            signature=header["signature"] and signature_from_json(header["signature"]),
+        )
 
 
-def load_policy(path: StrPath) -> Policy:
+def load_policy(path: StrPath) -> Any:
     """Read a policy that `train --out`, `run` or `policy.save` wrote.
 
     >>> (run,) = planshape.train("taxi", steps=5_000)
@@ -134,17 +190,8 @@ def load_policy(path: StrPath) -> Policy:
                     f"formats up to {FORMAT}; upgrade planshape",
                     str(path),
                 )
-            arrays = {name: archive[name] for name in _COLUMNS}
-            if header["format"] == 1:
-                header |= {"first_action": 0, "signature": None}
-                arrays["states"] = _with_first_choices(arrays["states"], arrays["choices"])
-            return Policy(
-                header["observations"],
-                header["labels"],
-                **{name: arrays[name].reshape(-1, columns) for name, columns in _COLUMNS.items()},
-                first_action=header["first_action"],
-                signature=header["signature"] and _from_json(header["signature"]),
-            )
+            kind: type[SavedPolicy] = resolve_name(_CLASSES[header.get("kind", "table")])
+            return kind.from_stored(header, archive)
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a saved policy, or is damaged", str(path)) from error
 
@@ -155,10 +202,10 @@ def _with_first_choices(states: Array, choices: Array) -> Array:
     return np.column_stack([states, choices[firsts, 2]])
 
 
-def _to_json(signature: Signature) -> list[Any]:
+def signature_to_json(signature: Signature) -> list[Any]:
     return [dict(signature.predicates), dict(signature.functions), signature.scale.to_dict()]
 
 
-def _from_json(stored: list[Any]) -> Signature:
+def signature_from_json(stored: list[Any]) -> Signature:
     predicates, functions, scale = stored
     return Signature(predicates, (), functions, Scale.from_dict(scale))

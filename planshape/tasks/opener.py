@@ -31,6 +31,7 @@ class Opener:
     code: WorldCode
     plan: CompiledPlan
     tabular: bool
+    """Unused."""
     varies_with_seed: bool
     episode_steps: int | None
     """Replaces the limit of an env's `TimeLimit`."""
@@ -137,7 +138,7 @@ class Opener:
 
         env = set_time_limit(copy_env(env) if env is code.maker else env, self.episode_steps)
         labelling = Labelling(code.labeller, self.plan, self.exact)
-        return BlackBox(env, labelling, Judge(code.success, self.plan), code.state, self.tabular)
+        return BlackBox(env, labelling, Judge(code.success, self.plan), code.state)
 
 
 def _states(generators: Iterable[Any]) -> GeneratorStates:

@@ -17,6 +17,7 @@ from planshape.errors import InputError
 T = TypeVar("T", bound=Any)
 
 _PLAIN = frozenset({int, str, bool, type(None)})
+_NUMBERS = frozenset({int, float})
 LARGEST_GRID_KEPT_WHOLE = 32
 """An array with several axes and more entries than this, such as an image, becomes a digest."""
 
@@ -49,6 +50,23 @@ def observation_key(observation: Any, typed: bool = True) -> Hashable:
     if isinstance(observation, float):
         return _number_key(observation)
     return _object_key(observation, typed)
+
+
+def numbers_in(observation: Any) -> tuple[float, ...]:
+    """All the numbers of a continuous observation, in a row.
+
+    >>> numbers_in({"speed": 0.5, "at": [1.5, 2.0], "mission": "park"})
+    (1.5, 2.0, 0.5)
+    """
+    if hasattr(observation, "ravel"):
+        return tuple(observation.ravel().tolist())
+    if isinstance(observation, Mapping):
+        observation = [observation[name] for name in sorted(observation)]
+    if isinstance(observation, tuple | list):
+        if _NUMBERS.issuperset(map(type, observation)):
+            return tuple(observation)
+        return sum(map(numbers_in, observation), ())
+    return (observation,) if isinstance(observation, int | float) else ()
 
 
 def in_stable_order(things: Collection[T]) -> list[T]:

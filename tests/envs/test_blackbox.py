@@ -146,18 +146,29 @@ def test_a_reward_must_be_a_number():
         one_step(reward=float("nan"))
 
 
-def test_whole_floats_are_discrete_and_fractions_need_a_state_function():
-    assert one_step(at=2.0)[0].key == (2,)
-    with pytest.raises(InputError, match="state function"):
-        one_step(at=0.3)
-    with pytest.raises(InputError, match=r"CartPole-v1 has continuous observations.*--state"):
-        opened("CartPole-v1")
+def test_whole_floats_are_discrete_and_fractions_are_continuous_without_a_state_function():
+    for at, is_continuous in [(2.0, False), (0.5, True)]:
+        box = opened(Scripted(at))
+        box.reset(0)
+        assert (box.step(0)[0].key, box.is_continuous) == ((at,), is_continuous)
     assert opened("CartPole-v1", state=lambda seen: np.abs(seen) < 1).reset(0).key == (True,) * 4
 
 
-def test_continuous_actions_are_refused():
-    with pytest.raises(InputError, match="need a Discrete one"):
-        opened("Pendulum-v1")
+def test_a_continuous_action_reaches_the_env_as_its_space_has_it():
+    env = Scripted()
+    env.action_space = gym.spaces.Box(-1, 1, (1, 2), np.float32)
+    box = opened(env)
+    box.reset(0)
+    box.step((0.5, -1))
+    assert box.env.taken[0].tolist() == [[0.5, -1]] and box.env.taken[0] in env.action_space
+
+
+def test_watchers_see_each_reset_and_step():
+    box, seen = opened(Scripted(reward=2.0)), []
+    box.watchers.append(lambda action, percept, *rest: seen.append((action, percept.key, *rest)))
+    box.reset(0)
+    box.step(1)
+    assert seen == [(None, (0,), 0.0, False), (1, (1,), 2.0, False)]
 
 
 @pytest.mark.parametrize("role", ["labeller", "state"])
