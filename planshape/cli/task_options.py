@@ -87,7 +87,7 @@ def task_options(command: Command, tabular: bool = True) -> Command:
     for name, settings in reversed(_OPTIONS.items()):
         decorated = click.option(f"--{name.replace('_', '-')}", **settings)(decorated)
     names = click.argument(
-        "source", nargs=-1, required=True, metavar="TASK | FILE | DOMAIN PROBLEM"
+        "source", nargs=-1, required=not tabular, metavar="TASK | FILE | DOMAIN PROBLEM"
     )
     return names(decorated)
 

@@ -2,7 +2,6 @@
 
 import atexit
 import json
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +11,17 @@ from planshape.cli.answers import Printout, json_option
 from planshape.cli.long_commands import flush_open_files, jobs_option, long_command
 from planshape.cli.task_options import name_values, task_options
 from planshape.errors import LimitError
-from planshape.learning.settings import AGENTS, Settings
-from planshape.shaping.potential import KINDS
+from planshape.learning.settings import PARAMETERS, SHAPINGS, Settings
 
 if TYPE_CHECKING:
     from planshape.tasks.task import Task
 
 
-_choice = partial(click.Choice, case_sensitive=False)
 _HELP = {
-    "shaping": "The potential. With none, the plan is not used at all.",
+    "agent": f"The learner: {', '.join(PARAMETERS)}, or the MODULE:NAME of your own.",
+    "shaping": "With none, the plan is not used at all, and no PDDL is needed.  "
+    "[default: exponential, but head-start for ppo and your own learners]",
+    "restore": "Let the explorer go back to saved states of the env.",
     "confidence": "How sure revision must be before it retracts a fact.",
     "set": "A parameter of the learner, such as epsilon=0.2. May be repeated.",
     "regret": "Compare with the optimal policy, where the world is small enough to find it.",
@@ -32,11 +32,12 @@ _HELP = {
 @click.command(context_settings={"show_default": True})
 @long_command()
 @task_options
-@click.option("--agent", type=_choice(AGENTS), default=Settings.agent, help="The learner.")
-@click.option("--shaping", type=_choice(KINDS), default=Settings.shaping, help=_HELP["shaping"])
+@click.option("--agent", default=Settings.agent, metavar="NAME", help=_HELP["agent"])
+@click.option("--shaping", type=click.Choice(SHAPINGS, False), help=_HELP["shaping"])
 @click.option("--base", type=float, metavar="B", help="The exponential potential's base.")
 @click.option("--revise", is_flag=True, help="Correct the model from experience, and replan.")
 @click.option("--confidence", default=Settings.confidence, metavar="P", help=_HELP["confidence"])
+@click.option("--restore", is_flag=True, help=_HELP["restore"])
 @click.option("--set", multiple=True, metavar="NAME=VALUE", callback=name_values, help=_HELP["set"])
 @click.option("--steps", type=int, metavar="N", help="Each run's budget.  [default: the task's]")
 @click.option("--episodes", type=int, metavar="N", help="A budget in episodes instead.")

@@ -53,6 +53,7 @@ class DoorKey(World[DoorKeyState]):
         # The agent's view is nine tenths of a step's cost, and nothing here looks at it.
         core.gen_obs = dict
         self.core, self.action_count = core, int(core.action_space.n)
+        self.observation_sizes = size, size, len(HEADINGS), size, size, 2, 2
         self.key, self.door = _find(self.core, "key"), _find(self.core, "door")
         self.start = _read(self.core, self.key, self.door)
 

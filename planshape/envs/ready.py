@@ -27,6 +27,7 @@ _KITS = {
     "unlock-pickup": _Kit(minigrid.unlock_pickup, "minigrid"),
     "blocked-unlock-pickup": _Kit(minigrid.blocked_unlock_pickup, "minigrid"),
     "key-corridor": _Kit(minigrid.key_corridor, "minigrid"),
+    "obstructed-maze": _Kit(minigrid.obstructed_maze, "minigrid"),
     "crafter": _Kit(crafter.labeller),
     "craftax": _Kit(crafter.craftax_labeller, folder="crafter"),
 }

@@ -4,7 +4,10 @@ Its time and memory follow the steps trained, however long the task lets an epis
 """
 
 import math
+from collections import Counter
 from typing import NamedTuple
+
+import numpy as np
 
 from planshape.learning.agents.base import Agent
 from planshape.learning.engine.arrays import Array, Record, grown, record_type, single
@@ -25,6 +28,7 @@ from planshape.learning.engine.table import BlackBoxTable
 from planshape.learning.memory_limit import MemoryLimit
 from planshape.learning.regret import NO_SHORTFALLS
 from planshape.learning.run import SAMPLED_TOLERANCE, SOLVED, Checkpoint
+from planshape.learning.subgoal_rates import Endings
 from planshape.tasks.task import Task
 
 EPISODES = 100
@@ -66,13 +70,17 @@ class FrozenPolicy(NamedTuple):
     shortfalls: Array
     """See `RegretMeter`. It is empty where the optimum is not known."""
     tally: Array
+    last_trackers: Array
+    """The tracker state in which each episode ended."""
 
 
-@inline
-def _is_near(threshold: float, total: float, squares: float, count: int) -> bool:
+def is_near(threshold: float, total: float, squares: float, count: int) -> bool:
     """Whether a sample's mean is within two standard errors of `threshold`."""
     mean = total / count
     return (mean - threshold) ** 2 < 4 * (squares / count - mean**2) / count
+
+
+_is_near = inline(is_near)
 
 
 @inline
@@ -112,6 +120,7 @@ def _follow(sim: Sim, frozen: FrozenPolicy) -> tuple[int, int, int]:
             lost = shortfall.if_cut if episode_over(sim) else shortfall.if_chosen
             tally.episode_regret += clock.discount * lost
         if episode_over(sim):
+            frozen.last_trackers[clock.episodes] = clock.tracker
             _count_episode(sim, tally)
         else:
             act(sim, choice)
@@ -130,7 +139,8 @@ class Evaluator:
         self.simulation = Simulation(task, training.table, training.tracking, seed, frozen=True)
         self._training, self._regret_meter = training, training.table.regret_meter
         self._episode_steps, self._memory = task.episode_steps, memory
-        self._tally = single(TALLY)
+        self._tally, self._last_trackers = single(TALLY), np.zeros(MOST_EPISODES, np.int64)
+        self.endings: list[Endings] = []
         optimum = abs(self._regret_meter.optimal_value) if self._regret_meter else 0.0
         self._tolerated_regret = SAMPLED_TOLERANCE * optimum
         self._steps_trained = self._longest_episode = 0
@@ -139,7 +149,8 @@ class Evaluator:
     def arrays_with(self, room: Room) -> FrozenPolicy:
         nodes = self._nodes._replace(heads=grown(self._nodes.heads, room.states))
         shortfalls = self._regret_meter.shortfalls if self._regret_meter else NO_SHORTFALLS
-        return FrozenPolicy(nodes, self._agent.memories(), shortfalls, self._tally)
+        memories = self._agent.memories()
+        return FrozenPolicy(nodes, memories, shortfalls, self._tally, self._last_trackers)
 
     def evaluate(self, agent: Agent, last: bool) -> Checkpoint | None:
         """The agent's checkpoint, or None if evaluation has no steps to spare for an episode."""
@@ -157,7 +168,9 @@ class Evaluator:
             return None
         success, reward, discounted, length, regret = [x / count for x in self._tally.item()[:5]]
         regret = max(0.0, regret) if self._regret_meter else math.nan
-        episodes = self._training.episodes
+        episodes, tracking = self._training.episodes, simulation.tracking
+        states = map(tracking.states.__getitem__, self._last_trackers[:count].tolist())
+        self.endings.append(Endings(tracking.measure, Counter(states)))
         return Checkpoint(steps, episodes, count, success, reward, discounted, length, regret)
 
     def _work_allowed(self, steps: int, last: bool) -> float:

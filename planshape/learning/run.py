@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypedDict
 
 from planshape.learning.engine.arrays import Array
-from planshape.learning.policy import Policy
+from planshape.learning.policy import SavedPolicy
 
 SOLVED = 0.9
 """The success rate at which a task counts as solved, by a policy that need not be optimal."""
@@ -65,13 +65,17 @@ class Run:
     """A record for each training episode: step, reward, discounted, length, success, probe."""
     first_reached: Mapping[str, int | None] = field(repr=False)
     """For each subgoal, the step of training at which it was first achieved."""
+    subgoal_rates: Mapping[str, Array] = field(repr=False)
+    """For each subgoal, the share of episodes that achieved it, at each checkpoint."""
     cell_visits: Mapping[tuple[int, int], int] = field(repr=False)
-    policy: Policy | None = field(repr=False)
+    policy: SavedPolicy | None = field(repr=False)
     success_rule: str
     goal_only: int
     """Training episodes that reached the goal, and did not end on a positive reward."""
     reward_only: int
     """Those that ended on a positive reward without the goal."""
+    restores: int = 0
+    """How often training went back to a saved state of the env."""
     took_over: Takeover | None = None
     stopped: str | None = None
     """Why the run ended short of its budget, if it did."""
@@ -152,13 +156,6 @@ class Run:
 _SUMMARY = (
     *("seed", "steps", "episodes", "seconds", "first_goal", "solved_at", "optimal_at"),
     *("training_return", "success", "return_", "discounted_return", "length", "regret"),
-    *(
-        "optimal_value",
-        "states",
-        "success_rule",
-        "goal_only",
-        "reward_only",
-        "took_over",
-        "stopped",
-    ),
+    *("optimal_value", "states", "success_rule", "goal_only", "reward_only", "restores"),
+    *("took_over", "stopped"),
 )

@@ -20,6 +20,7 @@ from planshape.learning.extraction import cell_visits, greedy_policy
 from planshape.learning.memory_limit import MemoryLimit
 from planshape.learning.run import Checkpoint, Run, Takeover
 from planshape.learning.settings import Settings
+from planshape.learning.subgoal_rates import subgoal_rates
 from planshape.shaping.plan import CompiledPlan
 from planshape.shaping.potential import potentials
 from planshape.tasks.task import Task
@@ -31,6 +32,9 @@ LEARNERS: dict[str, type[Agent]] = {
     "paper": Paper,
     "asgrl": Asgrl,
 }
+
+SUCCESSOR = "archive"
+"""The learner in plain Python that goes on with a run when a kernel has no successor."""
 
 OnProgress = Callable[[float], None]
 """Called with the share of the budget spent, at least every 0.1 s. It may raise, to stop."""
@@ -61,6 +65,8 @@ class Trainer:
         self.curve: list[Checkpoint] = []
         self.seconds = 0.0
         self.took_over: Takeover | None = None
+        self.has_resigned = False
+        """Whether an `EnvTrainer` must finish the run."""
 
     @property
     def spent(self) -> int:
@@ -89,9 +95,10 @@ class Trainer:
         """Train for a short stretch towards these limits."""
         self.simulation.advance(self.agent, last_step, last_episode)
         if (successor := self.agent.successor()) is not self.agent:
-            name = next(name for name, kind in LEARNERS.items() if type(successor) is kind)
+            name = next((n for n, kind in LEARNERS.items() if type(successor) is kind), SUCCESSOR)
             step, reason = self.simulation.steps, self.agent.resignation
-            self.agent, self.took_over = successor, Takeover(agent=name, step=step, reason=reason)
+            self.took_over = Takeover(agent=name, step=step, reason=reason)
+            self.agent, self.has_resigned = successor or self.agent, not successor
 
     def train(self, on_progress: OnProgress | None = None) -> None:
         for stop in checkpoints(self.budget):
@@ -100,6 +107,8 @@ class Trainer:
                 started = time.perf_counter() - seconds_compiling()
                 self.advance(*limits)
                 self.seconds += time.perf_counter() - seconds_compiling() - started
+                if self.has_resigned:
+                    return
                 if on_progress:
                     on_progress(self.spent / self.budget)
             last = stop == self.budget or self.stopped is not None
@@ -123,11 +132,12 @@ class Trainer:
             curve=self.curve,
             history=simulation.log[: simulation.episodes].copy(),
             first_reached=simulation.tracking.first_reached(),
+            subgoal_rates=subgoal_rates(simulation.tracking.measure, self.evaluator.endings),
             cell_visits=cell_visits(simulation),
             policy=greedy_policy(self.agent, evaluation, signature) if keep_policy else None,
             success_rule=self.table.judge.rule,
             goal_only=int(simulation.clock["goal_only"]),
-            reward_only=int(simulation.clock["reward_only"]),
+            reward_only=int(simulation.clock["reward_only"]) if self.task.has_model else 0,
             took_over=self.took_over,
             stopped=self.stopped,
         )

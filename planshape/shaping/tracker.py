@@ -52,6 +52,11 @@ class Tracker:
         self._undone = None
         return self.step
 
+    def resume(self, state: Hashable, label: Label) -> None:
+        """Go back to an earlier `state` and its label."""
+        self.state, self.label, self.step = state, label, self.measure.step(state)
+        self._achieved = self._undone = None
+
     @property
     def achieved(self) -> frozenset[int]:
         """The ids of the subgoals achieved."""

@@ -28,6 +28,7 @@ from planshape.worlds.pddl_world import PddlWorld
 _OF_THE_WORLD = {"env", "world", "files", "parameters", "varies_with_seed", "episode_steps"}
 # Settings that still apply when the caller gives PDDL as the world.
 _KEPT_FOR_PDDL = {"description", "progress", "steps"}
+_NO_MODEL = "(define (domain none))", "(define (problem none) (:domain none) (:init) (:goal (and)))"
 _ground_once = lru_cache(maxsize=1)(PddlWorld)
 
 
@@ -64,15 +65,19 @@ def load_task(
     world. `labeller` and `state` are functions or their "module:name", and `success` is one too,
     or "goal" or "reward". Paths and modules are looked for from `directory`. A keyword that is not
     None overrides the task's own setting. A `tabular` learner needs `state` for continuous
-    observations.
+    observations. With no source, the task has no model, which suits `shaping="none"`.
 
     >>> load_task("minecraft-large", parameters={"size": 25}).gamma
     0.99
     """
     if env is not None and world is not None:
         raise InputError("give either an env or a world, not both")
-    origin = find_origin(source, Path(directory))
     world = env if world is None else world
+    if has_model := source not in ((), ([],)) or world is None:
+        origin = find_origin(source, Path(directory))
+    else:
+        name = world if isinstance(world, str) else getattr(world, "__name__", "task")
+        origin, labeller = Origin(name, _NO_MODEL), _no_atoms
     given = {"world": world, "labeller": labeller, "state": state, "success": success}
     settings = _own_settings(origin, world)
     numbers = zip(NUMBERS, (gamma, goal_reward, slip, episode_steps), strict=False)
@@ -90,6 +95,7 @@ def load_task(
     code = _code(settings, plan, modules)
     varies = settings.get("varies_with_seed", False)
     opener = Opener(code, plan, tabular, varies, settings.get("episode_steps"))
+    opener.has_model = has_model
     if code.is_users or "world" in settings:
         with _naming_the_file(origin, settings):
             rule, fingerprint = opener.try_out()
@@ -106,8 +112,13 @@ def load_task(
         parameters=settings["parameters"],
         has_user_code=code.is_users,
         success_rule=rule,
+        has_model=has_model,
         **{name: settings[name] for name in NUMBERS if name in settings},
     )
+
+
+def _no_atoms(env: object, observation: object, info: object) -> list[str]:
+    return []
 
 
 @contextmanager

@@ -38,6 +38,14 @@ class Task:
     """Whether the world or its labeller comes from outside planshape."""
     success_rule: str = "goal"
     """`flag`, `goal`, `reward` or `function`. A stepped env may show its flag only in a run."""
+    has_model: bool = True
+    """False if no PDDL was given. The plan is then empty."""
+
+    def open_box(self, seed: int) -> "BlackBox":
+        """The world as an env to step, even if it has a table."""
+        opener: Any = self.open
+        box: BlackBox = opener.box(seed)
+        return box
 
     def with_exact_numbers(self) -> Self:
         """The task with labels that keep each number, and not only what matters to the plan."""

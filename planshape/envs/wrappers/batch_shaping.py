@@ -11,7 +11,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
 from planshape.envs.labelling import Labeller, ask, atoms_in_info, check_function
-from planshape.envs.wrappers.batch_tracker import BatchTracker, like, pay_batch, progress_of
+from planshape.envs.wrappers.batch_tracker import BatchTracker, like, pay_batch, progress_of, tally
 from planshape.envs.wrappers.env_tracker import Status
 from planshape.envs.wrappers.head_start import HeadStart
 from planshape.envs.wrappers.layers import callers
@@ -67,9 +67,8 @@ class BatchShaping:
 
     def state_dict(self) -> dict[str, Any]:
         """The head start's state, in plain numbers. Episodes under way count as ended."""
-        return self._head_start.state_dict(
-            *self._tally(self._uncounted) if self._status else (0, 0)
-        )
+        under_way = tally(self._rule, self._status, self._uncounted) if self._status else (0, 0, 0)
+        return self._head_start.state_dict(*under_way)
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Carry on from what `state_dict` returned."""
@@ -102,7 +101,7 @@ class BatchShaping:
             self._before, self._uncounted = self._status["potential"], self._status["step"] < 0
         else:
             mask = self._uncounted | True if mask is None else like(self._before, mask)
-            self._head_start.count(*self._tally(self._uncounted & mask))
+            self._head_start.count(*tally(self._rule, self._status, self._uncounted & mask))
             self._memory, self._status = self._tracker.start(arguments, self._memory, mask)
             self._before = array_namespace(mask).where(
                 mask, self._status["potential"], self._before
@@ -165,10 +164,6 @@ class BatchShaping:
             return observations
         progress = progress_of(self._status, self._tracker.size, self._view.bits)
         return self._view.joined(observations, progress)
-
-    def _tally(self, episodes: Any) -> tuple[Any, Any]:
-        """How many of these episodes there are, and how many have succeeded."""
-        return episodes.sum(), (episodes & self._status["success"]).sum()
 
     def _choose_tracker(self, arguments: tuple[Any, Any, Any]) -> Any:
         """Try the labeller on the batch and on one env, and go by the first way that works."""

@@ -106,13 +106,19 @@ def pay_batch(
     after, weight = status["potential"] * ~rule.is_final(terminated, truncated), 0.0
     if rule.head_start:
         ended, weight = terminated | truncated, head_start.weight
-        head_start.elapsed = head_start.elapsed + ((ended | True) & stepped).sum()
-        head_start.count(ended.sum(), (ended & status["success"]).sum())
+        head_start.tick(((ended | True) & stepped).sum())
+        head_start.count(*tally(rule, status, ended))
     extra, before = rule.pay(before, after, weight)
     report = LazyReport(
         status, potential=after, reward=reward, head_start=lambda: 0 * after + weight
     )
     return reward + extra * stepped, before, report
+
+
+def tally(rule: RewardRule, status: Status, episodes: Any) -> tuple[Any, Any, Any]:
+    """How many of these episodes there are, their successes, and their shares of the plan."""
+    progress = (status["potential"] * episodes).sum() / rule.goal_reward
+    return episodes.sum(), (episodes & status["success"]).sum(), progress
 
 
 def progress_of(status: Status, size: Any, bits: int) -> Any:

@@ -79,8 +79,7 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
 
     def state_dict(self) -> dict[str, Any]:
         """The head start's state, in plain numbers. An episode under way counts as ended."""
-        succeeded = self._uncounted and self._episode.status["success"]
-        return self._head_start.state_dict(self._uncounted, succeeded)
+        return self._head_start.state_dict(*self._tally() if self._uncounted else (0, 0, 0))
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Carry on from what `state_dict` returned."""
@@ -151,8 +150,13 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
     def _count_episode(self) -> None:
         """Count the episode for the head start, once, whatever ended it."""
         if self._uncounted:
-            self._head_start.count(1, self._episode.status["success"])
+            self._head_start.count(*self._tally())
             self._uncounted = False
+
+    def _tally(self) -> tuple[int, bool, float]:
+        """One episode, its success, and its share of the plan."""
+        status = self._episode.status
+        return 1, status["success"], status["potential"] / self._rule.goal_reward
 
     def _check_outer_wrappers(self) -> None:
         wrappers = callers("reset")

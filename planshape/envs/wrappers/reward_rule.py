@@ -34,7 +34,8 @@ class RewardRule:
 
     def __post_init__(self) -> None:
         self.gamma = checked("gamma", self.gamma)
-        self.head_start = checked("head_start", self.head_start)
+        if not isinstance(self.head_start, bool):
+            self.head_start = checked("head_start", self.head_start)
         check_choice("potential", self.potential, ("linear", "exponential"))
         check_choice("truncation", self.truncation, ("keep", "terminal"))
         check_function("problem", self.problem)

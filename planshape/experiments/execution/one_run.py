@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from planshape.learning.engine.table import TableCache
 from planshape.learning.run import Run
 from planshape.learning.settings import Settings
-from planshape.learning.trainer import OnProgress, Trainer
+from planshape.learning.trainer import SUCCESSOR, OnProgress, Trainer
 from planshape.revision.training.revising_trainer import RevisingTrainer
 from planshape.tasks.loading import load_task
 from planshape.tasks.task import Task
@@ -51,6 +51,8 @@ def train_one(
     """Train once. The run depends on the task, the settings and the seed, and on nothing else."""
     if settings.revise and task.plan.model.fluents:  # Revision measures the numbers themselves.
         task = task.with_exact_numbers()
+    if not settings.is_tabular:
+        return _train_on_envs(task, settings, seed, settings.agent, on_progress, keep_policy)
     tables = tables or TableCache()
     _seed_global_generators(seed if task.varies_with_seed else 0)  # Other seeds reuse the world.
     table = tables.open(task, seed, settings.regret)
@@ -60,17 +62,38 @@ def train_one(
         trainer.train(on_progress)
         if trainer.stopped:
             tables.clear()
-        return trainer.result(keep_policy)
+        run = trainer.result(keep_policy and not trainer.has_resigned)
     except BaseException:
         tables.clear()  # An entry may be half filled.
         raise
     finally:
         table.close()
+    if trainer.has_resigned:
+        return _train_on_envs(task, settings, seed, SUCCESSOR, on_progress, keep_policy, run)
+    return run
+
+
+def _train_on_envs(
+    task: Task,
+    settings: Settings,
+    seed: int,
+    agent: str,
+    on_progress: OnProgress | None,
+    keep_policy: bool,
+    earlier: Run | None = None,
+) -> Run:
+    from planshape.learning.env_trainer import EnvTrainer  # Gymnasium loads slowly.
+
+    _seed_global_generators(seed if task.varies_with_seed else 0)
+    with closing(EnvTrainer(task, settings, seed, agent, earlier)) as trainer:
+        _seed_global_generators(seed)
+        trainer.train(on_progress)
+        return trainer.result(keep_policy)
 
 
 def compile_kernels(learners: Iterable[Settings]) -> None:
     """Compile the kernels that runs with these settings need, or load them from disk."""
     task = load_task(*_SMALLEST_TASK)
-    for settings in learners:
-        brief = replace(settings, base=None, steps=2, episodes=None, regret=False)
+    for settings in (each for each in learners if each.is_tabular):
+        brief = replace(settings, base=None, steps=2, episodes=None, regret=False, restore=False)
         train_one(task, brief, 0, keep_policy=False)

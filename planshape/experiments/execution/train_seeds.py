@@ -34,8 +34,9 @@ def train(
     """Train on a task, a compiled plan, or a domain and a problem, once for each seed.
 
     `options` are those of the command: `agent`, `shaping`, `base`, `revise`, `confidence`, `steps`,
-    `episodes`, `regret`, `memory_limit`, `set` for the learner's parameters, and the keywords of
-    `load_task`. `seeds` is a count, from `seed` on, or a list. `out` is a folder to add runs to.
+    `episodes`, `regret`, `restore`, `memory_limit`, `set` for the learner's parameters, and the
+    keywords of `load_task`. `agent` may also be a class. `seeds` is a count, from `seed` on, or a
+    list. `out` is a folder to add runs to.
 
     >>> results = train("mario", seeds=2, steps=5_000, jobs=1)
     >>> [run.success for run in results]
@@ -54,8 +55,8 @@ def variant_of(*source: Any, seeds: Any, seed: Any, **options: Any) -> Variant:
         check_choice("option", name, known)
     parameters = checked("set", given.pop("set", {}), KEY_VALUE_TABLE)
     chosen = {name: given.pop(name) for name in SETTINGS if name in given}
-    settings, wanted = Settings(**chosen, parameters=parameters), variants.seed_list(seeds, seed)
-    task = _task(source, given)
+    settings = Settings.of(given.get("directory", "."), **chosen, parameters=parameters)
+    wanted, task = variants.seed_list(seeds, seed), _task(source, given)
     settings = variants.settled(task, settings)
     for flaw in broken_conditions(settings.shaping, task.plan.size, task.gamma, settings.base):
         warnings.warn(flaw, stacklevel=3)

@@ -10,7 +10,7 @@ from typing import Any
 from planshape.errors import InputError
 from planshape.experiments.specification import variants
 from planshape.experiments.specification.variants import SETTINGS, TASK_OPTIONS, Variant
-from planshape.learning.settings import PARAMETERS, Settings
+from planshape.learning.settings import Settings
 from planshape.options import Allowed, check_choice, checked
 from planshape.shaping import MEASURES
 from planshape.tasks.loading import load_task
@@ -80,11 +80,11 @@ class Grid:
         own, used = self._table("set", self.keys), set[str]()
         for chosen in self._combinations(axes):
             settings = self._checked(chosen)
-            specs = PARAMETERS[settings.agent]
-            used |= specs.keys()
-            for parameters in self._combinations({k: v for k, v in own.items() if k in specs}):
-                for name in parameters:
-                    self._get(parameters, name, specs[name].allowed)
+            used.update(known := settings.settable(own))
+            for parameters in self._combinations({k: v for k, v in own.items() if k in known}):
+                for name, value in parameters.items():
+                    with self._at(name):
+                        replace(settings, parameters={name: value})
                 yield replace(settings, parameters=parameters)
         for name in own:
             with self._at(name):
@@ -92,20 +92,21 @@ class Grid:
 
     def _checked(self, chosen: TomlTable) -> Settings:
         """The settings, built key by key so that a mistake is reported on its line."""
-        settings = Settings()
+        with self._at("agent"):
+            settings = Settings.of(self.document.path.parent, chosen.pop("agent", Settings.agent))
         for name, value in chosen.items():
             with self._at(name):
-                if name in ("revise", "regret"):
+                if name in ("revise", "regret", "restore"):
                     checked(name, value, SWITCH)
                 lowered: Any = value.lower() if isinstance(value, str) else value
                 settings = replace(settings, **{name: lowered})
         return settings
 
     def _tasks(self) -> Iterator[Task]:
-        if "task" not in self.keys:
+        if not self.keys.keys() & {"task", "env"}:
             with self._at(""):
                 raise InputError('no task is named; add, for example, task = "household"')
-        for entry in self._values("task", self.keys["task"]):
+        for entry in self._values("task", self.keys.get("task", {})):
             own = {"source": entry}
             if isinstance(entry, dict):
                 own = self.document.keys_of(entry, _TASK_KEYS, self.start)

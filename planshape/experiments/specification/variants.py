@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
+from planshape.errors import InputError
 from planshape.experiments.specification.digests import code_digest, digest
 from planshape.files import JsonObject
 from planshape.learning.settings import Settings
@@ -18,7 +19,9 @@ TASK_OPTIONS = (
     *("env", "labeller", "state", "world", "parameters", "progress", "success"),
     *("slip", "gamma", "goal_reward", "episode_steps"),
 )
-SETTINGS = tuple(field.name for field in fields(Settings) if field.name != "parameters")
+SETTINGS = tuple(
+    field.name for field in fields(Settings) if field.name not in ("parameters", "learner")
+)
 MOST_RUNS = 1_000_000
 MOST_PROCESSES = 4096
 LARGEST_SEED = 2**63 - 1
@@ -40,7 +43,9 @@ def seed_list(seeds: Any, first: Any = 0) -> Sequence[int]:
 
 def settled(task: Task, settings: Settings) -> Settings:
     """Fill in the defaults and drop what has no effect, so that equal runs have equal settings."""
-    potentials(settings.shaping, task.plan.size, task.goal_reward, settings.base)
+    if not task.has_model and (settings.shaping != "none" or settings.revise):
+        raise InputError("name a task, or a domain and a problem; only --shaping none needs none")
+    potentials(settings.potential, task.plan.size, task.goal_reward, settings.base)
     shaping = "none" if settings.agent == "asgrl" else settings.shaping
     base = settings.base_for(task.plan.size, task.goal_reward, task.gamma)
     return replace(
@@ -64,7 +69,7 @@ class Variant:
     @cached_property
     def description(self) -> JsonObject:
         """The settings as stored with each run. Their `key` changes whenever the results could."""
-        task, settings = self.task, self.settings
+        task, settings, learner = self.task, self.settings, self.settings.learner
         described = {
             "task": task.name,
             "agent": settings.agent,
@@ -74,6 +79,7 @@ class Variant:
             "success_rule": task.success_rule,
             "revise": bool(settings.revise),
             "confidence": settings.confidence if settings.revise else None,
+            "restore": bool(settings.restore),
             "gamma": task.gamma,
             "goal_reward": task.goal_reward,
             "episode_steps": task.episode_steps,
@@ -82,17 +88,17 @@ class Variant:
             "budget_episodes": settings.episodes,
             "measures_regret": bool(settings.regret),
             "memory_limit": min(settings.memory_limit, 1e9),  # JSON has no infinity.
-            "set": {name: float(value) for name, value in settings.all_parameters().items()},
+            "set": {name: _stored(value) for name, value in settings.all_parameters().items()},
             "parameters": _short_parameters(task),
             "world": task.fingerprint[:16],
             "plan": digest(task.plan.to_dict()),
-            "code": code_digest(),
+            "code": digest([code_digest(), learner.fingerprint]) if learner else code_digest(),
         }
         return {"key": digest(described), **described}
 
     @cached_property
     def folder(self) -> str:
-        name = f"{slug(self.task.name)}-{self.settings.agent}-{self.settings.shaping}"
+        name = f"{slug(self.task.name)}-{slug(self.settings.agent)}-{self.settings.shaping}"
         return f"{name}-{self.description['key']}"
 
     @property
@@ -104,6 +110,11 @@ class Variant:
     def task_folder(self) -> str:
         identity = [self.description["world"], self.description["plan"]]
         return f"{slug(self.task.name)}-{digest(identity)}"
+
+
+def _stored(value: Any) -> float | str:
+    """A learner's parameter as a number, or else as text."""
+    return float(value) if isinstance(value, int | float) else str(value)
 
 
 def _short_parameters(task: Task) -> JsonObject:

@@ -33,7 +33,8 @@ def pack(description: Mapping[str, Any], run: Run) -> Files:
     rows += [",".join(map(str, point)) for point in run.curve]
     # Field by field, as the padding between a record's fields is not initialised.
     fields = [(name, run.history.dtype[name]) for name in run.history.dtype.names or ()]
-    np.savez_compressed(episodes := io.BytesIO(), episodes=run.history.astype(fields))
+    history, rates = run.history.astype(fields), np.array([*run.subgoal_rates.values()])
+    np.savez_compressed(episodes := io.BytesIO(), episodes=history, subgoal_rates=rates)
     files = {CURVE: "\n".join([*rows, ""]).encode(), EPISODES: episodes.getvalue()}
     if run.policy:
         files[POLICY] = run.policy.to_bytes()

@@ -97,6 +97,13 @@ class StoredRun:
             episodes: Array = archive["episodes"]
             return episodes
 
+    def subgoal_rates(self) -> Mapping[str, Array]:
+        """As `Run.subgoal_rates`. It is empty for a run that was stored without them."""
+        path = self.folder / EPISODES
+        with parsing(path), path.open("rb") as file, np.load(file) as archive:
+            rates = archive.get("subgoal_rates", ())
+            return dict(zip(self.record["first_reached"], rates, strict=False))
+
 
 def read_run(home: Path) -> StoredRun | None:
     """The run in this folder, or None if it is missing, damaged, or a copy of another run."""

@@ -1,0 +1,6 @@
+(define (problem any-layout)
+  (:domain obstructed-maze)
+  (:init (facing nothing) (holding nothing)
+         (within-reach ball) (within-reach box) (within-reach door)
+         (portable ball) (portable key) (portable target))
+  (:goal (holding target)))

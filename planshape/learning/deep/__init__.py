@@ -1,0 +1,1 @@
+"""Learners that are given the plan as a reward: PPO, and users' own."""
