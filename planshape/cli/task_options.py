@@ -72,7 +72,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def task_options(command: Command, tabular: bool = True) -> Command:
+def task_options(command: Command, planless: bool = False) -> Command:
     """Give `command` the task's arguments. It is called with the loaded task, as `task`."""
 
     @functools.wraps(command)
@@ -81,14 +81,13 @@ def task_options(command: Command, tabular: bool = True) -> Command:
 
         chosen = {name: options.pop(name) for name in _OPTIONS}
         chosen["parameters"] = chosen.pop("parameter")
-        return command(task=load_task(*source, **chosen, tabular=tabular), **options)
+        chosen["planless"] = planless or options.get("revise", False)
+        return command(task=load_task(*source, **chosen), **options)
 
     decorated: Command = with_task
     for name, settings in reversed(_OPTIONS.items()):
         decorated = click.option(f"--{name.replace('_', '-')}", **settings)(decorated)
-    names = click.argument(
-        "source", nargs=-1, required=not tabular, metavar="TASK | FILE | DOMAIN PROBLEM"
-    )
+    names = click.argument("source", nargs=-1, metavar="TASK | FILE | DOMAIN PROBLEM")
     return names(decorated)
 
 
@@ -105,4 +104,4 @@ def inspection_options(command: Command) -> Command:
     ]
     for option in options:
         command = option(command)
-    return task_options(command, tabular=False)
+    return task_options(command)

@@ -66,6 +66,8 @@ class BlackBox:
             self.action_count, self.first_action = int(self.space.n), int(self.space.start)
         self.flag: bool | None = None
         """What the success function or the env said of the latest step, if either did."""
+        self.keyed = True
+        """If False, percepts have no key, which spares the time to make one."""
         self.watchers: list[Watcher] = []
         self.sees_fractions = False
         """Whether there is no state function, and an observation has had a fraction in it."""
@@ -139,7 +141,7 @@ class BlackBox:
         if type(info) is not dict and not isinstance(info, Mapping):
             raise InputError(f"{self.name} gave {info!r} as its info, which must be a dict")
         self.observation, self.info = observation, info
-        key = self._key(observation)
+        key = self._key(observation) if self.keyed else None
         label = self.labelling(self.env, observation, info)
         self.percept = Percept(key, label, self._actions(info))
         return self.percept

@@ -100,7 +100,8 @@ def _channels_first(picture: Any) -> Any:
 
 def _one_hot(choices: Any, part: Part) -> Any:
     bits, offset = np.zeros(sum(part.sizes), np.float32), 0
-    for value, size, lowest in zip(numbers_in(choices), part.sizes, part.lowest, strict=True):
+    values = [choices] if type(choices) is int else numbers_in(choices)
+    for value, size, lowest in zip(values, part.sizes, part.lowest, strict=True):
         if not lowest <= value < lowest + size:
             raise InputError(f"the observation {choices!r:.80} is not in the env's space")
         bits[offset + int(value) - lowest] = 1

@@ -28,6 +28,7 @@ _CELL_BITS = np.zeros((11, len(_COLOURS), 4, len(_KINDS) + 6 + len(_COLOURS)), n
 for _bit, (_thing, _state) in enumerate([*_KINDS, (3, 0), (9, 0), *((10, d) for d in range(4))]):
     _CELL_BITS[_thing, :, _state, _bit] = 1
 _CELL_BITS[3:8, :, :, -len(_COLOURS) :] = np.eye(len(_COLOURS))[:, None]
+_STRIDES = np.array([len(_COLOURS) * 4, 4, 1])
 
 
 def unlock(env: Any, observation: object, info: dict[str, Any]) -> list[str]:
@@ -124,7 +125,7 @@ def _two_rooms(world: Any, door: Any) -> list[str]:
 
 def grid_bits(image: NDArray[np.uint8]) -> NDArray[np.float32]:
     """MiniGrid's `image`, with a bit for each cell and each kind or colour of thing."""
-    return _CELL_BITS[image[..., 0], image[..., 1], image[..., 2]].ravel()
+    return np.ravel(_CELL_BITS.reshape(-1, _CELL_BITS.shape[-1]).take(image @ _STRIDES, axis=0))
 
 
 @lru_cache(1024)

@@ -136,6 +136,7 @@ class EnvTrainer:
             goal_only=log.goal_only,
             reward_only=log.reward_only,
             restores=log.restores,
+            policy_kind="replays" if getattr(self.learner, "replays", False) else "reacts",
             took_over=earlier.took_over if earlier else None,
             stopped=self.stopped,
         )
@@ -194,8 +195,8 @@ class EnvTrainer:
         while (count := len(log.episodes)) < EPISODES and log.steps < last_step:
             wins = sum(success for *_, success, _ in log.episodes)
             is_clear = count and count % ROUND == 0 and not is_near(SOLVED, wins, wins, count)
-            repeats = count >= 3 and len(routes) == 1  # It seems that nothing is random.
-            if not last and (is_clear or repeats):
+            repeats = count >= (ROUND if last else 3) and len(routes) == 1
+            if repeats or (is_clear and not last):
                 break
             routes.add(self._play())
             endings[self._evaluation_env.tracker.state] += 1

@@ -24,7 +24,10 @@ from planshape.worlds.observation import observation_key
 FORMAT = 2
 _COLUMNS = {"states": 3, "choices": 3, "moves": 3, "memories": 1}
 _BEFORE_EPISODE = 0
-_CLASSES = {"table": "planshape.learning.policy:Policy"}
+_CLASSES = {
+    "table": "planshape.learning.policy:Policy",
+    "network": "planshape.learning.deep.network_policy:NetworkPolicy",
+}
 """For each kind of policy that a file may name, its class, which is imported only if needed."""
 
 Stored = tuple[dict[str, Any], Mapping[str, Array]]

@@ -76,6 +76,8 @@ class Run:
     """Those that ended on a positive reward without the goal."""
     restores: int = 0
     """How often training went back to a saved state of the env."""
+    policy_kind: str = "reacts"
+    """Whether the policy `reacts` to observations, or `replays` a route."""
     took_over: Takeover | None = None
     stopped: str | None = None
     """Why the run ended short of its budget, if it did."""
@@ -157,5 +159,5 @@ _SUMMARY = (
     *("seed", "steps", "episodes", "seconds", "first_goal", "solved_at", "optimal_at"),
     *("training_return", "success", "return_", "discounted_return", "length", "regret"),
     *("optimal_value", "states", "success_rule", "goal_only", "reward_only", "restores"),
-    *("took_over", "stopped"),
+    *("policy_kind", "took_over", "stopped"),
 )

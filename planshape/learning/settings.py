@@ -8,13 +8,14 @@ from planshape.errors import InputError
 from planshape.files import StrPath
 from planshape.options import MOST_STEPS, Allowed, between, check_choice, checked, whole
 from planshape.shaping.potential import KINDS, default_base
+from planshape.toml_file import TEXT
 
 if TYPE_CHECKING:
     from planshape.learning.learner_code import LearnerCode
 
 
 class LearnerParameter(NamedTuple):
-    default: float
+    default: float | str
     allowed: Allowed = between(0, 1)
 
 
@@ -52,6 +53,7 @@ PARAMETERS: Mapping[str, Mapping[str, LearnerParameter]] = {
         "learning_rate": LearnerParameter(0.002),
         "gae_lambda": LearnerParameter(0.95),
         "ent_coef": LearnerParameter(0.01),
+        "tensorboard_log": LearnerParameter("", TEXT),
         "width": LearnerParameter(64, whole(1, 4096)),
     },
 }

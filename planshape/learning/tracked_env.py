@@ -9,6 +9,7 @@ import numpy as np
 
 from planshape.envs.wrappers.order.inner import ResetNeededError
 from planshape.learning.settings import Settings
+from planshape.shaping.success import flag_in
 from planshape.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -58,9 +59,11 @@ class TrackedEnv(gym.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         self._log_episode()
+        if seed is None and not self._has_begun:
+            seed = self._seed
         if not self._has_begun:
-            seed = self._seed if seed is None else seed
-            self.action_space.seed(seed + 1)  # A stream apart from the env's own.
+            self.action_space.seed(self._seed + 1)  # A stream apart from the env's own.
+        if seed is not None:
             self._slips = np.random.default_rng(seed + 2)
         self.percept = self.box.reset(seed)
         self.tracker.state, self.episode = None, Episode(success=self.box.judge.verdict.success)
@@ -94,13 +97,18 @@ class TrackedEnv(gym.Env[Any, Any]):
 
     def mark(self) -> tuple[Any, ...]:
         """All of the episode but the env's own state, to go back to with `resume`."""
-        judge = dict(vars(self.box.judge))
-        return self.percept, self.tracker.state, replace(self.episode), judge
+        judge, slips = (
+            dict(vars(self.box.judge)),
+            self.task.slip and self._slips.bit_generator.state,
+        )
+        return self.percept, self.tracker.state, replace(self.episode), judge, slips
 
     def resume(self, mark: tuple[Any, ...]) -> None:
         """Go on with a marked episode. The caller restores the env's own state."""
         self._log_episode()
-        self.percept, state, episode, judge = mark
+        self.percept, state, episode, judge, slips = mark
+        if slips:
+            self._slips.bit_generator.state = slips
         vars(self.box.judge).update(judge, rule=self.box.judge.rule)
         self.tracker.resume(state, self.percept.label)
         self.episode, self._is_running = replace(episode), True
@@ -114,7 +122,11 @@ class TrackedEnv(gym.Env[Any, Any]):
                 self._log.first_reached.setdefault(subgoal, self._log.steps)
 
     def _info(self) -> dict[str, Any]:
-        return {**self.box.info, "atoms": self.percept.label, "is_success": self.episode.success}
+        """The flag is left out until it matters, which keeps `PlanShaping` on its fast path."""
+        info = {**self.box.info, "atoms": self.percept.label}
+        if not self._is_running or flag_in(info) is not None:
+            info["is_success"] = self.episode.success
+        return info
 
     def _log_episode(self) -> None:
         """Log the episode once, whatever ended it, if it has taken a step."""

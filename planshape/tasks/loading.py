@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from planshape.errors import InputError
+from planshape.errors import InputError, NoPlanError
 from planshape.files import StrPath, read_text
 from planshape.options import checked
 from planshape.pddl.reader import read_model
@@ -56,7 +56,7 @@ def load_task(
     episode_steps: int | None = None,
     parameters: Mapping[str, Any] | None = None,
     directory: StrPath = ".",
-    tabular: bool = True,
+    planless: bool = False,
 ) -> Task:
     """Load a bundled task, a task folder, a compiled plan, or a domain and a problem.
 
@@ -64,8 +64,8 @@ def load_task(
     "module:name" of any of those. `world` is the same, or a domain and a problem to act as the
     world. `labeller` and `state` are functions or their "module:name", and `success` is one too,
     or "goal" or "reward". Paths and modules are looked for from `directory`. A keyword that is not
-    None overrides the task's own setting. A `tabular` learner needs `state` for continuous
-    observations. With no source, the task has no model, which suits `shaping="none"`.
+    None overrides the task's own setting. With no source, the task has no model, which suits
+    `shaping="none"`. With `planless`, a model that has no plan gets an empty one, to be revised.
 
     >>> load_task("minecraft-large", parameters={"size": 25}).gamma
     0.99
@@ -91,10 +91,10 @@ def load_task(
             settings[role] = _resolve(role, value, here + there, modules)
         elif role in settings:
             settings[role] = _resolve(role, settings[role], there + here, modules)
-    plan = _plan(origin, settings.get("progress") if progress is None else progress)
+    plan = _plan(origin, settings.get("progress") if progress is None else progress, planless)
     code = _code(settings, plan, modules)
     varies = settings.get("varies_with_seed", False)
-    opener = Opener(code, plan, tabular, varies, settings.get("episode_steps"))
+    opener = Opener(code, plan, varies, settings.get("episode_steps"))
     opener.has_model = has_model
     if code.is_users or "world" in settings:
         with _naming_the_file(origin, settings):
@@ -133,10 +133,16 @@ def _naming_the_file(origin: Origin, settings: dict[str, Any]) -> Iterator[None]
         raise InputError(f"{file}: {error}", str(file), error.line) from error
 
 
-def _plan(origin: Origin, progress: str | None) -> CompiledPlan:
+def _plan(origin: Origin, progress: str | None, planless: bool) -> CompiledPlan:
     if isinstance(origin.model, CompiledPlan):
         return origin.model if progress is None else origin.model.with_progress(progress)
-    return compile(*origin.model, progress="plan" if progress is None else progress)
+    progress = "plan" if progress is None else progress
+    try:
+        return compile(*origin.model, progress=progress)
+    except NoPlanError:
+        if not planless:
+            raise
+        return compile(*origin.model, plan=[], progress=progress)
 
 
 def _own_settings(origin: Origin, other_world: object) -> dict[str, Any]:

@@ -30,8 +30,6 @@ class Opener:
 
     code: WorldCode
     plan: CompiledPlan
-    tabular: bool
-    """Unused."""
     varies_with_seed: bool
     episode_steps: int | None
     """Replaces the limit of an env's `TimeLimit`."""
@@ -39,13 +37,20 @@ class Opener:
     """Whether labels keep numbers as they are."""
     is_stepped: bool = False
     """Whether the world is an env, with no table that can stand in for it."""
+    has_model: bool = True
 
     def __call__(self, seed: int) -> "CheckedWorld | BlackBox":
+        if self.is_stepped:
+            return self.box(seed)
         self.code.modules.publish()
         _restore(self.code.generators)
-        if self.is_stepped:
-            return self._own_box(seed, _states(global_generators().values()))
         return self._open(self._make(self.code, seed))
+
+    def box(self, seed: int) -> "BlackBox":
+        """The world as an env to step, even if it has a table."""
+        self.code.modules.publish()
+        _restore(self.code.generators)
+        return self._own_box(seed, _states(global_generators().values()))
 
     def try_out(self) -> tuple[str, str]:
         """Start an episode, so that a mistake shows before any run does, and note what runs need.
@@ -106,7 +111,7 @@ class Opener:
             return box if self.is_stepped else TabledEnv(box)
         if code.state is not None:
             raise InputError("a state function is for a Gymnasium env; a world has its own states")
-        judge = Judge(code.success, self.plan)
+        judge = self._judge(code)
         if code.labeller is None:
             return CheckedWorld(made, self.plan.signature, judge, self.exact)
         from planshape.envs.labelling import Labelling
@@ -134,11 +139,16 @@ class Opener:
     def _box(self, code: WorldCode, env: Any) -> "BlackBox":
         from planshape.envs.blackbox import BlackBox
         from planshape.envs.labelling import Labelling
+        from planshape.envs.world_env import WorldEnv
         from planshape.tasks.gymnasium_envs import copy_env, set_time_limit
 
+        env = env if is_env(env) else WorldEnv(env)
         env = set_time_limit(copy_env(env) if env is code.maker else env, self.episode_steps)
         labelling = Labelling(code.labeller, self.plan, self.exact)
-        return BlackBox(env, labelling, Judge(code.success, self.plan), code.state)
+        return BlackBox(env, labelling, self._judge(code), code.state)
+
+    def _judge(self, code: WorldCode) -> Judge:
+        return Judge(code.success, self.plan if self.has_model else None)
 
 
 def _states(generators: Iterable[Any]) -> GeneratorStates:

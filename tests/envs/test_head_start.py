@@ -2,8 +2,9 @@ import json
 
 import gymnasium as gym
 import pytest
-from envs.corridor import LEFT, QUIT, RIGHT, STAY, Corridor, rewards, shaped
+from envs.corridor import LEFT, QUIT, RIGHT, STAY, Corridor, plan, rewards, shaped
 
+import planshape
 from planshape import InputError
 
 FOREVER = 10**15
@@ -97,3 +98,41 @@ def test_a_resumed_head_start_pays_as_an_unbroken_one(last):
 def test_a_damaged_state_is_refused(state):
     with pytest.raises(InputError, match=r"state_dict|elapsed"):
         shaped(head_start=9).load_state_dict(state)
+
+
+def train_until(env, steps, cell):
+    """Episodes of 100 steps that get as far as `cell`. Returns the weight after them."""
+    while env.state_dict()["elapsed"] < steps:
+        rewards(env, [RIGHT] * cell + [STAY] * (99 - cell) + [QUIT])
+    return env.reset()[1]["planshape"]["head_start"]
+
+
+def test_with_no_step_count_it_is_gone_after_four_reviews_without_progress():
+    env = shaped(head_start=True)  # Reviews come at 20,000, 30,000, 45,000, 67,500 and 101,250.
+    weights = [train_until(env, steps, cell=1) for steps in (67_400, 67_500, 101_200, 101_300)]
+    assert weights == [1, 0.5, 0.5, 0]
+    assert rewards(env, [RIGHT] * 4) == [0, 0, 0, 2.5]
+
+
+def test_with_no_step_count_it_holds_while_progress_rises_and_across_a_resume():
+    env, resumed = shaped(head_start=True), shaped(head_start=True)
+    train_until(env, 50_000, cell=1)
+    resumed.load_state_dict(json.loads(json.dumps(env.state_dict())))
+    assert train_until(env, 102_000, cell=2) == 1
+    assert train_until(resumed, 102_000, cell=1) == 0
+
+
+def test_with_no_step_count_it_is_gone_at_ninety_percent_success():
+    env = shaped(head_start=True)
+    first = [rewards(env, WIN)[0] for _ in range(30)]
+    assert first == pytest.approx([max(0, 0.25 * (1 - (1 - 0.9**n) / 0.9)) for n in range(30)])
+    assert first[22:] == [0] * 8
+
+
+def test_a_batch_reviews_by_the_steps_of_each_env(monkeypatch):
+    monkeypatch.setattr("planshape.envs.wrappers.head_start.FIRST_REVIEW", 100)
+    envs = gym.vector.SyncVectorEnv([lambda: gym.wrappers.TimeLimit(Corridor(), 2)] * 8)
+    envs = planshape.VectorPlanShaping(envs, plan(), gamma=0.5, head_start=True)
+    envs.reset()
+    weights = [envs.step([RIGHT] * 8)[4]["planshape"]["head_start"][0] for _ in range(530)]
+    assert (weights[330], weights[360], weights[500], weights[-1]) == (1, 0.5, 0.5, 0)

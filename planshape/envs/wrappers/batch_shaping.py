@@ -51,7 +51,7 @@ class BatchShaping:
                 f"{type(envs.unwrapped).__name__} has no separate envs, which a labeller of one "
                 "env and a problem for each episode both need"
             )
-        self.plan, self.gamma = plan, rule.gamma
+        self.plan, self.gamma, self.subgoal_names = plan, rule.gamma, rule.subgoal_names(plan)
         self._envs, self._labeller, self._rule = envs, labeller, rule
         self._call = None if per_env is False else call
         self._per_env = self._call and (per_env or labeller is None or rule.problem)

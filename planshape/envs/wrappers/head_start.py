@@ -13,7 +13,7 @@ SOLVED = 0.9
 """The success rate at which a head start with no step count is gone."""
 
 # With no step count, the mean progress of episodes is reviewed at growing intervals.
-FIRST_REVIEW, REVIEW_GROWTH = 10_000, 1.5
+FIRST_REVIEW, REVIEW_GROWTH = 20_000, 1.5
 """In steps of each env. The next review is due when the clock has grown by this factor."""
 FEWEST_EPISODES = 20
 """A review waits for these, so that luck does not set a record."""

@@ -56,6 +56,7 @@ class PlanShaping(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         self._rule = RewardRule(**options)
         self.gamma = self._rule.gamma
         self._episode = EnvTracker(plan, labeller, self._rule)
+        self.subgoal_names = self._rule.subgoal_names(plan)
         self._head_start = HeadStart(self._rule.head_start)
         self._log = outer.StepLog(self, self._rule)
         self._view = None

@@ -1,6 +1,7 @@
 """The options that all the wrappers take, and what they add to a reward."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,9 +54,13 @@ class RewardRule:
         # Deep learners keep rewards in float32, so the default base must fit it.
         return potentials(kind, plan.size, self.goal_reward, self.base, "float32")
 
+    def subgoal_names(self, plan: CompiledPlan) -> Sequence[str]:
+        """The subgoals that all episodes share: none, if each has its own problem."""
+        return () if self.problem else plan.measure.names
+
     def bits(self, plan: CompiledPlan) -> int:
-        """How many subgoals are observed one by one: none, if each episode has its own."""
-        return 0 if self.problem else len(plan.measure.names)
+        """How many subgoals are observed one by one."""
+        return len(self.subgoal_names(plan))
 
     def is_final(self, terminated: Any, truncated: Any) -> Any:
         """Whether the learner looks no further than this step, so that Φ(s′) is 0."""

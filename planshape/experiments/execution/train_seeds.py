@@ -56,16 +56,16 @@ def variant_of(*source: Any, seeds: Any, seed: Any, **options: Any) -> Variant:
     parameters = checked("set", given.pop("set", {}), KEY_VALUE_TABLE)
     chosen = {name: given.pop(name) for name in SETTINGS if name in given}
     settings = Settings.of(given.get("directory", "."), **chosen, parameters=parameters)
-    wanted, task = variants.seed_list(seeds, seed), _task(source, given)
+    wanted, task = variants.seed_list(seeds, seed), _task(source, given, settings.revise)
     settings = variants.settled(task, settings)
     for flaw in broken_conditions(settings.shaping, task.plan.size, task.gamma, settings.base):
         warnings.warn(flaw, stacklevel=3)
     return Variant(task, settings, wanted)
 
 
-def _task(source: Sequence[Any], options: Mapping[str, Any]) -> Task:
+def _task(source: Sequence[Any], options: Mapping[str, Any], planless: bool) -> Task:
     if len(source) != 1 or not isinstance(source[0], Task):
-        return load_task(*source, **options)
+        return load_task(*source, **options, planless=planless)
     if options:
         raise InputError(f"this task is already loaded; give {', '.join(options)} to load_task")
     return source[0]

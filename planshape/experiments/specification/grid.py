@@ -106,6 +106,7 @@ class Grid:
         if not self.keys.keys() & {"task", "env"}:
             with self._at(""):
                 raise InputError('no task is named; add, for example, task = "household"')
+        planless = self.keys.get("revise") is True
         for entry in self._values("task", self.keys.get("task", {})):
             own = {"source": entry}
             if isinstance(entry, dict):
@@ -115,7 +116,7 @@ class Grid:
             axes.pop("parameters", None)
             tables = self._table("parameters", self.keys) | self._table("parameters", own)
             for options, parameters in product(*map(self._combinations, (axes, tables))):
-                yield self._load(own, options | {"parameters": parameters})
+                yield self._load(own, options | {"parameters": parameters, "planless": planless})
 
     def _load(self, entry: TomlTable, options: TomlTable) -> Task:
         for name in options.keys() & {*NUMBERS, "env", "labeller", "state", "world", "success"}:

@@ -11,6 +11,7 @@ import torch
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.vec_env import DummyVecEnv
 
+from planshape.envs.wrappers.subgoal_callback import SubgoalCallback
 from planshape.errors import InputError
 
 _TRUSTED = ("stable_baselines3.", "sb3_contrib.", "torch.nn.modules.", f"{__package__}.")
@@ -33,6 +34,8 @@ class Sb3Learner:
         has_pictures = isinstance(envs.observation_space, gym.spaces.Dict)
         keywords.setdefault("policy", "MultiInputPolicy" if has_pictures else "MlpPolicy")
         keywords.setdefault("device", "auto" if has_pictures else "cpu")
+        keywords["tensorboard_log"] = keywords.get("tensorboard_log") or None
+        self._logs_subgoals = keywords["tensorboard_log"] and envs.has_attr("subgoal_names")
         # Env i gets the seed plus i, so neighbouring runs' seeds must lie far apart.
         spread = int(np.random.SeedSequence(seed).generate_state(1)[0])
         with _one_thread():
@@ -41,8 +44,9 @@ class Sb3Learner:
         self.act, self.begin_episode = self.network.act, self.network.begin_episode
 
     def learn(self, steps: int) -> None:
+        callback = SubgoalCallback() if self._logs_subgoals else None
         with _one_thread():
-            self.model.learn(steps, reset_num_timesteps=not self.model.num_timesteps)
+            self.model.learn(steps, callback, reset_num_timesteps=not self.model.num_timesteps)
 
     def state_dict(self) -> Mapping[str, Any]:
         return self.model.policy.state_dict()  # type: ignore[no-any-return]
@@ -84,7 +88,9 @@ class Network:
         cls, described: Mapping[str, Any], env: gym.Env[Any, Any], weights: Mapping[str, Any]
     ) -> "Network":
         keywords = {
-            name: _layer(value["class"]) if isinstance(value, dict) and "class" in value else value
+            name: layer_named(value["class"])
+            if isinstance(value, dict) and "class" in value
+            else value
             for name, value in described.items()
         }
         kind: Any = keywords.pop("policy")
@@ -93,7 +99,7 @@ class Network:
         return cls(policy, keywords)
 
 
-def _layer(name: str) -> type[torch.nn.Module]:
+def layer_named(name: str) -> type[torch.nn.Module]:
     """A class that a file names. Nothing else is imported, so that a file cannot run code."""
     found = resolve_name(name) if name.startswith(_TRUSTED) else None
     if not (isinstance(found, type) and issubclass(found, torch.nn.Module)):
