@@ -28,10 +28,8 @@ class Percept(NamedTuple):
     """The actions on offer. There are none only when the episode has terminated."""
 
 
-Watcher = Callable[[Any, Percept, float, bool], None]
-"""Called with (action, percept, reward, terminated) after each step. The action is None after a
-reset, and RESTORED after a return to a saved state."""
-RESTORED = object()
+Watcher = Callable[[Any], None]
+"""Called with the action after each step, and with None after each reset."""
 
 
 def is_toy_text(function: object) -> bool:
@@ -48,10 +46,16 @@ class BlackBox:
 
     copy: Callable[[], "BlackBox"]
     """Makes another box, around a fresh env. The task that opens this box sets it."""
+    functions: Sequence[object] = ()
+    """The user's labeller and the like, which may have a memory. The task sets these too."""
     observation: Any
     info: dict[str, Any]
     percept: Percept
     """These three are the latest."""
+    shaping: dict[str, Any] | None = None
+    """`info["planshape"]`, if the env has a `PlanShaping` of its own. Its labels are then used."""
+    paid = 0.0
+    """The latest reward that the env gave. `step` gives it without any such shaping."""
 
     def __init__(
         self, env: Env, labelling: Labelling, judge: Judge, state: StateFunction | None
@@ -102,7 +106,7 @@ class BlackBox:
         if not percept.actions:
             raise InputError(f"{self.name}'s info['action_mask'] allows no action at reset")
         self.judge.reset(percept.label)
-        self.tell_watchers(None)
+        self._tell_watchers(None)
         return percept
 
     def step(self, action: Any) -> tuple[Percept, float, bool, bool, bool]:
@@ -112,18 +116,14 @@ class BlackBox:
             observation, reward, terminated, truncated, info = self.env.step(own)
         except Exception as error:
             raise blame(f"{self.name}.step({own})", error) from error
-        reward = checked_reward(reward, self.name)
+        self.paid = checked_reward(reward, self.name)
         percept = self._perceive(observation, info)
+        reward = self.shaping["reward"] if self.shaping else self.paid
         terminated = bool(terminated) or not percept.actions
         self.flag = flag_from(self.judge, self.env, observation, info)
         success = self.judge.step(percept.label, reward, terminated, self.flag)
-        if self.watchers:
-            self.tell_watchers(action, reward, terminated)
+        self._tell_watchers(action)
         return percept, reward, terminated, bool(truncated), success
-
-    def tell_watchers(self, action: Any, reward: float = 0.0, terminated: bool = False) -> None:
-        for watcher in self.watchers:
-            watcher(action, self.percept, reward, terminated)
 
     def sample(self) -> Any:
         """A random action of a space that is not Discrete. Seed it with `space.seed`."""
@@ -131,6 +131,10 @@ class BlackBox:
 
     def close(self) -> None:
         self.env.close()
+
+    def _tell_watchers(self, action: Any) -> None:
+        for watcher in self.watchers:
+            watcher(action)
 
     def _as_array(self, action: Any) -> Any:
         if self.space.shape is None:  # A Dict or a Tuple.
@@ -142,7 +146,11 @@ class BlackBox:
             raise InputError(f"{self.name} gave {info!r} as its info, which must be a dict")
         self.observation, self.info = observation, info
         key = self._key(observation) if self.keyed else None
-        label = self.labelling(self.env, observation, info)
+        self.shaping = info.get("planshape")
+        if self.shaping:
+            label = self.env.get_wrapper_attr("tracker").label
+        else:
+            label = self.labelling(self.env, observation, info)
         self.percept = Percept(key, label, self._actions(info))
         return self.percept
 

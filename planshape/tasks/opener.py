@@ -145,7 +145,9 @@ class Opener:
         env = env if is_env(env) else WorldEnv(env)
         env = set_time_limit(copy_env(env) if env is code.maker else env, self.episode_steps)
         labelling = Labelling(code.labeller, self.plan, self.exact)
-        return BlackBox(env, labelling, self._judge(code), code.state)
+        box = BlackBox(env, labelling, self._judge(code), code.state)
+        box.functions = code.functions
+        return box
 
     def _judge(self, code: WorldCode) -> Judge:
         return Judge(code.success, self.plan if self.has_model else None)

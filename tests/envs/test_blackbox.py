@@ -164,11 +164,11 @@ def test_a_continuous_action_reaches_the_env_as_its_space_has_it():
 
 
 def test_watchers_see_each_reset_and_step():
-    box, seen = opened(Scripted(reward=2.0)), []
-    box.watchers.append(lambda action, percept, *rest: seen.append((action, percept.key, *rest)))
+    box, seen = opened(Scripted()), []
+    box.watchers.append(lambda action: seen.append((action, box.percept.key)))
     box.reset(0)
     box.step(1)
-    assert seen == [(None, (0,), 0.0, False), (1, (1,), 2.0, False)]
+    assert seen == [(None, (0,)), (1, (1,))]
 
 
 @pytest.mark.parametrize("role", ["labeller", "state"])
