@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from planshape.envs.wrappers.gymnax_style import GymnaxPlanShaping
     from planshape.envs.wrappers.plan_shaping import PlanShaping
     from planshape.envs.wrappers.sb3 import VecPlanShaping as VecPlanShaping
+    from planshape.envs.wrappers.subgoal_callback import SubgoalCallback as SubgoalCallback
     from planshape.envs.wrappers.vector import VectorPlanShaping
     from planshape.experiments.execution.run_experiment import run
     from planshape.experiments.execution.train_seeds import train
@@ -18,10 +19,11 @@ if TYPE_CHECKING:
     from planshape.learning.policy import load_policy
     from planshape.shaping.compiler import compile
     from planshape.shaping.plan import CompiledPlan, load
+    from planshape.shaping.stalls import Stalls
     from planshape.tasks.loading import load_task
     from planshape.worlds.world import World
 
-# `VecPlanShaping` is left out, so that `import *` does not need Stable-Baselines3.
+# Names that need Stable-Baselines3 are left out, so that `import *` works without it.
 __all__ = [
     "CompiledPlan",
     "GymnaxPlanShaping",
@@ -30,6 +32,7 @@ __all__ = [
     "NoPlanError",
     "PlanShaping",
     "PlanshapeError",
+    "Stalls",
     "VectorPlanShaping",
     "World",
     "compile",
@@ -48,6 +51,8 @@ _HOMES = {
     "CompiledPlan": "shaping.plan",
     "GymnaxPlanShaping": "envs.wrappers.gymnax_style",
     "PlanShaping": "envs.wrappers.plan_shaping",
+    "Stalls": "shaping.stalls",
+    "SubgoalCallback": "envs.wrappers.subgoal_callback",
     "VecPlanShaping": "envs.wrappers.sb3",
     "VectorPlanShaping": "envs.wrappers.vector",
     "World": "worlds.world",
