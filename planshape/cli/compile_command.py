@@ -21,7 +21,7 @@ WIDEST_COLUMN = 44
 @click.argument("domain")
 @click.argument("problem", required=False)
 @click.option("-o", "--output", metavar="FILE", help="Save the compiled plan, as JSON.")
-@click.option("--graph", metavar="FILE", help="Draw the graph to a .svg, .png or .dot file.")
+@click.option("--graph", metavar="FILE", help="Draw the graph to a .svg, .png, .pdf or .dot file.")
 @click.option(
     "--planner",
     metavar="NAME",

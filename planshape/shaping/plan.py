@@ -13,7 +13,7 @@ from planshape.pddl.model import Model
 from planshape.pddl.reader import read_model
 from planshape.pddl.source import Source
 from planshape.shaping import MEASURES, plan_file
-from planshape.shaping.subgoals import Landmark, Subgoal
+from planshape.shaping.subgoals import Landmark, Subgoal, grouped
 
 # Compiling loads no tracker, and tracking no planner: each method imports what it needs.
 if TYPE_CHECKING:
@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from planshape.shaping.labels import Signature
     from planshape.shaping.measures.progress import Progress
     from planshape.shaping.tracker import Tracker
+
+_MOST_SHOWN = 200
+"""A notebook shows a graph of more boxes as text, as it would be slow to draw."""
 
 
 @dataclass(frozen=True)
@@ -146,10 +149,22 @@ class CompiledPlan:
         write_atomically(path, plan_file.dumps(self.to_dict()))
 
     def draw(self, path: StrPath) -> None:
-        """Write the graph as SVG, PNG or DOT, by the file's suffix."""
+        """Write the graph as SVG, PNG, PDF or DOT, by the file's suffix."""
+        from planshape.shaping.display.drawing import format_of
+
+        write_atomically(path, self.picture(format_of(path)))
+
+    def picture(self, kind: str) -> bytes:
+        """The graph, as the content of an `svg`, `png`, `pdf` or `dot` file."""
         from planshape.shaping.display.drawing import draw
 
-        draw(self.landmarks if self.progress == "landmarks" else self.subgoals, path)
+        return draw(self.landmarks if self.progress == "landmarks" else self.subgoals, kind)
+
+    def _repr_html_(self) -> str | None:
+        from planshape import markup
+
+        is_legible = len(grouped(self.subgoals)) <= _MOST_SHOWN
+        return markup.picture(self.picture("svg"), "The subgoal graph") if is_legible else None
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickles and copies hold the data alone, without the parsed model or any cache."""

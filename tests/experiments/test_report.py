@@ -136,7 +136,7 @@ def test_the_page_stands_alone_in_a_browser(results, tmp_path):
     seen = json.loads(unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
     assert seen["title"] == seen["heading"] == ODD
     assert seen["injected"] == seen["fetched"] == 0
-    assert len(seen["widths"]) == 8 and min(seen["widths"]) > 50
+    assert len(seen["widths"]) == 9 and min(seen["widths"]) > 50
     assert "The subgoal graph." in seen["captions"]
 
 

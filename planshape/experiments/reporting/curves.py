@@ -51,25 +51,31 @@ def curves_of(variant: StoredVariant, figure: Figure, logarithmic: bool = False)
     ends = variant.values(figure.x)
     if not len(ends):
         return Curves(np.zeros(0), np.zeros((0, 0)), np.zeros(0), [])
-    points = _points(variant, figure, logarithmic)
+    points = shared_points(variant, figure, logarithmic)
     rows, final, revisions = np.zeros((len(ends), len(points))), np.zeros(len(ends)), []
     for number, (run, end) in enumerate(zip(variant.runs(), ends, strict=False)):
         x, y = series(run, figure)
         if figure.metric.source == "curve":
             final[number] = y[-1]
-            if len(x) == len(points) and np.all(abs(x - points) <= 1):
-                x = points  # A learner may pass a checkpoint by a step.
         else:
             final[number] = mean_between(x, y, end * (1 - LAST_SHARE), end)
             x, y = _binned(x, y, points)
-        rows[number] = np.append(np.nan, y)[np.searchsorted(x, points, side="right")]
+        rows[number] = held_at(points, x, y)
         changes = run.record.get("revisions") or ()
         revisions += [change[figure.x.removesuffix("s")] for change in changes]
     return Curves(points, rows, final, revisions)
 
 
-def _points(variant: StoredVariant, figure: Figure, logarithmic: bool) -> Array:
-    end = max(1, variant.values(figure.x).max())
+def held_at(points: Array, x: Array, y: Array) -> Array:
+    """The latest measurement at each of the points, or NaN before the first."""
+    if len(x) == len(points) and np.all(abs(x - points) <= 1):
+        return y  # A learner may pass a checkpoint by a step.
+    held: Array = np.append(np.nan, y)[np.searchsorted(x, points, side="right")]
+    return held
+
+
+def shared_points(variant: StoredVariant, figure: Figure, logarithmic: bool = False) -> Array:
+    end = variant.values(figure.x).max(initial=1)
     if figure.metric.source == "curve":
         longest = next((run for run in variant.runs() if run.record[figure.x] == end), None)
         return np.unique(series(longest, figure)[0]) if longest else np.zeros(1)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
@@ -14,7 +15,6 @@ from planshape.experiments.reporting import style
 from planshape.experiments.reporting.legends import Line
 from planshape.experiments.reporting.maps import draw_map
 from planshape.experiments.reporting.statistics import censored_quantile
-from planshape.experiments.reporting.style import Picture
 from planshape.files import JsonObject
 
 MOST_SUBGOALS = 40
@@ -53,13 +53,12 @@ def explore(line: Line) -> Exploration:
     return Exploration(line, subgoals, visits)
 
 
-def subgoal_times(found: Sequence[Exploration], pens: Mapping[str, int]) -> Picture | None:
+def subgoal_times(found: Sequence[Exploration], pens: Mapping[str, int]) -> Figure | None:
     every_row = [row for each in found for row in each.subgoals]
     names = list(dict.fromkeys(row["subgoal"] for row in every_row))
     if not names:
         return None
-    places = np.unique(np.linspace(0, len(names) - 1, MOST_SUBGOALS).round().astype(int))
-    rows = {names[place]: row for row, place in enumerate(places)}
+    rows = {name: row for row, name in enumerate(style.spread(names, MOST_SUBGOALS))}
     budget = max(each.line.variant.values("steps").max(initial=2) for each in found)
     first = min(row["earliest"] or 1 if row["reached"] else budget for row in every_row)
     height = 0.7 + len(rows) * (0.1 + 0.035 * len(found))
@@ -80,7 +79,7 @@ def subgoal_times(found: Sequence[Exploration], pens: Mapping[str, int]) -> Pict
         )
         _label_rows(axes, list(rows), budget)
         style.legend_below(figure, keys)
-        return style.rendered(figure)
+        return figure
 
 
 def _draw_times(
@@ -110,7 +109,7 @@ def _label_rows(axes: Axes, names: Sequence[str], budget: float) -> None:
     axes.text(budget * 1.7, -0.55, "never", ha="center", va="bottom", size=7)
 
 
-def visit_maps(found: Sequence[Exploration], drawing: JsonObject | None) -> Picture | None:
+def visit_maps(found: Sequence[Exploration], drawing: JsonObject | None) -> Figure | None:
     """A heat map of visits for each learner, under the world's `drawing`. None without a grid."""
     found = [each for each in found if each.visits]
     cells = np.array([cell for each in found for cell in each.visits]).reshape(-1, 2)
@@ -142,4 +141,4 @@ def visit_maps(found: Sequence[Exploration], drawing: JsonObject | None) -> Pict
         figure.colorbar(
             image, ax=all_axes, shrink=0.8, label=label, format=percent
         ).minorticks_off()
-        return style.rendered(figure)
+        return figure

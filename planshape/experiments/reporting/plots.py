@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from planshape.experiments.reporting import style
 from planshape.experiments.reporting.charts import Chart, Plotted
 from planshape.experiments.reporting.legends import grouped
-from planshape.experiments.reporting.style import Picture
 
 MOST_PANELS, MOST_LINES = 18, 20
 _MOST_MARKS = 400
-_RATE = (-0.03, 1.03)
 
 Pen = dict[str, Any]
 _MARK: Pen = {"marker": "^", "markersize": 4, "markeredgewidth": 0, "linestyle": ""}
@@ -28,7 +27,7 @@ def shown(chart: Chart) -> list[list[Plotted]]:
     return list(grouped(kept, lambda each: each.line.panel).values())[:MOST_PANELS]
 
 
-def curves(chart: Chart, iqm: bool) -> Picture:
+def curves(chart: Chart, iqm: bool) -> Figure:
     """Each line's mean and standard error, or its interquartile mean and interval."""
     figure = chart.figure
 
@@ -47,7 +46,7 @@ def curves(chart: Chart, iqm: bool) -> Picture:
         limits = (min(first, last / 10), last) if chart.logarithmic else (0, last)
         style.count_axis(axes, f"Training {figure.x}", limits, chart.logarithmic)
         if figure.metric.column == "success" and figure.scale == 1:
-            axes.set_ylim(_RATE)
+            axes.set_ylim(style.RATE)
 
     extras: dict[str, Artist] = {}
     if any(each.revisions for each in chart.plotted):
@@ -71,7 +70,7 @@ def _mark_revisions(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
         axes.plot(x, y, **_MARK, **place, color=pen["color"], scaley=False)
 
 
-def solved_shares(chart: Chart) -> Picture:
+def solved_shares(chart: Chart) -> Figure:
     """The share of runs solved by each step. An unsolved run keeps its line below 1."""
 
     def draw(axes: Axes, lines: Sequence[tuple[Plotted, Pen]]) -> None:
@@ -86,7 +85,7 @@ def solved_shares(chart: Chart) -> Picture:
                 first, last = solved.min(initial=first), max(last, end)
         start = min(first, last) / 3 if chart.logarithmic else 0
         style.count_axis(axes, "Training steps", (start, last), chart.logarithmic)
-        axes.set_ylim(_RATE)
+        axes.set_ylim(style.RATE)
 
     return _picture(chart, draw, "Share of runs solved", {})
 
@@ -96,7 +95,7 @@ def _picture(
     draw: Callable[[Axes, Sequence[tuple[Plotted, Pen]]], None],
     y_label: str,
     extras: dict[str, Artist],
-) -> Picture:
+) -> Figure:
     groups = shown(chart)
     labels = dict.fromkeys(each.line.label for group in groups for each in group)
     pens = {label: style.pen(number) for number, label in enumerate(labels)}
@@ -113,4 +112,4 @@ def _picture(
                 axes.set_xlabel("")
         keys: dict[str, Artist] = {label: Line2D([], [], **pen) for label, pen in pens.items()}
         style.legend_below(figure, keys | extras)
-        return style.rendered(figure)
+        return figure

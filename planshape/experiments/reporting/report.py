@@ -1,16 +1,25 @@
 """`planshape.report`: pictures, tables and one page, from a results folder."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any
 
+from matplotlib.figure import Figure
+
+from planshape import markup
 from planshape.errors import InputError
+from planshape.experiments.reporting import plots
 from planshape.experiments.reporting.charts import charts
 from planshape.experiments.reporting.claims import claims_of
 from planshape.experiments.reporting.claims.claim import Claim
-from planshape.experiments.reporting.report_builder import ReportBuilder, caveats
+from planshape.experiments.reporting.legends import grouped
+from planshape.experiments.reporting.report_builder import MOST_LEARNERS, ReportBuilder, caveats
+from planshape.experiments.reporting.style import rendered
+from planshape.experiments.reporting.subgoal_curves import draw, subgoal_curves
+from planshape.experiments.reporting.summaries import overview
 from planshape.experiments.storage.records import REPORT, read_record, to_json
 from planshape.experiments.storage.study import Study, load_results
 from planshape.files import StrPath, inside, reporting, write_inside
@@ -29,6 +38,12 @@ class Report:
     summary: Sequence[dict[str, Any]]
     """The rows of `summary.csv`."""
     study: Study
+    figures: Mapping[str, Figure]
+    """The Matplotlib figures, by their files' names without the suffix."""
+    _body: str
+
+    def _repr_html_(self) -> str:
+        return self._body
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -55,8 +70,10 @@ def _described(claim: Claim) -> str:
     )
 
 
-def report(results: StrPath, out: StrPath | None = None) -> Report:
+def report(results: StrPath, out: StrPath | None = None, *, pdf: bool = False) -> Report:
     """Report on a folder that `run` or `train(out=...)` wrote, into its `report` or into `out`.
+
+    Each picture is a PNG and an SVG, and with `pdf` a PDF too.
 
     >>> _ = planshape.train("mario", steps=100, out="results")
     >>> report("results").page.as_posix()
@@ -65,7 +82,7 @@ def report(results: StrPath, out: StrPath | None = None) -> Report:
     study = load_results(results)
     folder = inside(study.folder, f"{REPORT}/{PAGE}").parent if out is None else Path(out)
     earlier = _earlier_files(folder)
-    builder, claims = ReportBuilder(study), claims_of(study)
+    builder, claims = ReportBuilder(study, ["svg", "png", *["pdf"] * pdf]), claims_of(study)
     builder.introduce(claims)
     for chart in charts(study):
         builder.compare(chart)
@@ -73,7 +90,21 @@ def report(results: StrPath, out: StrPath | None = None) -> Report:
     files = builder.finish()
     files[PAGE] = builder.page.html()
     _replace(folder, earlier, files)
-    return Report(folder / PAGE, [folder / n for n in files], claims, builder.summary, study)
+    paths, body = [folder / name for name in files], builder.page.body()
+    return Report(folder / PAGE, paths, claims, builder.summary, study, builder.figures, body)
+
+
+def glance(study: Study, text: str = "") -> str:
+    """What a notebook shows of some results: their `text`, their curves, and the subgoals'."""
+    drawn = list(charts(study))
+    figures = [plots.curves(chart, iqm=False) for chart in drawn]
+    panels = grouped((each.line for each in drawn[0].plotted), lambda line: line.panel)
+    if len(panels) == 1 and (found := list(subgoal_curves(*panels.values()))):
+        figures.append(draw(found[:MOST_LEARNERS], drawn[0].logarithmic))
+    pictures = (
+        markup.picture(rendered(each, ["svg"])["svg"], "Learning curves") for each in figures
+    )
+    return "<br>".join([f"<pre>{escape(text or overview(study.variants))}</pre>", *pictures])
 
 
 def _earlier_files(folder: Path) -> set[str]:

@@ -2,16 +2,17 @@
 
 import json
 import math
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 
-from planshape.experiments.reporting import exploration, plots
+from matplotlib.figure import Figure
+
+from planshape.experiments.reporting import exploration, latex, plots, style, subgoal_curves
 from planshape.experiments.reporting.charts import Chart
 from planshape.experiments.reporting.claims.claim import Claim
 from planshape.experiments.reporting.legends import Line, grouped
 from planshape.experiments.reporting.page import Page
-from planshape.experiments.reporting.style import Picture
 from planshape.experiments.reporting.summaries import remarks_by_task, with_error
 from planshape.experiments.specification.digests import digest
 from planshape.experiments.storage.records import MAP, PLAN, TASKS, parsing, read_record
@@ -21,6 +22,8 @@ from planshape.shaping.plan import load
 from planshape.text import cell, count, csv_text, slug
 
 MOST_TASKS, MOST_LEARNERS, MOST_ERRORS = 18, 12, 20
+_for_paper = itemgetter(0, 1, 3, 5, 6, 7)
+"""The columns of a summary that go in its LaTeX table, which must fit a page."""
 
 
 def caveats(study: Study) -> Iterator[str]:
@@ -34,14 +37,16 @@ def caveats(study: Study) -> Iterator[str]:
 
 
 class ReportBuilder:
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, study: Study, kinds: Sequence[str]) -> None:
+        """`kinds` are the formats of each picture, of which the page needs `svg`."""
+        self._study, self._kinds = study, kinds
         titles = [each.get("title") or each.get("name") for each in study.experiments]
         self.page = Page(", ".join(filter(None, titles)) or study.folder.resolve().name)
         self.summary: list[JsonObject] = []
+        self.figures: dict[str, Figure] = {}
         self._files: dict[str, str | bytes] = {}
-        self._tasks: dict[str, tuple[list[Line], dict[str, int]]] = {}
-        """For each task, its lines in the first figure that has it, and each label's pen."""
+        self._tasks: dict[str, tuple[list[Line], dict[str, int], Chart]] = {}
+        """For each task: its lines in the first chart that has it, each label's pen, that chart."""
         self._solved: list[set[str]] = []
         """The sets of variants whose steps to solve have been drawn."""
 
@@ -81,7 +86,7 @@ class ReportBuilder:
         pens = {label: number for number, label in enumerate(labels)}
         lines = (each.line for each in plotted)
         for task, group in grouped(lines, lambda line: line.variant.task_folder).items():
-            self._tasks.setdefault(task, (group, pens))
+            self._tasks.setdefault(task, (group, pens, chart))
 
     def _summarise(self, chart: Chart) -> None:
         rows = [{"figure": chart.name, **each.summary} for each in chart.plotted]
@@ -89,13 +94,17 @@ class ReportBuilder:
         header = ["task", "learner", "runs", "solved", "median first goal", "median solved at"]
         header += ["final mean ± error", "final IQM [95%]"]
         header += ["regret ± error"] if any(map(math.isfinite, (r["regret"] for r in rows))) else []
-        self.page.table(header, [_summary_cells(row)[: len(header)] for row in rows], left=2)
+        cells = [_summary_cells(row)[: len(header)] for row in rows]
+        self.page.table(header, cells, left=2)
+        self._files[f"{chart.name}.tex"] = latex.tabular(
+            _for_paper(header), map(_for_paper, cells), 2
+        )
         for remark in remarks_by_task([each.line for each in chart.plotted]):
             self.page.paragraph(remark)
 
     def explore(self) -> None:
         names: set[str] = set()
-        for folder, (lines, pens) in list(self._tasks.items())[:MOST_TASKS]:
+        for folder, (lines, pens, chart) in list(self._tasks.items())[:MOST_TASKS]:
             panels = grouped(lines, lambda line: line.panel)
             task, title = lines[0].variant.settings["task"], next(iter(panels))
             name = f"task.{slug(task)}"
@@ -103,7 +112,8 @@ class ReportBuilder:
             names.add(name)
             self.page.heading(f"Task: {title}" if task in title else f"Task: {task} ({title})")
             self._graph(name, lines[0].variant)
-            found = [exploration.explore(line) for line in panels[title][:MOST_LEARNERS]]
+            self._rates(name, learners := panels[title][:MOST_LEARNERS], chart.logarithmic)
+            found = [exploration.explore(line) for line in learners]
             self._subgoals(name, found, pens)
             self._visits(name, found, self._study.folder / TASKS / folder / MAP)
 
@@ -112,12 +122,14 @@ class ReportBuilder:
             if digest(json.loads(plan_file.read_bytes())) != variant.settings["plan"]:
                 raise ValueError("it is not the plan that the runs had")
         plan = load(plan_file)
-        with tempfile.TemporaryDirectory() as scratch:
-            paths = [Path(scratch, f"graph.{kind}") for kind in Picture._fields]
-            for path in paths:
-                plan.draw(path)
-            picture = Picture(*(path.read_bytes() for path in paths))
-        self._picture(f"{name}.graph", picture, "The subgoal graph.")
+        files = {kind: plan.picture(kind) for kind in self._kinds}
+        self._picture_files(f"{name}.graph", files, "The subgoal graph.")
+
+    def _rates(self, name: str, lines: Sequence[Line], logarithmic: bool) -> None:
+        if found := list(subgoal_curves.subgoal_curves(lines)):
+            caption = "How often the policy achieves or skips each subgoal: the mean over the runs."
+            self._picture(f"{name}.rates", subgoal_curves.draw(found, logarithmic), caption)
+            self._table(f"{name}.rates", (row for each in found for row in each.rows()))
 
     def _subgoals(
         self, name: str, found: list[exploration.Exploration], pens: dict[str, int]
@@ -146,9 +158,13 @@ class ReportBuilder:
                 self.page.listing(experiment.get("name", ""), experiment["text"])
         return self._files
 
-    def _picture(self, name: str, picture: Picture, caption: str) -> None:
-        self._files |= {f"{name}.png": picture.png, f"{name}.svg": picture.svg}
-        self.page.picture(picture.svg, caption, f"{name}.svg")
+    def _picture(self, name: str, figure: Figure, caption: str) -> None:
+        self.figures[name] = figure
+        self._picture_files(name, style.rendered(figure, self._kinds), caption)
+
+    def _picture_files(self, name: str, files: dict[str, bytes], caption: str) -> None:
+        self._files |= {f"{name}.{kind}": content for kind, content in files.items()}
+        self.page.picture(files["svg"], caption, f"{name}.svg")
 
     def _table(self, name: str, rows: Iterable[JsonObject]) -> None:
         if listed := list(rows):

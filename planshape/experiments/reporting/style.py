@@ -1,4 +1,4 @@
-"""The look of every picture, and how one becomes PNG and SVG."""
+"""The look of every picture, and how one becomes PNG, SVG and PDF."""
 
 import io
 import math
@@ -6,8 +6,9 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
+import numpy as np
 from matplotlib import style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -27,6 +28,10 @@ MARKERS = "os^Dv"
 PAGE_WIDTH = 7.0
 """In inches: the text width of a two-column paper."""
 DOTS_PER_INCH = 220
+RATE = (-0.03, 1.03)
+"""The limits of an axis of rates."""
+
+T = TypeVar("T")
 
 _SETTINGS: Any = {
     "font.size": 8,
@@ -41,15 +46,27 @@ _SETTINGS: Any = {
     "lines.linewidth": 1.3,
     "legend.frameon": False,
     "legend.handlelength": 2.8,
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "svg.fonttype": "none",
     "svg.hashsalt": "planshape",
     "text.parse_math": False,
 }
+_SAVING: Any = {
+    "svg": {"metadata": {"Date": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 
-class Picture(NamedTuple):
-    png: bytes
-    svg: bytes
+class HouseFigure(Figure):
+    """Keeps the house style when a user saves it, and shows in Jupyter with no `pyplot`."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with style.context(_SETTINGS):
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return rendered(self, ["png"])["png"], {"width": round(110 * self.get_figwidth())}
 
 
 @contextmanager
@@ -68,10 +85,15 @@ def fitted(text: str, width: int, lines: int = 2) -> str:
     return textwrap.fill(printable(text), width, max_lines=lines, placeholder=" …")
 
 
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """So many items at most, evenly spaced from the first to the last."""
+    return [items[round(place)] for place in np.linspace(0, len(items) - 1, min(most, len(items)))]
+
+
 def panels(count: int, columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
     """A figure of `count` panels, each `size` inches."""
     rows = math.ceil(count / columns)
-    figure = Figure((size[0] * columns, size[1] * rows), DOTS_PER_INCH, layout="constrained")
+    figure = HouseFigure((size[0] * columns, size[1] * rows), DOTS_PER_INCH, layout="constrained")
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
@@ -105,8 +127,12 @@ def count_axis(axes: Axes, label: str, limits: Sequence[float], logarithmic: boo
     axes.set(xlim=limits, xlabel=label)
 
 
-def rendered(figure: Figure) -> Picture:
-    figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
-    figure.set_layout_engine(None)  # Laying out is half the work, and is done.
-    figure.savefig(png := io.BytesIO(), format="png", pil_kwargs={"compress_level": 3})
-    return Picture(png.getvalue(), svg.getvalue())
+def rendered(figure: Figure, kinds: Sequence[str]) -> dict[str, bytes]:
+    files = {}
+    with house_style():
+        for kind in kinds:
+            figure.savefig(file := io.BytesIO(), format=kind, **_SAVING[kind])
+            files[kind] = file.getvalue()
+            figure.set_layout_engine(None)  # Laying out is half the work, and is done.
+    figure.set_layout_engine("constrained")
+    return files

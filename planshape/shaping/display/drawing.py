@@ -1,4 +1,4 @@
-"""Draw a graph of subgoals or landmarks as SVG, PNG or DOT."""
+"""Draw a graph of subgoals or landmarks as SVG, PNG, PDF or DOT."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
 
 from planshape.errors import InputError
-from planshape.files import StrPath, write_atomically
+from planshape.files import StrPath
 from planshape.shaping.display.outline import Item, outline
 from planshape.shaping.subgoals import Landmark, Subgoal
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from planshape.shaping.display.layout import Box, Point
 
-FORMATS = ("svg", "png", "dot")
+FORMATS = ("svg", "png", "pdf", "dot")
 
 INK, FAINT, LINE = "#1b2733", "#52657a", "#8494a7"
 FILLS = {False: ("#eef4fb", "#5b8cc4"), True: ("#e9f6ee", "#46a06b")}
@@ -35,6 +35,7 @@ MOST_PIXELS, LONGEST_SIDE = 40e6, 30_000
 """A PNG is scaled down to fit these, which bound its memory."""
 
 _STYLE = {
+    "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "planshape",
     "text.hinting": "none",
@@ -56,14 +57,15 @@ class _Card(NamedTuple):
 def format_of(path: StrPath) -> str:
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in FORMATS:
-        raise InputError(f"cannot draw to {path}: end its name in .svg, .png or .dot", str(path))
+        raise InputError(
+            f"cannot draw to {path}: end its name in .svg, .png, .pdf or .dot", str(path)
+        )
     return suffix
 
 
-def draw(nodes: Sequence[Subgoal | Landmark], path: StrPath) -> None:
-    kind = format_of(path)
+def draw(nodes: Sequence[Subgoal | Landmark], kind: str) -> bytes:
     cards = list(map(_card, outline(nodes)))
-    write_atomically(path, _dot(cards) if kind == "dot" else _picture(cards, kind))
+    return _dot(cards).encode() if kind == "dot" else _picture(cards, kind)
 
 
 def _card(item: Item) -> _Card:
@@ -125,9 +127,10 @@ def _picture(cards: Sequence[_Card], kind: str) -> bytes:
         axes.set_axis_off()
         _draw_edges(axes, edges)
         for card, box in zip(cards, boxes, strict=True):
-            _draw_card(axes, card, box, legible=kind == "svg" or scale > 0.3)
+            _draw_card(axes, card, box, legible=kind != "png" or scale > 0.3)
         axes.text(0, height - 1.2 * MARGIN, "green: part of the goal", color=FAINT, size=7)
-        figure.savefig(file := BytesIO(), format=kind, metadata={"Date": None})
+        undated = {"CreationDate" if kind == "pdf" else "Date": None}
+        figure.savefig(file := BytesIO(), format=kind, metadata=undated)
     return file.getvalue()
 
 
