@@ -121,6 +121,15 @@ def _no_atoms(env: object, observation: object, info: object) -> list[str]:
     return []
 
 
+def task_of(source: Sequence[Any], options: Mapping[str, Any], planless: bool = False) -> Task:
+    """As `load_task`, but `source` may also hold a task that is loaded already."""
+    if len(source) != 1 or not isinstance(source[0], Task):
+        return load_task(*source, **options, planless=planless)
+    if options:
+        raise InputError(f"this task is already loaded; give {', '.join(options)} to load_task")
+    return source[0]
+
+
 @contextmanager
 def _naming_the_file(origin: Origin, settings: dict[str, Any]) -> Iterator[None]:
     """Add the file's name to a world's error about a line of it. A world sees only the text."""

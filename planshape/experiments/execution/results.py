@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from planshape.experiments.execution.jobs import summary_of
@@ -10,6 +11,7 @@ from planshape.experiments.reporting.summaries import MEANS, mean_of, remarks, w
 from planshape.experiments.specification.variants import Variant
 from planshape.experiments.storage.packing import pack
 from planshape.experiments.storage.store import Store
+from planshape.experiments.storage.study import Study
 from planshape.experiments.storage.totals import Totals, row_of
 from planshape.files import JsonObject, StrPath
 from planshape.learning.run import Run
@@ -53,6 +55,13 @@ class Results(list[Run]):
 
         self.save(folder)
         return report(folder)
+
+    def _repr_html_(self) -> str:
+        from planshape.experiments.reporting.report import glance
+
+        with TemporaryDirectory() as folder:
+            self.save(folder)
+            return glance(Study(folder), str(self))
 
     def __repr__(self) -> str:
         return describe_runs(self._variant, [summary_of(run) for run in self])

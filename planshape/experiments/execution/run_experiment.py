@@ -1,20 +1,21 @@
 """`planshape.run`: do whatever runs of an experiment its folder does not have yet."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from planshape.errors import InputError, LimitError
 from planshape.experiments.reporting.summaries import overview
+from planshape.experiments.specification.digests import digest
 from planshape.experiments.specification.experiment import read_experiment
 from planshape.experiments.specification.variants import Variant, check_jobs
 from planshape.experiments.storage.records import TABLE
 from planshape.experiments.storage.store import Store
 from planshape.experiments.storage.study import Study
 from planshape.files import StrPath
-from planshape.text import count
+from planshape.text import count, slug
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,6 +25,11 @@ class Tally:
     study: Study
     reused: int
     """How many of its runs were stored already."""
+
+    def _repr_html_(self) -> str:
+        from planshape.experiments.reporting.report import glance  # Matplotlib loads slowly.
+
+        return glance(self.study, str(self))
 
     def to_dict(self) -> dict[str, Any]:
         counts = self.study.counts()
@@ -51,7 +57,7 @@ class Tally:
 
 
 def run(
-    experiment: StrPath,
+    experiment: StrPath | Mapping[str, Any],
     out: StrPath | None = None,
     *,
     jobs: int | None = None,
@@ -61,27 +67,30 @@ def run(
     episodes: int | None = None,
     quiet: bool = False,
 ) -> Tally:
-    """Run an experiment file, or what is left of it. A run that fails is recorded, not raised.
+    """Run an experiment file or dict, or what is left of it. A failed run is recorded, not raised.
 
     `out` is by default `NAME-results`, beside the file. `cluster` is a Dask scheduler's address.
     `seeds`, `steps` and `episodes` replace the file's, for a quick look.
 
-    >>> _ = Path("experiment.toml").write_text('task = "mario"\\nseeds = 2\\nsteps = 100')
-    >>> run("experiment.toml", "results", jobs=1).to_dict()["finished"]
+    >>> run({"task": "mario", "seeds": 2, "steps": 100}, "results", jobs=1).to_dict()["finished"]
     2
     """
     check_jobs(jobs)
     if jobs and cluster:
         raise InputError("give either jobs or a cluster, not both: its workers decide")
     wanted = read_experiment(experiment, seeds=seeds, steps=steps, episodes=episodes)
-    beside = Path(experiment).with_name(f"{Path(experiment).stem}-results")
-    store = Store(beside if out is None else out)
+    title = wanted.about["name"]
+    file = Path(slug(title) if isinstance(experiment, Mapping) else experiment)
+    store = Store(file.with_name(f"{file.stem}-results") if out is None else out)
     runs = _in_order(wanted.variants)
     left = [(variant, seed) for variant, seed in runs if not store.has(variant, seed)]
     reused = len(runs) - len(left)
     if reused and left:
         logging.getLogger(__name__).info(f"Resuming: {reused:,} of {len(runs):,} runs are stored.")
-    name, source = store.identify(experiment, wanted.about["name"])
+    if isinstance(experiment, Mapping):  # With no name, it is known by its runs, and replaces none.
+        listed = [(variant.folder, seed) for variant, seed in runs]
+        file, title = store.folder, title if "name" in experiment else digest(listed)
+    name, source = store.identify(file, title)
     with store.adding_runs(name, wanted.variants, **wanted.about, source=source):
         if left:
             _perform(left, store, processes=jobs, cluster=cluster, quiet=quiet, done_earlier=reused)

@@ -1,11 +1,10 @@
 """`planshape.train`: one learner on one task, over some seeds."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from planshape.errors import InputError
 from planshape.experiments.execution.dispatch import perform_all
 from planshape.experiments.execution.jobs import Job, JobResult, Request
 from planshape.experiments.execution.results import Results
@@ -16,8 +15,7 @@ from planshape.files import StrPath
 from planshape.learning.settings import Settings
 from planshape.options import check_choice, checked
 from planshape.shaping.potential import broken_conditions
-from planshape.tasks.loading import load_task
-from planshape.tasks.task import Task
+from planshape.tasks.loading import task_of
 from planshape.toml_file import KEY_VALUE_TABLE
 
 
@@ -56,19 +54,11 @@ def variant_of(*source: Any, seeds: Any, seed: Any, **options: Any) -> Variant:
     parameters = checked("set", given.pop("set", {}), KEY_VALUE_TABLE)
     chosen = {name: given.pop(name) for name in SETTINGS if name in given}
     settings = Settings.of(given.get("directory", "."), **chosen, parameters=parameters)
-    wanted, task = variants.seed_list(seeds, seed), _task(source, given, settings.revise)
+    wanted, task = variants.seed_list(seeds, seed), task_of(source, given, settings.revise)
     settings = variants.settled(task, settings)
     for flaw in broken_conditions(settings.shaping, task.plan.size, task.gamma, settings.base):
         warnings.warn(flaw, stacklevel=3)
     return Variant(task, settings, wanted)
-
-
-def _task(source: Sequence[Any], options: Mapping[str, Any], planless: bool) -> Task:
-    if len(source) != 1 or not isinstance(source[0], Task):
-        return load_task(*source, **options, planless=planless)
-    if options:
-        raise InputError(f"this task is already loaded; give {', '.join(options)} to load_task")
-    return source[0]
 
 
 def train_variant(

@@ -1,10 +1,12 @@
 """An experiment file, read and checked in full before anything runs."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from planshape.errors import InputError
+from planshape.experiments.specification.dict_file import DictFile
 from planshape.experiments.specification.figure import Figure
 from planshape.experiments.specification.grid import GRID_KEYS, Grid, TomlTable
 from planshape.experiments.specification.papers import PAPERS
@@ -27,9 +29,13 @@ class Experiment(NamedTuple):
     variants: list[Variant]
 
 
-def read_experiment(path: StrPath, **overrides: Any) -> Experiment:
+def read_experiment(given: StrPath | Mapping[str, Any], **overrides: Any) -> Experiment:
     """`overrides`, such as `seeds` or `steps`, replace what every grid says."""
-    document = TomlFile(Path(path), _SYNONYMS)
+    document = (
+        DictFile(given, _SYNONYMS)
+        if isinstance(given, Mapping)
+        else TomlFile(Path(given), _SYNONYMS)
+    )
     top = document.keys_of(document.parse(), (*GRID_KEYS, *_ABOUT, "grid"))
     overrides = {name: value for name, value in overrides.items() if value is not None}
     about = {"name": document.path.stem, **_about(top, document)}

@@ -1,5 +1,6 @@
 """One grid of an experiment: every combination of the values that it lists."""
 
+import json
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -120,12 +121,13 @@ class Grid:
 
     def _load(self, entry: TomlTable, options: TomlTable) -> Task:
         for name in options.keys() & {*NUMBERS, "env", "labeller", "state", "world", "success"}:
-            self._get(options, name, TASK_SETTINGS[name])
+            if isinstance(options[name], str | int | float | list | dict):  # Else a Python object.
+                self._get(options, name, TASK_SETTINGS[name])
         with self._at("progress"):
             check_choice("measure of progress", options.get("progress", "plan"), MEASURES)
         pair = [entry[name] for name in ("domain", "problem") if name in entry]
         source = entry.get("source", pair or entry.get("name", []))
-        key = repr((source, entry.get("name"), sorted(options.items())))
+        key = json.dumps([source, entry.get("name"), options], skipkeys=True, default=id)
         if key not in self.loaded:
             with self._at("task"):
                 task = load_task(source, **options, directory=self.document.path.parent)
