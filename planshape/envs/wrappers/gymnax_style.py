@@ -29,8 +29,8 @@ class ShapedState(NamedTuple):
     """The tracker's."""
     best: Any
     """With a head start, the episode's highest potential."""
-    head_start: tuple[Any, Any]
-    """The steps elapsed, and the success rate."""
+    head_start: tuple[Any, ...]
+    """The steps elapsed, the success rate, and the rest of `HeadStart.state`."""
 
 
 class GymnaxPlanShaping:
@@ -92,7 +92,7 @@ class GymnaxPlanShaping:
     def _reset(self, key: Any, params: Any = None) -> tuple[Any, ShapedState]:
         observation, env_state = self._env.reset(key, params)
         memory, status = self._tracker.start((_game_state(env_state), observation, {}))
-        head_start = self._jnp.int32(0), self._jnp.float32(0)
+        head_start = self._jnp.int32(0), *map(self._jnp.float32, HeadStart(0).state[1:])
         state = ShapedState(env_state, memory, status["potential"], head_start)
         return self._observed(observation, status), state
 
@@ -128,7 +128,7 @@ class GymnaxPlanShaping:
                 f"{type(self._env).__name__} does not reset itself, and a reset from outside "
                 f"would begin the head start again. Put the wrapper that resets it inside {_NAME}"
             )
-        state = ShapedState(env_state, memory, best, (head_start.elapsed, head_start.success_rate))
+        state = ShapedState(env_state, memory, best, head_start.state)
         return self._observed(observation, status), state, shaped, *ends, info
 
     def _observed(self, observation: Any, status: Status) -> Any:
