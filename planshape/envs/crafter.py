@@ -1,6 +1,6 @@
 """Crafter (Hafner 2022) as a Gymnasium env, and labellers for it and for Craftax-Classic.
 
-Their model is in domains/crafter.
+Their model is in domains/crafter, and a longer one in domains/craftax-survival.
 """
 
 from collections.abc import Mapping
@@ -11,13 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planshape.envs.world_env import Info
-from planshape.errors import require
+from planshape.errors import InputError, require
 from planshape.options import check_choice
 
 _COUNTED = ("wood", "stone", "coal", "iron", "diamond")
 _TOOLS = ("wood_pickaxe", "stone_pickaxe", "iron_pickaxe")
 _CRAFTAX_PLACE_TABLE, _CRAFTAX_PLACE_FURNACE = 1, 16
 """Their places in Craftax-Classic's array of achievements."""
+_CRAFTAX_DIAMOND, _CRAFTAX_TABLE, _CRAFTAX_FURNACE = 10, 11, 12
+"""Their channels in its symbolic view."""
+_CRAFTAX_VIEW = 7, 9, 21
+_ROWS, _COLUMNS = np.mgrid[-3:4, -4:5].reshape(2, -1)
+"""Of each tile in that view, counted from the player's."""
 _SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _KINDS_OF_TILE = 19
 _ZOOM = 6
@@ -35,6 +40,46 @@ def craftax_labeller(state: Any, observation: object = None, info: object = None
     done = state.achievements
     table, furnace = done[..., _CRAFTAX_PLACE_TABLE], done[..., _CRAFTAX_PLACE_FURNACE]
     return _label(vars(state.inventory), table, furnace)
+
+
+def survival_labeller(state: Any, observation: Any, info: object = None) -> dict[str, Any]:
+    """`craftax_labeller` for the longer model. It reads the map from the symbolic observation."""
+    *batch, length = observation.shape
+    rows, columns, channels = _CRAFTAX_VIEW
+    if length < (size := rows * columns * channels):
+        raise InputError(
+            "this labeller needs the observation of Craftax-Classic-Symbolic, not one of shape "
+            f"{tuple(observation.shape)}"
+        )
+    view = observation[..., :size].reshape(*batch, rows * columns, channels) > 0
+
+    def sees(channel: int, where: Any = True) -> Any:
+        return (view[..., channel] & where).any(axis=-1)
+
+    held, clock, heading = state.inventory, state.timestep, state.player_direction[..., None]
+    left, right, up, down = (1 * (heading == move) for move in range(1, 5))
+    ahead = (down - up == _ROWS) & (right - left == _COLUMNS)
+    in_reach, near = np.maximum(abs(_ROWS), abs(_COLUMNS)) <= 1, abs(_ROWS) + abs(_COLUMNS) <= 2
+    packed = (held.wood > 0) & (held.coal > 0) & (held.iron > 0)
+    at_table = packed & sees(_CRAFTAX_TABLE, in_reach)
+    # Without the pickaxe, the sight of a diamond would credit all that the model puts before it.
+    equipped = held.iron_pickaxe > 0
+    return craftax_labeller(state) | {
+        "(wood-sword)": held.wood_sword > 0,
+        "(stone-sword)": held.stone_sword > 0,
+        "(iron-sword)": held.iron_sword > 0,
+        "(packed)": packed,
+        "(at-table)": at_table,
+        "(at-forge)": at_table & sees(_CRAFTAX_FURNACE, in_reach),
+        "(ore)": equipped * (held.coal + held.iron),
+        "(diamond-in-view)": equipped & sees(_CRAFTAX_DIAMOND),
+        "(diamond-near)": equipped & sees(_CRAFTAX_DIAMOND, near),
+        "(facing-diamond)": equipped & sees(_CRAFTAX_DIAMOND, ahead),
+        # What is left, plus what a player who is awake has used up by now.
+        "(water)": state.player_drink + clock // 21,
+        "(food)": state.player_food + clock // 26,
+        "(rest)": state.player_energy + clock // 31,
+    }
 
 
 def _label(inventory: Mapping[str, Any], table: Any, furnace: Any) -> dict[str, Any]:

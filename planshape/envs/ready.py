@@ -30,6 +30,7 @@ _KITS = {
     "obstructed-maze": _Kit(minigrid.obstructed_maze, "minigrid"),
     "crafter": _Kit(crafter.labeller),
     "craftax": _Kit(crafter.craftax_labeller, folder="crafter"),
+    "craftax-survival": _Kit(crafter.survival_labeller),
 }
 
 

@@ -1,5 +1,6 @@
 """The bundled model of Crafter, held against the real game."""
 
+from collections import Counter
 from random import Random
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import planshape
-from planshape.envs.crafter import CrafterEnv
+from planshape.envs.crafter import CrafterEnv, survival_labeller
 from planshape.shaping.labels import LabelReader
 from planshape.worlds.pddl_world import PddlWorld
 
@@ -106,3 +107,71 @@ def test_the_craftax_labeller_reads_the_games_state_under_jit_and_in_a_batch():
             {"(table)", "(= (wood) 3)"},
             {"(furnace)", "(stone-pickaxe)"},
         ]
+
+
+@pytest.fixture(scope="module")
+def survival_label():
+    """The survival label of a Craftax game, as it renders. Tiles are placed from the player's."""
+    jax = pytest.importorskip("jax")
+    craftax = pytest.importorskip("craftax.craftax_env")
+    from craftax.craftax_classic.constants import Action, BlockType
+
+    game = craftax.make_craftax_env_from_name("Craftax-Classic-Symbolic-v1", auto_reset=False)
+    shapes = jax.eval_shape(game.reset, jax.random.PRNGKey(0))[1]
+    blank = jax.tree.map(lambda part: np.zeros(part.shape, part.dtype), shapes)
+    labeller = jax.jit(lambda state: survival_labeller(state, game.get_obs(state)))
+
+    def label(held, heading="UP", **tiles):
+        grid = np.full((64, 64), BlockType.GRASS.value)
+        for kind, (down, right) in tiles.items():
+            grid[30 + down, 30 + right] = BlockType[kind].value
+        state = blank.replace(
+            map=grid,
+            player_position=np.array([30, 30]),
+            player_direction=Action[heading].value,
+            inventory=blank.inventory.replace(**dict.fromkeys(held.split(), np.int32(1))),
+        )
+        return {name.strip("()") for name, value in labeller(state).items() if value}
+
+    return label
+
+
+@pytest.mark.parametrize(
+    ("heading", "place", "expected"),
+    [
+        ("UP", (4, 0), []),
+        ("UP", (0, -5), []),
+        ("UP", (3, -4), ["diamond-in-view"]),
+        ("UP", (1, 0), ["diamond-in-view", "diamond-near"]),
+        ("LEFT", (0, -2), ["diamond-in-view", "diamond-near"]),
+        *[
+            (heading, place, ["diamond-in-view", "diamond-near", "facing-diamond"])
+            for heading, place in [("UP", (-1, 0)), ("DOWN", (1, 0)), ("RIGHT", (0, 1))]
+        ],
+    ],
+)
+def test_a_diamond_counts_only_in_view_and_with_the_pickaxe(
+    survival_label, heading, place, expected
+):
+    assert survival_label("iron_pickaxe", heading, DIAMOND=place) == {"iron-pickaxe", *expected}
+    assert survival_label("", heading, DIAMOND=place) == set()
+
+
+def test_the_forge_is_a_table_and_a_furnace_in_reach_of_a_packed_player(survival_label):
+    def at(held, table, furnace):
+        return survival_label(held, CRAFTING_TABLE=table, FURNACE=furnace) - {*held.split()}
+
+    assert at("wood coal iron", (1, 1), (-1, 0)) == {"packed", "at-table", "at-forge"}
+    assert at("wood coal iron", (1, 1), (-2, 0)) == {"packed", "at-table"}
+    assert at("wood coal iron", (0, 2), (-1, 0)) == {"packed"}
+    assert at("wood coal", (1, 1), (-1, 0)) == set()
+
+
+def test_the_survival_plan_has_every_action_of_the_crafter_plan():
+    survival = planshape.ready_made("craftax-survival")[0]
+    assert (survival.size, Counter(PLAN.plan) - Counter(survival.plan)) == (63, Counter())
+
+
+def test_the_survival_labeller_refuses_pixels():
+    with pytest.raises(planshape.InputError, match="Craftax-Classic-Symbolic"):
+        survival_labeller(None, np.zeros((63, 63, 3)))
