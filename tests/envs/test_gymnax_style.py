@@ -115,6 +115,7 @@ def expected(actions, **options):
         (lambda **options: shape(TwoFlags(), **options), {}),
         (lambda **options: shape(TwoFlags(), **options), {"truncation": "terminal"}),
         (lambda **options: shape(TwoFlags(), **options), {"head_start": 50}),
+        (lambda **options: shape(TwoFlags(), **options), {"head_start": True}),
         (lambda truncation, **rest: shape(OneFlag(), **rest), {"truncation": "terminal"}),
         (
             lambda **options: shape(Resetting(Unreset()), **options),
@@ -147,6 +148,12 @@ def test_a_reset_of_the_env_s_own_making_begins_a_new_episode():
     first = Unreset().reset(None)
     _, rewards, _ = rollout(shape(Pooled()), np.array([[RIGHT] * 6]))
     assert rewards[0].tolist() == [0, -0.125, 1.75] * 2
+
+
+def test_a_head_start_with_no_step_count_goes_when_progress_has_stalled_for_good():
+    *_, infos = rollout(shape(TwoFlags(), head_start=True), jnp.full((1, 300_000), STAY))
+    weights = np.asarray(infos["planshape"]["head_start"][0])
+    assert (weights[10_000], weights[-1]) == (1, 0)
 
 
 def test_the_final_observation_has_the_final_progress():
