@@ -10,6 +10,7 @@ from planshape.learning.agents.explorer.knowledge import Knowledge
 from planshape.learning.agents.explorer.learned_graph import times_led_to, tries
 from planshape.learning.agents.explorer.routes import NO_ROUTE
 from planshape.learning.agents.explorer.schedule import begin_burst, repay_waste, spend_exploring
+from planshape.learning.agents.explorer.tuning import ANY_RANK, FURTHEST_RANK, NO_PLAN
 from planshape.learning.agents.explorer.values import best_choice, set_prospects
 from planshape.learning.engine.jit import inline, routine
 from planshape.learning.engine.simulation import FOREVER
@@ -31,18 +32,22 @@ def _greedy_choice(sim: Sim, known: Knowledge, node: int) -> int:
 
 @inline
 def _take_aim(sim: Sim, known: Knowledge) -> int:
-    """The score to head for: the highest at first, and lower ones as each runs out."""
-    aim = known.routes.router[0].aim
-    if known.schedule[0].ignores_plan:
+    """The score to head for: its guide's at first, and lower ones as each runs out."""
+    clock, schedule, aim = sim.clock[0], known.schedule[0], known.routes.router[0].aim
+    if schedule.guide == NO_PLAN:
         return ANY_OPEN
-    afresh = sim.clock[0].length == 0 or aim == ANY_OPEN
-    return frontier.highest_score(known.frontier, FOREVER if afresh else aim)
+    if clock.length == 0 or aim == ANY_OPEN:
+        if schedule.guide == ANY_RANK and schedule.effort >= schedule.next_draw:
+            schedule.drawn = frontier.random_score(known.frontier, clock)
+        aim = schedule.drawn if schedule.guide == ANY_RANK else FOREVER
+    return frontier.highest_score(known.frontier, aim)
 
 
 @inline
 def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
     """Find a route to the aim. At an episode's start, lower the aim until one is in reach."""
     clock, learner, router = sim.clock[0], known.learner[0], known.routes.router[0]
+    schedule = known.schedule[0]
     steps_left = (learner.longest_cut or clock.episode_limit) - clock.length
     while True:
         if clock.length == 0:
@@ -50,6 +55,8 @@ def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
         from_memory = router.trusted <= router.search
         found = routes.find_route(known.graph, known.frontier, known.routes, node, steps_left)
         learner.work += router.expanded
+        if clock.length == 0 and not from_memory:
+            schedule.next_draw = schedule.effort + tuning.STEPS_PER_EXPANSION * router.expanded
         if found or clock.length or not (from_memory or router.next_best):
             return found
         if not from_memory:
@@ -92,8 +99,8 @@ def _follow_values(sim: Sim, known: Knowledge, node: int) -> int:
     """Follow the hopeful values in practice, and otherwise curiosity until it runs out."""
     clock, learner, schedule = sim.clock[0], known.learner[0], known.schedule[0]
     if schedule.effort >= schedule.burst_end:
-        set_aside = begin_burst(schedule)
-        set_prospects(known.graph, known.values, not schedule.ignores_plan)
+        set_aside = begin_burst(schedule) and schedule.guide == NO_PLAN
+        set_prospects(known.graph, known.values, schedule.guide == FURTHEST_RANK)
         if set_aside and clock.length and not learner.practising:
             return GIVE_UP
     choice = best_choice(known.graph, known.values, node, learner.practising, clock)

@@ -84,3 +84,15 @@ def highest_score(frontier: Frontier, ceiling: int) -> int:
     while score and not frontier.counts[score]:
         score -= 1
     return score
+
+
+@inline
+def random_score(frontier: Frontier, clock: Record) -> int:
+    """One of the scores that some node has, all with the same chance. ANY_OPEN if there is none."""
+    found, chosen = 0, ANY_OPEN
+    for score in range(1, len(frontier.counts)):
+        if frontier.counts[score]:
+            found += 1
+            if below(clock, found) == 0:
+                chosen = score
+    return chosen

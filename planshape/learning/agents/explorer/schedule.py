@@ -5,23 +5,26 @@ explorer then *hedges*: it explores in *bursts*, most of which ignore the plan.
 """
 
 from planshape.learning.agents.explorer import tuning
+from planshape.learning.agents.explorer.tuning import ANY_RANK, FURTHEST_RANK, NO_PLAN
 from planshape.learning.engine.arrays import Record, record_type
 from planshape.learning.engine.jit import inline
 from planshape.learning.engine.tracking import RANKS_PER_STEP
 
 SCHEDULE = record_type(
-    effort="f8",  # Steps spent exploring. The next four fields are moments on this clock.
+    effort="f8",  # Steps spent exploring. The next five fields are moments on this clock.
     last_gain="f8",
     last_novelty="f8",
     burst_end="f8",
+    next_draw="f8",
     round_start="f8",
     round_tries="i8",
     best_rank="i8",
     goal_rank="i8",  # The highest at which an episode has succeeded.
-    hedges="i8",  # Bursts so far in which the plan was stalled.
-    waste="f8",  # Steps of walking that the plan has added, and that are not yet repaid.
+    hedges="i8",  # Bursts since the plan stalled.
+    drawn="i8",  # The score that ANY_RANK heads for.
+    waste="f8",  # Steps of walking that the plan has added since its last progress.
     owed="f8",  # Steps of practice that exploring has earned and that are not yet taken.
-    ignores_plan="?",
+    guide="i8",  # Of the present burst.
 )
 
 
@@ -41,7 +44,7 @@ def note_try(schedule: Record, earlier_tries: int, quota: int) -> None:
     schedule.round_tries += earlier_tries < quota
     if earlier_tries == 0:
         schedule.last_novelty = schedule.effort
-    if schedule.best_rank and not schedule.ignores_plan:
+    if schedule.best_rank and schedule.guide == FURTHEST_RANK:
         earned = tuning.FAIR_STEPS_PER_TRY * (earlier_tries == 0)
         schedule.waste = max(0, schedule.waste + 1 - earned)
 
@@ -51,30 +54,32 @@ def note_rank(schedule: Record, rank: int) -> None:
     """Progress ends a hedge at once."""
     if rank > schedule.best_rank:
         schedule.best_rank, schedule.last_gain = rank, schedule.effort
-        if schedule.ignores_plan:
+        schedule.hedges = schedule.waste = 0
+        if schedule.guide != FURTHEST_RANK:
             schedule.burst_end = 0
 
 
 @inline
 def begin_burst(schedule: Record) -> bool:
-    """Decide whether the plan guides the next burst. True if the plan has just been set aside."""
+    """Decide what guides the next burst. True if it should start from a reset."""
     schedule.burst_end = schedule.effort * (1 + tuning.BURST_SHARE) + tuning.SHORTEST_BURST
-    before, deadline = schedule.ignores_plan, tuning.STALL_FACTOR * schedule.last_gain
-    # Once the plan has led to success, the rest of the world matters as much as its last step.
-    schedule.ignores_plan = schedule.goal_rank > max(0, schedule.best_rank - RANKS_PER_STEP)
-    if schedule.best_rank and schedule.effort > deadline + tuning.PATIENCE:
+    before, schedule.guide = schedule.guide, FURTHEST_RANK
+    deadline = tuning.STALL_FACTOR * schedule.last_gain + tuning.PATIENCE
+    if schedule.goal_rank > max(0, schedule.best_rank - RANKS_PER_STEP):
+        schedule.guide = ANY_RANK  # The plan has led to success, and any part may have a shortcut.
+    elif schedule.best_rank and schedule.effort > deadline:
+        schedule.guide = tuning.HEDGE_CYCLE[schedule.hedges % len(tuning.HEDGE_CYCLE)]
         schedule.hedges += 1
-        schedule.ignores_plan |= schedule.hedges % tuning.HEDGE_CYCLE != 0
-    return bool(schedule.ignores_plan and not before)
+    return bool(schedule.guide == ANY_RANK or schedule.guide == NO_PLAN != before)
 
 
 @inline
 def repay_waste(schedule: Record) -> bool:
-    """Begin a burst without the plan, if it has wasted enough steps to pay for one."""
-    steps = tuning.WASTE_REPAID * schedule.waste
-    if steps < tuning.SHORTEST_BURST:
+    """Begin a burst without the plan, if it has wasted too much and is not hedged against yet."""
+    if schedule.waste < tuning.WASTE_ALLOWED or schedule.hedges or schedule.guide != FURTHEST_RANK:
         return False
-    schedule.ignores_plan, schedule.burst_end, schedule.waste = True, schedule.effort + steps, 0
+    schedule.burst_end = schedule.effort + tuning.WASTE_REPAID * schedule.waste
+    schedule.guide, schedule.waste = NO_PLAN, 0
     return True
 
 

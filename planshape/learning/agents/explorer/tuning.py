@@ -11,8 +11,11 @@ PATIENCE = 500
 STALL_FACTOR = 2
 """Hedging also waits until the effort spent is this many times that at the last progress."""
 
-HEDGE_CYCLE = 4
-"""A stalled plan guides one burst in this many, so a wrong one adds only a third to the steps."""
+FURTHEST_RANK, ANY_RANK, NO_PLAN = range(3)
+"""What guides a burst of exploring. With ANY_RANK, each episode heads for one drawn at random."""
+
+HEDGE_CYCLE = (NO_PLAN, NO_PLAN, ANY_RANK, NO_PLAN, FURTHEST_RANK)
+"""The turns once the plan has stalled. It may be wrong, or right up to a dead end, or just slow."""
 
 SHORTEST_BURST = 200
 """The fewest steps of a burst, as switching the plan on or off costs a reset and the walk back."""
@@ -23,7 +26,10 @@ BURST_SHARE = 1 / 16
 FAIR_STEPS_PER_TRY = 3
 """The steps that a new try takes without a plan, walking included. Any more count as waste."""
 
-WASTE_REPAID = 2.5
+WASTE_ALLOWED = 150
+"""Steps that the plan may waste since its last progress, before they must be repaid."""
+
+WASTE_REPAID = 4
 """Steps without the plan for each step that it wastes, when it has an episode thrown away."""
 
 # Rounds of tries.
@@ -42,6 +48,9 @@ COST_OF_TERMINATION = 20.0
 ESTIMATE_WEIGHT = 1.5
 """A*'s weight on its estimate. Routes are about as short as at 1, for a tenth of the search."""
 
+STEPS_PER_EXPANSION = 1.0
+"""A rank drawn at random is kept for this many steps for each node that its first search expands."""
+
 BUCKETS = 1 << 14
 """Route costs that the search can tell apart. Higher costs count as equal."""
 
@@ -54,7 +63,7 @@ PRECISION_IF_RANDOM = 0.02
 """The same in a random world, where every step moves a value a little."""
 
 FLOOR_MARGIN = 2
-"""The lowest value allows for this many times the worst reward seen, so that it seldom moves."""
+"""The lowest value allows for this many times the worst rewards seen, so that it seldom moves."""
 
 TOKEN_REWARD = 1e-30
 """What an unpaid success counts as: too little to outweigh a real reward, but it breaks ties."""
@@ -67,17 +76,20 @@ MOST_BACKUPS_SAVED = 1 << 20
 
 # Values in a random world.
 
-DOUBT = 0.03
+DOUBT = 0.06
 """Imaginary failed tries added to each action, so that the final policy distrusts a lucky one."""
 
-OPTIMISM = 0.3
+OPTIMISM = 0.25
 """Imaginary successful tries added to each action, so that practice retries an unlucky one."""
 
-HOPE_SPREAD = 0.55
-"""The share by which hope is lower at the plan's start, so that practice reaches its end."""
+CONFIDENCE_BOUND = 0.6
+"""The weight of an action's standard error in practice, so that a close second is tried again."""
+
+FIRST_HOPE = 0.3
+"""Hope starts this far from the best value at an action's rank towards the best at any rank."""
 
 HOPE_HALF_LIFE = 32
-"""Tries of an action that halve that share, so that the plan's influence fades in the end."""
+"""Tries that take an action's hope half of the remaining way, so that the plan's part fades."""
 
 CURIOSITY_GAMMA = 0.95
 """Curiosity's own discount. It is low so that nearer tries come first, and values settle fast."""

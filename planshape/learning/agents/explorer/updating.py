@@ -55,7 +55,7 @@ def arrive(sim: Sim, known: Knowledge) -> int:
         standing.rank = known.values.nodes[node].rank = rank
         rescore(known.graph, known.frontier, node)
         note_rank(schedule, rank)
-        if not schedule.ignores_plan and standing.score > known.routes.router[0].aim:
+        if schedule.guide != tuning.NO_PLAN and standing.score > known.routes.router[0].aim:
             aim_at(known.routes, standing.score)
     return node
 
@@ -81,7 +81,7 @@ def learn_from_step(sim: Sim, known: Knowledge, node: int) -> bool:
         start_afresh(graph, known.values)
     if known.frontier.nodes[learner.node].score:
         rescore(graph, known.frontier, learner.node)
-    allow_for(graph, known.values, clock.reward)
+    allow_for(graph, known.values, clock.reward, node == END)
     learner.work += sweep(graph, known.values, learner.node)
     note_time_limit(clock, learner)
     if wins:

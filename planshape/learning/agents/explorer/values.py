@@ -11,12 +11,13 @@ a random world each node has three values, which treat a seldom tried action dif
 In a deterministic world one try tells all, and only `assured` is kept.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from planshape.learning.agents.explorer import tuning
-from planshape.learning.agents.explorer.learned_graph import LearnedGraph
+from planshape.learning.agents.explorer.learned_graph import LearnedGraph, tries
 from planshape.learning.agents.shaped_reward import HIGHEST_GAMMA
 from planshape.learning.engine.arrays import Array, Record, record_type, single
 from planshape.learning.engine.jit import at, inline, routine
@@ -25,9 +26,15 @@ from planshape.learning.engine.rng import below
 from planshape.learning.engine.tracking import RANKS_PER_STEP
 
 SWEEPER = record_type(
-    gamma="f8", horizon="f8", worst_reward="f8", floor="f8", credit="i8", first="i8", last="i8"
+    gamma="f8",
+    horizon="f8",
+    worst_reward="f8",  # Of a step that does not end the episode,
+    worst_ending="f8",  # and of one that does.
+    floor="f8",  # The lowest value.
+    credit="i8",  # Backups that steps have paid for.
+    first="i8",  # The two ends of the queue of nodes that need a backup.
+    last="i8",
 )
-"""`floor` is the lowest value. `first` and `last` end the queue of nodes that need a backup."""
 
 WORTH = record_type(assured="f8", hopeful="f8", curiosity="f8", rank="i4", behind="i4", queued="?")
 
@@ -136,15 +143,31 @@ def sweep(graph: LearnedGraph, values: NodeValues, changed: int) -> int:
     return int(allowed - sweeper.credit)
 
 
+@inline
+def _uncertainty(graph: LearnedGraph, values: NodeValues, node: int) -> float:
+    """The upper confidence bound's bonus for an action tried once here (Auer et al. 2002)."""
+    record, gamma = graph.nodes.records[node], values.sweeper[0].gamma
+    visits = squares = 0.0
+    for index in graph.slots[record.row : record.row + record.width]:
+        while index:
+            edge = at(graph.edges, index)
+            onward = edge.reward + gamma * at(values.nodes, edge.target).hopeful
+            squares += edge.count * (onward - values.nodes[node].hopeful) ** 2
+            visits, index = visits + edge.count, edge.sibling
+    return math.sqrt(squares / visits * math.log(visits)) if visits else 0.0
+
+
 @routine
 def best_choice(
     graph: LearnedGraph, values: NodeValues, node: int, practising: bool, clock: Record
 ) -> int:
     """The choice with the highest hopeful value, or else curiosity. Ties are broken at random."""
     record, highest, ties, chosen = graph.nodes.records[node], -np.inf, 0, 0
+    bonus = tuning.CONFIDENCE_BOUND * _uncertainty(graph, values, node) if practising else 0.0
     for choice in range(record.width):
-        _, hopeful, curiosity = _action_values(graph, values, node, record.row + choice)
-        value = hopeful if practising else curiosity
+        slot = record.row + choice
+        _, hopeful, curiosity = _action_values(graph, values, node, slot)
+        value = hopeful + bonus / math.sqrt(tries(graph, slot) or 1) if practising else curiosity
         if value >= highest:
             highest, ties = value, ties + 1 if value == highest else 1
             if below(clock, ties) == 0:
@@ -156,22 +179,25 @@ def best_choice(
 def set_prospects(graph: LearnedGraph, values: NodeValues, guided: bool) -> None:
     """Say anew what an untried action is worth at each rank, and update the values to match.
 
-    At the top rank, its hope is the best value known anywhere. Its interest grows with its rank if
-    `guided`, and is the same everywhere if not.
+    Its hope is somewhat above the best value known up to its rank. Its interest grows with its rank
+    if `guided`, and is the same everywhere if not.
     """
     prospects, oldest, count = values.prospects, graph.totals[0].oldest, graph.nodes.used[0].nodes
-    best, top = values.sweeper[0].floor, 0
+    best = best_so_far = values.sweeper[0].floor
+    for prospect in prospects:
+        prospect.hope = best
     for worth in values.nodes[oldest:count]:
-        best, top = max(best, worth.assured), max(top, worth.rank)
+        prospects[worth.rank].hope = max(prospects[worth.rank].hope, worth.assured)
+        best = max(best, worth.assured)
         worth.hopeful, worth.curiosity = worth.assured, 0.0  # They converge faster from below.
     growth = min(
         tuning.INTEREST_PER_PLAN_STEP ** (1 / RANKS_PER_STEP),
         tuning.MOST_INTEREST ** (1 / len(prospects)),
     )
-    for rank in range(len(prospects)):
-        to_go = max(0, top - rank) / (top + RANKS_PER_STEP)
-        prospects[rank].hope = best - tuning.HOPE_SPREAD * to_go * abs(best)
-        prospects[rank].interest = growth**rank if guided else 1.0
+    for rank, prospect in enumerate(prospects):
+        best_so_far = max(best_so_far, prospect.hope)
+        prospect.hope = best_so_far + tuning.FIRST_HOPE * (best - best_so_far)
+        prospect.interest = growth**rank if guided else 1.0
     for node in range(count - 1, oldest - 1, -1):  # Newest first, as values flow towards the start.
         _back_up(graph, values, node)
 
@@ -185,12 +211,15 @@ def start_afresh(graph: LearnedGraph, values: NodeValues) -> None:
 
 
 @inline
-def allow_for(graph: LearnedGraph, values: NodeValues, reward: float) -> None:
-    """Lower the floor if an episode full of this reward would be worth less."""
+def allow_for(graph: LearnedGraph, values: NodeValues, reward: float, ends: bool) -> None:
+    """Lower the floor if, with this reward, an episode could be worth less."""
     sweeper = values.sweeper[0]
-    if reward < sweeper.worst_reward:
-        sweeper.worst_reward = tuning.FLOOR_MARGIN * reward
-        sweeper.floor = sweeper.worst_reward * sweeper.horizon
+    if reward < (sweeper.worst_ending if ends else sweeper.worst_reward):
+        if ends:
+            sweeper.worst_ending = tuning.FLOOR_MARGIN * reward
+        else:
+            sweeper.worst_reward = tuning.FLOOR_MARGIN * reward
+        sweeper.floor = sweeper.worst_reward * sweeper.horizon + sweeper.worst_ending
         start_afresh(graph, values)
 
 
