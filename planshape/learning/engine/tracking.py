@@ -56,7 +56,9 @@ class TrackerTable:
         else:
             state = measure.advance(self.states[tracker], label)
         rank = self._rank(state, label) if self.ranked and self.guides else 0
-        following = self._number(state)
+        self.add_move(tracker, label_id, self._number(state), rank)
+
+    def add_move(self, tracker: int, label_id: int, following: int, rank: int) -> None:
         self._filled.extend((tracker, label_id, following))
         if 2 * len(self._filled) // 3 > len(self.moves):
             old, self.moves = self.moves, np.zeros(2 * len(self.moves), MOVE)

@@ -15,7 +15,6 @@ from planshape.learning.agents.explorer.choosing import GIVE_UP, choose
 from planshape.learning.agents.explorer.frontier import rescore
 from planshape.learning.agents.explorer.learned_graph import observe, tries
 from planshape.learning.agents.explorer.ranks import plan_ranks, reranked
-from planshape.learning.agents.explorer.routes import aim_at
 from planshape.learning.agents.explorer.updating import note_time_limit
 from planshape.learning.engine import stepping
 from planshape.learning.engine.arrays import Array, grown, record_type, single
@@ -64,7 +63,7 @@ def _arrive(sim: Sim, search: SearchArrays) -> int:
             standing.rank = rank
             rescore(known.graph, known.frontier, node)
             if standing.score > known.routes.router[0].aim:
-                aim_at(known.routes, standing.score)
+                known.routes.router[0].aim = standing.score
     return node
 
 

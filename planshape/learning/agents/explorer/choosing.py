@@ -7,9 +7,10 @@ of its steps go as they did before, so in a random world the explorer follows va
 from planshape.learning.agents.explorer import frontier, routes, tuning
 from planshape.learning.agents.explorer.frontier import ANY_OPEN
 from planshape.learning.agents.explorer.knowledge import Knowledge
-from planshape.learning.agents.explorer.learned_graph import times_led_to, tries
+from planshape.learning.agents.explorer.learned_graph import tries
 from planshape.learning.agents.explorer.routes import NO_ROUTE
 from planshape.learning.agents.explorer.schedule import begin_burst, repay_waste, spend_exploring
+from planshape.learning.agents.explorer.search_tree import NOWHERE, SearchTree, nearest, plant
 from planshape.learning.agents.explorer.tuning import ANY_RANK, FURTHEST_RANK, NO_PLAN
 from planshape.learning.agents.explorer.values import best_choice, set_prospects
 from planshape.learning.engine.jit import inline, routine
@@ -37,59 +38,64 @@ def _take_aim(sim: Sim, known: Knowledge) -> int:
     if schedule.guide == NO_PLAN:
         return ANY_OPEN
     if clock.length == 0 or aim == ANY_OPEN:
-        if schedule.guide == ANY_RANK and schedule.effort >= schedule.next_draw:
-            schedule.drawn = frontier.random_score(known.frontier, clock)
-        aim = schedule.drawn if schedule.guide == ANY_RANK else FOREVER
+        aim = (
+            frontier.random_score(known.frontier, clock) if schedule.guide == ANY_RANK else FOREVER
+        )
     return frontier.highest_score(known.frontier, aim)
 
 
 @inline
-def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
-    """Find a route to the aim. At an episode's start, lower the aim until one is in reach."""
+def _search(sim: Sim, known: Knowledge, tree: SearchTree) -> bool:
+    """Route to the aim within the time limit. At an episode's start, lower the aim if need be."""
     clock, learner, router = sim.clock[0], known.learner[0], known.routes.router[0]
-    schedule = known.schedule[0]
     steps_left = (learner.longest_cut or clock.episode_limit) - clock.length
-    while True:
-        if clock.length == 0:
-            routes.learn_for_aim(known.routes)
-        from_memory = router.trusted <= router.search
-        found = routes.find_route(known.graph, known.frontier, known.routes, node, steps_left)
-        learner.work += router.expanded
-        if clock.length == 0 and not from_memory:
-            schedule.next_draw = schedule.effort + tuning.STEPS_PER_EXPANSION * router.expanded
-        if found or clock.length or not (from_memory or router.next_best):
-            return found
-        if not from_memory:
-            router.aim = router.next_best
-        routes.forget_distances(known.routes)
+    aim, expanded = router.aim, tree.growth[0].expanded
+    place = nearest(known.graph, known.frontier, tree, aim, steps_left)
+    while place == NOWHERE and aim != ANY_OPEN and clock.length == 0:
+        aim = frontier.highest_score(known.frontier, aim - 1)
+        place = nearest(known.graph, known.frontier, tree, aim, steps_left)
+    learner.work += tree.growth[0].expanded - expanded
+    if place != NOWHERE:
+        router.aim = aim
+        routes.set_route(known.routes, tree, place)
+    return place != NOWHERE
 
 
 @inline
-def _rests_on_luck(known: Knowledge, node: int, choice: int) -> bool:
-    """Whether the route's next step mostly fails, while another choice has hardly been tried."""
-    record = known.graph.nodes.records[node]
-    attempts = tries(known.graph, record.row + choice)
-    arrivals = times_led_to(known.graph, record.row + choice, known.routes.nodes[node].link)
-    return 2 * arrivals <= attempts and frontier.fewest_tries(known.graph, record) ** 2 < attempts
+def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
+    """Find a route from `node`, by the search that earlier episodes began there if there is one."""
+    router, from_start, effort = (
+        known.routes.router[0],
+        known.routes.from_start,
+        known.schedule[0].effort,
+    )
+    if sim.clock[0].length == 0:
+        if effort >= router.planted_at + tuning.STEPS_PER_TWIG * from_start.growth[0].expanded:
+            plant(from_start, node)
+            router.planted_at = effort
+        if from_start.twigs[0].node == node and _search(sim, known, from_start):
+            return True
+    plant(known.routes.from_here, node)
+    return _search(sim, known, known.routes.from_here)
 
 
 @inline
 def _follow_route(sim: Sim, known: Knowledge, node: int) -> int:
     """Walk to the nearest node that the aim wants, and try something there."""
     clock, schedule, router = sim.clock[0], known.schedule[0], known.routes.router[0]
-    choice = routes.onward_choice(known.frontier, known.routes, node)
-    if choice == NO_ROUTE or frontier.is_target(known.frontier, node, router.aim):
+    choice = routes.onward_choice(known.frontier, known.routes, node) if clock.length else NO_ROUTE
+    if choice == NO_ROUTE:
         if schedule.effort >= schedule.burst_end and begin_burst(schedule) and clock.length:
             return GIVE_UP
         while True:
-            routes.aim_at(known.routes, _take_aim(sim, known))
+            router.aim = _take_aim(sim, known)
             if _set_out(sim, known, node):
                 break
             # With something to try right here, it is only the plan that asks for a reset.
             if not (known.frontier.nodes[node].open and repay_waste(schedule)):
                 return GIVE_UP
         choice = routes.onward_choice(known.frontier, known.routes, node)
-    if router.target != node and not _rests_on_luck(known, node, choice):
+    if choice != NO_ROUTE:
         return choice
     return frontier.least_tried_choice(known.graph, known.graph.nodes.records[node], clock)
 
@@ -114,6 +120,9 @@ def _follow_values(sim: Sim, known: Knowledge, node: int) -> int:
 def choose(sim: Sim, known: Knowledge, node: int) -> int:
     """The choice to make at `node`, or GIVE_UP to reset the episode."""
     clock, learner, schedule = sim.clock[0], known.learner[0], known.schedule[0]
+    if learner.steered:
+        schedule.burst_end, schedule.waste = FOREVER, 0  # So that it never hedges.
+        return _follow_route(sim, known, node)
     random, choice = known.graph.totals[0].random, GIVE_UP
     if clock.length == 0:
         learner.start, learner.practising = node, schedule.owed > 0

@@ -1,5 +1,7 @@
 """The explorer's loop: learn from the last step, then choose the next."""
 
+import numpy as np
+
 from planshape.learning.agents.base import Agent
 from planshape.learning.agents.explorer import knowledge, updating
 from planshape.learning.agents.explorer.aliasing import state_is_hidden
@@ -12,7 +14,7 @@ from planshape.learning.engine import stepping
 from planshape.learning.engine.arrays import Array
 from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.nodes import Nodes, Room
-from planshape.learning.engine.stepping import Sim
+from planshape.learning.engine.stepping import ORIGIN, Sim
 from planshape.learning.settings import Settings
 
 
@@ -23,7 +25,9 @@ def _learn(sim: Sim, known: Knowledge) -> tuple[int, int, int]:
         node, choice = updating.arrive(sim, known), GIVE_UP
         depends_on_history = clock.length > 0 and updating.learn_from_step(sim, known, node)
         fruitless = clock.first_goal == 0 and updating.round_over(known)
-        if learner.may_hide_state and (depends_on_history or fruitless):
+        if learner.steered:
+            choice = GIVE_UP if stepping.episode_over(sim) else choose(sim, known, node)
+        elif learner.may_hide_state and (depends_on_history or fruitless):
             updating.key_on_tracker(known)
         elif learner.black_box and state_is_hidden(known.repeats[0]):
             learner.resigned = True
@@ -69,6 +73,30 @@ class Explorer(Agent):
         self.arrays = reranked(known, ranks, simulation.tracking.ranks)
         known.schedule["best_rank"] = known.schedule["goal_rank"] = known.schedule["burst_end"] = 0
         return self
+
+    def steer(self, ranks: Array, quota: int) -> None:
+        """Until `release`, only head for the highest ranks, and try each choice `quota` times.
+
+        `ranks` has one for each node. The simulation's tracker table must give the same.
+        """
+        known, learner = self.arrays, self.arrays.learner[0]
+        if not learner["steered"]:
+            own_ranks = known.frontier.nodes["rank"][: len(ranks)].copy()
+            self._own = own_ranks, known.schedule.copy(), int(known.frontier.round["quota"][0])
+            learner["steered"], learner["practising"], known.schedule[:] = True, False, 0
+            learner["keyed_on_tracker"] = learner["black_box"]
+        known.frontier.round["quota"] = quota
+        self.arrays = reranked(known, ranks, self.simulation.tracking.ranks)
+
+    def release(self) -> None:
+        """Go on learning as before `steer`, by the simulation's tracker table."""
+        known, simulation = self.arrays, self.simulation
+        ranks, known.schedule[:], known.frontier.round["quota"] = self._own
+        known.learner["steered"], known.schedule["burst_end"] = False, 0
+        found = known.graph.nodes.records["state"][len(ranks) : known.graph.nodes.used["nodes"][0]]
+        labels = simulation.table.states["label"][found].tolist()
+        more = [simulation.tracking.follow(ORIGIN, label)[1] for label in labels]
+        self.arrays = reranked(known, np.append(ranks, more), simulation.tracking.ranks)
 
     def successor(self) -> Agent:
         """Q-learning, which needs no graph, takes over if the observation hides state."""

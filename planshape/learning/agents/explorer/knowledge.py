@@ -26,6 +26,7 @@ LEARNER = record_type(
     may_hide_state="?",  # Whether keying nodes on the tracker is still an option.
     resigned="?",  # Whether Q-learning must take over.
     keyed_on_tracker="?",
+    steered="?",  # Whether it only searches where a caller's ranks send it.
     work="i8",  # Backups and expansions since Python last had control.
 )
 
@@ -55,7 +56,7 @@ def no_knowledge(simulation: Simulation) -> Knowledge:
         learned_graph.empty_graph(),
         no_values(float(clock["gamma"]), int(clock["episode_limit"]), tracking.ranks),
         empty_frontier(tracking.ranks),
-        no_routes(),
+        no_routes(tracking.ranks + 1),
         np.zeros(1, np.uint32),
         np.zeros(1, np.int32),
     )
@@ -68,7 +69,7 @@ def knowledge_with_room(known: Knowledge, room: Room) -> Knowledge:
         graph=graph,
         values=known.values._replace(nodes=grown(known.values.nodes, nodes)),
         frontier=known.frontier._replace(nodes=grown(known.frontier.nodes, nodes)),
-        routes=routes_with_room(known.routes, graph),
+        routes=routes_with_room(known.routes, nodes),
         practised_in=grown(known.practised_in, nodes),
         tried_at=grown(known.tried_at, len(graph.slots)),
     )

@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from planshape.learning.agents.explorer.frontier import ANY_OPEN, empty_frontier, rescore_all
+from planshape.learning.agents.explorer.frontier import empty_frontier, rescore_all
 from planshape.learning.agents.explorer.knowledge import Knowledge
 from planshape.learning.agents.explorer.learned_graph import LearnedGraph
-from planshape.learning.agents.explorer.routes import forget_distances
+from planshape.learning.agents.explorer.routes import no_routes, routes_with_room
 from planshape.learning.engine.arrays import Array
 from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.nodes import END
@@ -37,7 +37,6 @@ def plan_ranks(graph: LearnedGraph, labels: Array, visits: Array, tracking: Trac
 @Kernel
 def _rescore(known: Knowledge) -> None:
     rescore_all(known.graph, known.frontier)
-    forget_distances(known.routes)
 
 
 def reranked(known: Knowledge, ranks: Array, levels: int) -> Knowledge:
@@ -47,7 +46,7 @@ def reranked(known: Knowledge, ranks: Array, levels: int) -> Knowledge:
     frontier.nodes["rank"][: len(ranks)] = ranks
     known.values.nodes["rank"][: len(ranks)] = ranks
     values = known.values._replace(prospects=np.zeros(levels, known.values.prospects.dtype))
-    known = known._replace(frontier=frontier, values=values)
-    known.routes.router["aim"] = ANY_OPEN  # So that the next choice takes aim anew.
+    routes = routes_with_room(no_routes(levels + 1), len(frontier.nodes))
+    known = known._replace(frontier=frontier, values=values, routes=routes)
     _rescore(known)
     return known

@@ -11,17 +11,15 @@ from planshape.learning.engine.jit import inline
 from planshape.learning.engine.tracking import RANKS_PER_STEP
 
 SCHEDULE = record_type(
-    effort="f8",  # Steps spent exploring. The next five fields are moments on this clock.
+    effort="f8",  # Steps spent exploring. The next four fields are moments on this clock.
     last_gain="f8",
     last_novelty="f8",
     burst_end="f8",
-    next_draw="f8",
     round_start="f8",
     round_tries="i8",
     best_rank="i8",
     goal_rank="i8",  # The highest at which an episode has succeeded.
     hedges="i8",  # Bursts since the plan stalled.
-    drawn="i8",  # The score that ANY_RANK heads for.
     waste="f8",  # Steps of walking that the plan has added since its last progress.
     owed="f8",  # Steps of practice that exploring has earned and that are not yet taken.
     guide="i8",  # Of the present burst.

@@ -42,17 +42,11 @@ NOVELTY_FACTOR = 1.5
 
 # Routes.
 
-COST_OF_TERMINATION = 20.0
-"""What ending the episode costs a route, in steps. It steers routes clear of hazards."""
+LEAST_ROUTE_CHANCE = 0.2
+"""A route does not count on an outcome that is rarer than this."""
 
-ESTIMATE_WEIGHT = 1.5
-"""A*'s weight on its estimate. Routes are about as short as at 1, for a tenth of the search."""
-
-STEPS_PER_EXPANSION = 1.0
-"""A rank drawn at random is kept for this many steps for each node that its first search expands."""
-
-BUCKETS = 1 << 14
-"""Route costs that the search can tell apart. Higher costs count as equal."""
+STEPS_PER_TWIG = 1
+"""The search from the start is begun anew, to find shortcuts, after this many steps a node."""
 
 # Values.
 

@@ -5,8 +5,9 @@ from planshape.learning.agents.explorer.aliasing import count_repeat
 from planshape.learning.agents.explorer.frontier import rescore, rescore_all
 from planshape.learning.agents.explorer.knowledge import Knowledge
 from planshape.learning.agents.explorer.learned_graph import observe, tries
-from planshape.learning.agents.explorer.routes import aim_at, forget_distances
+from planshape.learning.agents.explorer.routes import forget_routes
 from planshape.learning.agents.explorer.schedule import note_rank, note_try, round_has_stalled
+from planshape.learning.agents.explorer.search_tree import graft
 from planshape.learning.agents.explorer.values import (
     allow_for,
     meet,
@@ -24,7 +25,7 @@ def begin_round(known: Knowledge, quota: int) -> None:
     known.frontier.round[0].quota = quota
     known.schedule[0].round_start, known.schedule[0].round_tries = known.schedule[0].effort, 0
     rescore_all(known.graph, known.frontier)
-    forget_distances(known.routes)
+    forget_routes(known.routes)
 
 
 @inline
@@ -56,7 +57,7 @@ def arrive(sim: Sim, known: Knowledge) -> int:
         rescore(known.graph, known.frontier, node)
         note_rank(schedule, rank)
         if schedule.guide != tuning.NO_PLAN and standing.score > known.routes.router[0].aim:
-            aim_at(known.routes, standing.score)
+            known.routes.router[0].aim = standing.score
     return node
 
 
@@ -76,6 +77,7 @@ def learn_from_step(sim: Sim, known: Knowledge, node: int) -> bool:
         count_repeat(known.repeats[0], graph, slot, node)
     wins = has_succeeded(sim) and not learner.succeeded
     varied = observe(graph, learner.node, slot, node, clock.reward or wins * tuning.TOKEN_REWARD)
+    graft(known.routes.from_start, learner.node, clock.choice, node)
     if varied and not graph.totals[0].random:
         graph.totals[0].random, schedule.owed, schedule.burst_end = True, 0.0, 0.0
         start_afresh(graph, known.values)
