@@ -26,7 +26,7 @@ envs = make_vec_env(
     lambda: OneHotView(gym.make("MiniGrid-DoorKey-8x8-v0")),
     ENVS,
     wrapper_class=lambda env: planshape.PlanShaping(
-        env, plan, labeller, gamma=GAMMA, head_start=STEPS * 4 // 5 // ENVS, observe_progress=True
+        env, plan, labeller, gamma=GAMMA, head_start=True, observe_progress=True
     ),
 )
 settings = {"n_steps": 64, "batch_size": 256, "n_epochs": 4, "learning_rate": 2e-3}

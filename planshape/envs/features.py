@@ -14,6 +14,7 @@ from planshape.envs import minigrid
 from planshape.errors import InputError
 from planshape.worlds.observation import numbers_in
 
+VECTOR = "vector"
 SMALLEST_PICTURE = 36
 """Stable-Baselines3's convolutions need this many pixels each way. Fewer are read as numbers."""
 
@@ -69,7 +70,7 @@ class Features:
         self._others = [(part, _ENCODERS[part.kind]) for part in parts if part.kind != "picture"]
         width = sum(len(encode(_blank(part), part)) for part, encode in self._others)
         vector = spaces.Box(-np.inf, np.inf, (width,), np.float32)
-        named: dict[str, spaces.Space[Any]] = {"vector": vector} if width else {}
+        named: dict[str, spaces.Space[Any]] = {VECTOR: vector} if width else {}
         for number, part in enumerate(self._pictures):
             shape = _channels_first(_blank(part)).shape
             named[f"picture_{number}"] = spaces.Box(0, 255, shape, np.uint8)
@@ -77,10 +78,10 @@ class Features:
 
     def __call__(self, observation: Any) -> Any:
         pieces = [encode(_at(observation, part), part) for part, encode in self._others]
-        named = {"vector": np.concatenate(pieces, dtype=np.float32)} if pieces else {}
+        named = {VECTOR: np.concatenate(pieces, dtype=np.float32)} if pieces else {}
         for number, part in enumerate(self._pictures):
             named[f"picture_{number}"] = _channels_first(_at(observation, part))
-        return named if self._pictures else named["vector"]
+        return named if self._pictures else named[VECTOR]
 
 
 def _at(observation: Any, part: Part) -> Any:

@@ -46,15 +46,15 @@ PARAMETERS: Mapping[str, Mapping[str, LearnerParameter]] = {
         "diversity": LearnerParameter(0.2, between(0, 1e3)),
     },
     "ppo": {
-        "envs": LearnerParameter(16, whole(1, 4096)),
-        "n_steps": LearnerParameter(64, whole(2, 1 << 20)),
+        "envs": LearnerParameter(32, whole(1, 4096)),
+        "n_steps": LearnerParameter(32, whole(2, 1 << 20)),
         "batch_size": LearnerParameter(256, whole(2, 1 << 20)),
         "n_epochs": LearnerParameter(4, whole(1, 100)),
         "learning_rate": LearnerParameter(0.002),
         "gae_lambda": LearnerParameter(0.95),
         "ent_coef": LearnerParameter(0.01),
         "tensorboard_log": LearnerParameter("", TEXT),
-        "width": LearnerParameter(64, whole(1, 4096)),
+        "width": LearnerParameter(128, whole(2, 4096)),
     },
 }
 AGENTS = ("explorer", "q", "sarsa", "paper", "asgrl")

@@ -54,6 +54,8 @@ class TrackedEnv(gym.Env[Any, Any]):
         self.observation_space, self.action_space = box.env.observation_space, box.env.action_space
         if isinstance(self.action_space, gym.spaces.Discrete):
             self.action_space = gym.spaces.Discrete(self.action_space.n)
+        self.limit = task.episode_steps
+        """The length at which an episode is cut off. A lower one holds for one episode only."""
         self._log, self._seed = log, seed
         self._has_begun = self._is_running = self._is_logged = False
 
@@ -89,9 +91,9 @@ class TrackedEnv(gym.Env[Any, Any]):
             self._track()
         if episode.success and not log.first_goal:
             log.first_goal = log.steps
-        truncated = truncated or episode.length >= task.episode_steps
+        truncated = truncated or episode.length >= self.limit
         if terminated or truncated:
-            self._is_running = False
+            self._is_running, self.limit = False, task.episode_steps
             self._log_episode()
         return self.box.observation, reward, terminated, truncated, self._info()
 
@@ -126,6 +128,8 @@ class TrackedEnv(gym.Env[Any, Any]):
         info = {**self.box.info, "atoms": self.percept.label}
         if not self._is_running or flag_in(info) is not None:
             info["is_success"] = self.episode.success
+        if not self._is_running:  # As Stable-Baselines3's `Monitor` would give it.
+            info["episode"] = {"r": self.episode.reward, "l": self.episode.length}
         return info
 
     def _log_episode(self) -> None:

@@ -14,7 +14,14 @@ def benchmark(request, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", ["DoorKey-8x8", "UnlockPickup", "BlockedUnlockPickup", "KeyCorridorS3R3"]
+    "name",
+    [
+        "DoorKey-8x8",
+        "UnlockPickup",
+        "BlockedUnlockPickup",
+        "KeyCorridorS4R3",
+        "ObstructedMaze-2Dlhb",
+    ],
 )
 def test_the_fast_view_is_minigrids_own(benchmark, name):
     fast = benchmark("fast_view").FastView(gym.make(f"MiniGrid-{name}-v0"))

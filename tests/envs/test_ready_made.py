@@ -59,7 +59,8 @@ class Player:
     def use(self, kind, action):
         def wanted(x, y):
             thing = self.world.grid.get(x, y)
-            return thing and thing.type == kind and getattr(thing, "is_locked", True)
+            is_kind = thing and kind in (thing.type, f"{thing.color} {thing.type}")
+            return is_kind and getattr(thing, "is_locked", True)
 
         self.face(wanted)
         self.do(action)
@@ -79,6 +80,11 @@ SOLUTIONS = {
         "BlockedUnlockPickup",
         [("ball", PICK_UP), None, *OPEN_UP, None, ("box", PICK_UP)],
         [2, 3, 5, 7, 8, 11],
+    ),
+    "obstructed-maze": (
+        "ObstructedMaze-1Dlhb",
+        [("ball", PICK_UP), None, ("box", TOGGLE), *OPEN_UP, None, ("blue ball", PICK_UP)],
+        [2, 3, 5, 6, 8, 9, 12],
     ),
     "key-corridor": ("KeyCorridorS3R3", [*OPEN_UP, None, ("ball", PICK_UP)], [2, 4, 5, 7]),
 }

@@ -263,3 +263,32 @@ def test_a_policy_file_can_name_only_known_layers(tmp_path):
     run.policy.save(tmp_path / "policy.npz")
     with pytest.raises(InputError, match=r"builtins:print.* may name only the layers"):
         planshape.load_policy(tmp_path / "policy.npz")(0, [])
+
+
+@pytest.mark.parametrize("progress", ["landmarks", "distance"])
+def test_ppo_takes_any_measure_of_progress(progress):
+    pytest.importorskip("stable_baselines3")
+    options = {"progress": progress, "episode_steps": 20, "set": SMALL_PPO}
+    (run,) = planshape.train("household", agent="ppo", steps=130, **options)
+    assert run.episodes >= 4
+
+
+def test_new_units_for_values_leave_the_values_as_they_were():
+    torch = pytest.importorskip("torch")
+    from planshape.learning.deep.layers import Value
+
+    value, inputs = Value(3), torch.eye(3)
+    value.weight.data += torch.tensor([1.0, 2.0, 3.0])
+    value.observe(np.array([-110.0, -90.0]))
+    assert (value.mean, value.spread) == pytest.approx((-100, 10))
+    assert value(inputs).flatten().tolist() == pytest.approx([1, 2, 3], abs=1e-4)
+
+
+def test_standardised_inputs_do_not_depend_on_their_units():
+    torch = pytest.importorskip("torch")
+    from planshape.learning.deep.layers import Standardise
+
+    layer, inputs = Standardise(2), torch.tensor([[0, 1000], [0.01, 3000]])
+    layer.observe(inputs[:1])
+    layer.observe(inputs[1:])
+    assert layer(inputs)[1].tolist() == pytest.approx([0.5 / 0.35**0.5] * 2)

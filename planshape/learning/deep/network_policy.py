@@ -62,7 +62,12 @@ class NetworkPolicy(SavedPolicy):
     @classmethod
     def of(cls, learner: Any, view: View, env: TrackedEnv) -> Self:
         space, network = env.box.env.action_space, getattr(learner, "network", None)
-        kind, is_sb3 = type(space).__name__, type(learner).__module__.startswith("planshape.")
+        kind = next(
+            (name for name in _ACTION_SPACES if isinstance(space, getattr(spaces, name))), ""
+        )
+        if not kind:
+            raise InputError(f"a policy with actions in {space} cannot be saved; flatten them")
+        is_sb3 = type(learner).__module__.startswith("planshape.")
         header = {
             "agent": env.settings.agent,
             "parameters": None if is_sb3 else env.settings.all_parameters(),

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.vec_env import DummyVecEnv
+from torch.distributions import Distribution
 
 from planshape.envs.wrappers.subgoal_callback import SubgoalCallback
 from planshape.errors import InputError
@@ -116,6 +117,10 @@ class _Envs(DummyVecEnv):
     def __init__(self, makers: list[Callable[[], gym.Env[Any, Any]]]) -> None:
         super().__init__(makers)
         self.buf_infos = _ShallowList(self.buf_infos)
+        # Episodes that all ran to the time limit together would show each update only one stage.
+        for number, env in enumerate(self.envs, 1):
+            tracked: Any = env.unwrapped
+            tracked.limit = max(1, tracked.limit * number // self.num_envs)
 
 
 class _ShallowList(list[Any]):
@@ -128,9 +133,11 @@ def _one_thread() -> Iterator[None]:
     """Context in which sums add up in one order, so that a run is the same on any core count."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
+    checks, Distribution._validate_args = Distribution._validate_args, False  # A tenth of the time.
     torch.set_flush_denormal(True)  # Adam's averages decay to these, which are very slow.
     try:
         yield
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(threads)
+        Distribution._validate_args = checks

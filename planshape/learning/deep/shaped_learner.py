@@ -31,6 +31,7 @@ class ShapedLearner:
             self._learner: Any = Sb3Learner(self._shaped_env, seed, gamma, kind, parameters)
         else:
             self._learner = kind(self._shaped_env, seed, gamma, **parameters)
+        self.policy()  # If it cannot be saved, say so now, and not after the run.
 
     def learn(self, steps: int) -> None:
         self._learner.learn(steps)
