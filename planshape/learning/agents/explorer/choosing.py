@@ -16,6 +16,7 @@ from planshape.learning.agents.explorer.values import best_choice, set_prospects
 from planshape.learning.engine.jit import inline, routine
 from planshape.learning.engine.simulation import FOREVER
 from planshape.learning.engine.stepping import Sim
+from planshape.learning.engine.tracking import RANKS_PER_STEP
 
 GIVE_UP = NO_ROUTE
 
@@ -71,11 +72,13 @@ def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
     )
     if sim.clock[0].length == 0:
         if effort >= router.planted_at + tuning.STEPS_PER_TWIG * from_start.growth[0].expanded:
-            plant(from_start, node)
+            plant(from_start, node, FOREVER)
             router.planted_at = effort
         if from_start.twigs[0].node == node and _search(sim, known, from_start):
             return True
-    plant(known.routes.from_here, node)
+    # Progress is seldom undone, so the way on to a drawn rank does not lead through later ones.
+    drawn = known.schedule[0].guide == ANY_RANK and sim.clock[0].length > 0
+    plant(known.routes.from_here, node, router.aim + RANKS_PER_STEP if drawn else FOREVER)
     return _search(sim, known, known.routes.from_here)
 
 

@@ -40,7 +40,7 @@ def routes_with_room(routes: Routes, nodes: int) -> Routes:
 
 @inline
 def forget_routes(routes: Routes) -> None:
-    search_tree.plant(routes.from_start, END)
+    search_tree.plant(routes.from_start, END, 0)
     routes.router[0].remaining = 0
 
 

@@ -17,7 +17,7 @@ from planshape.learning.engine.nodes import END
 
 NOWHERE = -1
 
-GROWTH = record_type(search="i8", size="i8", expanded="i8")
+GROWTH = record_type(search="i8", size="i8", expanded="i8", ceiling="i8")
 """`search` counts the searches. Of the tree's `size` twigs, the first `expanded` have children."""
 
 TWIG = record_type(node="i4", parent="i4", choice="i4", depth="i4")
@@ -62,11 +62,11 @@ def _add(tree: SearchTree, node: int, parent: int, choice: int, depth: int) -> N
 
 
 @inline
-def plant(tree: SearchTree, root: int) -> None:
-    """Begin a new search. With END as the root, the tree is empty."""
+def plant(tree: SearchTree, root: int, ceiling: int) -> None:
+    """Begin a new search, through ranks below `ceiling`. With END as the root, it is empty."""
     growth = tree.growth[0]
     growth.search, growth.size, growth.expanded = growth.search + 1, 0, 0
-    tree.twigs[0].node = root
+    growth.ceiling, tree.twigs[0].node = ceiling, root
     _add(tree, root, NOWHERE, 0, 0)
 
 
@@ -79,19 +79,17 @@ def graft(tree: SearchTree, source: int, choice: int, target: int) -> None:
 
 
 @inline
-def _expand_next(graph: LearnedGraph, tree: SearchTree, steps: int) -> None:
-    growth = tree.growth[0]
-    twig = at(tree.twigs, growth.expanded)
+def _expand(graph: LearnedGraph, tree: SearchTree, place: int) -> None:
+    twig = at(tree.twigs, place)
     record = at(graph.nodes.records, twig.node)
-    for choice in range(record.width if twig.depth + 1 < steps else 0):
+    for choice in range(record.width):
         slot = record.row + choice
         index = at(graph.slots, slot)
         while index:
             edge = at(graph.edges, index)
             if edge.count >= tuning.LEAST_ROUTE_CHANCE * tries(graph, slot):
-                _add(tree, edge.target, growth.expanded, choice, twig.depth + 1)
+                _add(tree, edge.target, place, choice, twig.depth + 1)
             index = edge.sibling
-    growth.expanded += 1
 
 
 @routine
@@ -108,4 +106,7 @@ def nearest(graph: LearnedGraph, frontier: Frontier, tree: SearchTree, aim: int,
             bookmark.place += 1
         if growth.expanded == growth.size:
             return NOWHERE
-        _expand_next(graph, tree, steps)
+        twig = at(tree.twigs, growth.expanded)
+        if twig.depth + 1 < steps and at(frontier.nodes, twig.node).rank < growth.ceiling:
+            _expand(graph, tree, growth.expanded)
+        growth.expanded += 1
