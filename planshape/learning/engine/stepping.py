@@ -53,8 +53,11 @@ VISITS = record_type(count="u4", started="?")
 EPISODE = record_type(step="i8", reward="f8", discounted="f8", length="i4", success="?", probe="?")
 """`probe` marks the paper's "evaluation" episodes."""
 
-CHANGE = record_type(step="i8", before="i4", after="i4", is_start="?")
-"""A change of label, for revision. At a start, `before` is the previous episode's last label."""
+CHANGE = record_type(step="i8", before="i4", after="i4", tracker="i4", is_start="?")
+"""A change of label, for revision and `check`, and the tracker state that it found.
+
+At a start, `before` is the previous episode's last label.
+"""
 
 CLOCK = record_type(
     rng="u8",
@@ -155,7 +158,7 @@ def _track(sim: Sim, clock: Record, label: int) -> bool:
     if len(sim.journal):
         entry = sim.journal[clock.noted]
         entry.step, entry.before, entry.after = clock.steps + 1, clock.label, label
-        entry.is_start = clock.state == ORIGIN
+        entry.tracker, entry.is_start = clock.tracker, clock.state == ORIGIN
         clock.noted += 1
     clock.label, clock.tracker, clock.rank = label, move.tracker, move.rank
     tracker = at(sim.trackers, move.tracker)

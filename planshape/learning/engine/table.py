@@ -190,6 +190,8 @@ class BlackBoxTable(Table):
     def __init__(self, box: "BlackBox") -> None:
         super().__init__()
         self.first_action, self.judge = box.first_action, box.judge
+        self.box = box
+        """The one that training steps."""
         self._boxes = [box]
         self._unused = [box]
         self._rows: dict[Sequence[int], int] = {}
