@@ -1,7 +1,6 @@
 """Random, hazardous worlds, each with a correct plan of a few subgoals in a row.
 
-`REPORTED` was fixed before the explorer was tuned. Tuning used maps drawn by `Mixture`, and of the
-others only `Gusts`, for the constants of hope.
+The explorer was tuned on these, and on maps drawn by `Mixture`. `held_out_worlds.py` has others.
 """
 
 from itertools import product
@@ -207,7 +206,7 @@ class Orchard(Errand):
             yield self.arrive(chance * (1 - breaks), to, done, after, 0.3 * apple - 0.02)
 
 
-REPORTED = {
+TUNED_ON = {
     world.__name__.lower(): world for world in (Gusts, Traffic, Diver, Ghost, Kiln, Orchard)
 }
 

@@ -7,11 +7,13 @@ import sys
 
 import numpy as np
 from damaged_plans import chain
-from hazard_worlds import REPORTED
+from hazard_worlds import TUNED_ON
+from held_out_worlds import HELD_OUT
 from steps import runs
 
 import planshape
 
+WORLDS = HELD_OUT | TUNED_ON
 SEEDS = range(20)
 BUDGETS = {"gusts": 40_000, "kiln": 20_000, "traffic": 100_000, "warehouse": 300_000}
 BUDGET = 60_000
@@ -20,9 +22,9 @@ SOLVED = 0.9
 
 
 def task_named(name):
-    if name not in REPORTED:
+    if name not in WORLDS:
         return planshape.load_task(name)
-    world = REPORTED[name]()
+    world = WORLDS[name]()
     settings = {"goal_reward": world.prize, "episode_steps": world.episode_steps}
     return planshape.load_task(chain(world.subgoals), env=world, **settings)
 
@@ -53,4 +55,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*REPORTED, "warehouse"])
+    main(sys.argv[1:] or [*WORLDS, "warehouse"])
