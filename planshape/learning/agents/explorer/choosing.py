@@ -71,7 +71,8 @@ def _set_out(sim: Sim, known: Knowledge, node: int) -> bool:
         known.schedule[0].effort,
     )
     if sim.clock[0].length == 0:
-        if effort >= router.planted_at + tuning.STEPS_PER_TWIG * from_start.growth[0].expanded:
+        size = from_start.growth[0].expanded
+        if effort >= router.planted_at + size * min(1.0, size / tuning.LARGE_SEARCH):
             plant(from_start, node, FOREVER)
             router.planted_at = effort
         if from_start.twigs[0].node == node and _search(sim, known, from_start):

@@ -45,8 +45,9 @@ NOVELTY_FACTOR = 1.5
 LEAST_ROUTE_CHANCE = 0.2
 """A route does not count on an outcome that is rarer than this."""
 
-STEPS_PER_TWIG = 1
-"""The search from the start is begun anew, to find shortcuts, after this many steps a node."""
+LARGE_SEARCH = 200_000
+"""The search from the start is redone, to find shortcuts, after a step for each node in it. A
+search that is smaller than this is redone sooner in proportion, as it takes little time."""
 
 # Values.
 
