@@ -6,9 +6,9 @@ from itertools import pairwise
 import planshape
 from planshape.experiments.execution.one_run import train_one
 from planshape.learning.settings import Settings
-from planshape.revision.confirmation import PlannedAction
+from planshape.revision.evidence import Effort, Evidence
 from planshape.revision.record import TrainingTime
-from planshape.revision.reviser import Experience, Reviser
+from planshape.revision.reviser import Reviser
 
 CASTLE = """(define (domain castle) (:types room key gem)
   (:predicates (at ?r - room) (road ?a ?b - room) (gate ?a ?b - room ?k - key)
@@ -41,52 +41,47 @@ def changes(revised):
     return {(change.kind, change.atom) for change in revised.changes}
 
 
+def label_of(text):
+    return frozenset(re.findall(r"\((?:= \(.*?\))?.*?\)", text))
+
+
 class Diary:
     """Feeds a reviser episodes, each a list of labels, each a string of atoms."""
 
     def __init__(self, domain, problem):
-        self.labels, self.episodes = [], 0
-        self.reviser = Reviser(planshape.compile(domain, problem), self.labels.__getitem__, 0.999)
+        plan = planshape.load_task(domain, problem, planless=True).plan
+        self.evidence = Evidence(plan.model)
+        self.reviser = Reviser(plan, self.evidence)
 
-    def number(self, text):
-        label = frozenset(re.findall(r"\((?:= \(.*?\))?.*?\)", text))
-        if label not in self.labels:
-            self.labels.append(label)
-        return self.labels.index(label)
+    def live(self, *texts, times=1):
+        labels = list(map(label_of, texts))
+        self.evidence.see_start(labels[0], times)
+        for before, after in pairwise(labels):
+            self.evidence.see(before, after, 1)
+        return self.review()
 
-    def live(self, *labels, times=1, wait=0):
-        numbers = [self.number(label) for label in labels]
-        moves = [(before, after, 1) for before, after in pairwise(numbers)]
-        self.episodes += times
-        self.reviser.see(Experience(moves, [(numbers[0], times)]), TrainingTime(0, self.episodes))
-        self.reviser.review()
-        if wait:
-            self.live(labels[0], times=wait)
-        return self
+    def search(self, *texts):
+        """Declare that no other change can be made from these labels."""
+        for text in texts:
+            self.evidence.finish_search(self.evidence.number(label_of(text)), Effort(2, 1))
+        return self.review()
 
-    def end(self, label, pay, times=1):
-        endings = [(self.number(label), pay, times)]
-        self.reviser.see(Experience(endings=endings), TrainingTime(0, self.episodes))
-        self.reviser.review()
+    def end(self, text, pay, times=1):
+        self.reviser.goals.see(self.evidence.read(label_of(text)), pay, times)
+        return self.review()
+
+    def review(self):
+        self.reviser.review(TrainingTime(0, 0), is_last=True)
         return self
 
     def took(self, action):
-        return self.watched(action).evidence.last_confirmed() >= 0
-
-    def watched(self, action):
-        """An action of the plan, or else one that the plan might take first."""
-        watchlist = self.reviser.watchlist
-        if action not in self.reviser.current.plan.plan:
-            start = self.reviser.evidence.mechanics.start
-            watchlist.follow([PlannedAction(action, start, frozenset())], 0.0)
-        watchlist.evidence(watchlist.actions[action])
-        return watchlist.actions[action]
-
-    def refute(self, action, label):
-        self.live(label)
-        self.reviser.refute(self.watched(action), self.number(label), "a search")
-        return self
+        fit = self.reviser.repair.fit
+        return any(case.name(fit.model) == action for each in fit.done.values() for case in each)
 
     @property
     def revised(self):
         return self.reviser.result(0)
+
+    @property
+    def edits(self):
+        return {str(each) for each in self.reviser.made}

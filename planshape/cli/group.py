@@ -18,7 +18,18 @@ from planshape.cli.answers import Printout
 from planshape.errors import InputError, PlanshapeError
 
 # Each is `command` in the module of its name, imported only when called or listed.
-COMMANDS = ("compile", "train", "tasks", "new", "check", "play", "run", "report", "reproduce")
+COMMANDS = (
+    "compile",
+    "train",
+    "tasks",
+    "new",
+    "check",
+    "revise",
+    "play",
+    "run",
+    "report",
+    "reproduce",
+)
 INTERRUPTED = 130
 
 

@@ -1,18 +1,24 @@
-"""Change a problem's text as its author would, leaving comments and layout alone."""
+"""Edit a problem's text: its objects, facts, numbers and goal."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from planshape.atoms import words
 from planshape.pddl.model import And, Formula, Model, conjuncts, leaves_in
 from planshape.pddl.numeric import Values, spell, value_atom
 from planshape.pddl.sections import PddlDocument, find_documents
 from planshape.pddl.source import Faults, Source
-from planshape.pddl.syntax import Group, Node, Word
-from planshape.pddl.vocabulary import typed_list
-
-Insertion = tuple[int, str]
+from planshape.pddl.splicing import (
+    Insertion,
+    entries,
+    indent_at,
+    inserted,
+    new_declaration,
+    new_entry,
+    spelt,
+    without,
+)
+from planshape.pddl.syntax import Group, Node
 
 
 class Edit(NamedTuple):
@@ -20,20 +26,6 @@ class Edit(NamedTuple):
 
     added: Sequence[str] = ()
     removed: Sequence[str] = ()
-
-
-def spelt(node: Node) -> str:
-    """The node in lower case, with single spaces and no comments."""
-    return node.text if isinstance(node, Word) else f"({' '.join(map(spelt, node.items))})"
-
-
-def entries(nodes: Iterable[Node]) -> Iterator[Node]:
-    """The nodes, with each `and` replaced by its parts."""
-    for node in nodes:
-        if isinstance(node, Group) and node.head == "and":
-            yield from entries(node.rest)
-        else:
-            yield node
 
 
 def _parsed(model: Model, text: str) -> PddlDocument:
@@ -69,13 +61,14 @@ def edited(
     init = init._replace(added=[*init.added, *undefined])
     problem = _parsed(model, _with_values(model, values))
     if prepared := _missing_structure(problem, bool(declared), bool(init.added), any(goal)):
-        problem = _parsed(model, _inserted(problem.source.text, prepared))
+        problem = _parsed(model, inserted(problem.source.text, prepared))
     typed_first = sorted(declared, key=lambda name: declared[name] == "object")
-    insertions = [_declaration(problem, name, declared[name]) for name in typed_first]
-    insertions += [_entry(problem, problem.sections[":init"][0], new) for new in init.added]
-    insertions += [_entry(problem, _conjunction(problem), new) for new in goal.added]
+    text, sections = problem.source.text, problem.sections
+    insertions = [new_declaration(sections[":objects"][0], n, declared[n]) for n in typed_first]
+    insertions += [new_entry(text, sections[":init"][0], new) for new in init.added]
+    insertions += [new_entry(text, _conjunction(problem), new) for new in goal.added]
     # New entries go in first, so that each takes the place of the one that it replaces.
-    problem = _parsed(model, _inserted(problem.source.text, insertions))
+    problem = _parsed(model, inserted(text, insertions))
     unwanted = {":init": {*init.removed, *(f"(not {new})" for new in init.added)}}
     unwanted[":goal"] = set(goal.removed)
     gone = [
@@ -87,7 +80,7 @@ def edited(
     gone += _declarations(problem, objects.keys() - declared.keys())
     text = problem.source.text
     for node in sorted(gone, key=lambda node: -node.start):
-        text = _without(text, node)
+        text = without(text, node)
     return text
 
 
@@ -103,12 +96,6 @@ def _with_values(model: Model, values: Values) -> str:
     return text
 
 
-def _inserted(text: str, insertions: Sequence[Insertion]) -> str:
-    for offset, new in sorted(insertions, key=lambda insertion: insertion[0])[::-1]:
-        text = text[:offset] + new + text[offset:]
-    return text
-
-
 def _missing_structure(
     problem: PddlDocument, objects: bool, init: bool, goal: bool
 ) -> list[Insertion]:
@@ -118,7 +105,7 @@ def _missing_structure(
     for keyword, wanted in ((":objects", objects), (":init", init)):
         if wanted and not sections[keyword]:
             start = (sections[":init"] or sections[":goal"])[0].start
-            insertions.append((start, f"({keyword})\n{_indent(text, start)}"))
+            insertions.append((start, f"({keyword})\n{indent_at(text, start)}"))
     parts = sections[":goal"][0].rest
     if goal and not (len(parts) == 1 and isinstance(parts[0], Group) and parts[0].head == "and"):
         first, last = sections[":goal"][0].items[0], sections[":goal"][0].items[-1]
@@ -130,43 +117,6 @@ def _conjunction(problem: PddlDocument) -> Group:
     conjunction = problem.entries(":goal")[0]
     assert isinstance(conjunction, Group)
     return conjunction
-
-
-def _line_start(text: str, offset: int) -> int:
-    return text.rfind("\n", 0, offset) + 1
-
-
-def _line_end(text: str, offset: int) -> int:
-    end = text.find("\n", offset)
-    return len(text) if end < 0 else end
-
-
-def _indent(text: str, offset: int) -> str:
-    lead = text[_line_start(text, offset) : offset]
-    return lead[: len(lead) - len(lead.lstrip())]
-
-
-def _entry(problem: PddlDocument, group: Group, new: str) -> Insertion:
-    """Place `new` after the last entry with its predicate, on its own line if that has one."""
-    text = problem.source.text
-    alike = [node for node in group.rest if isinstance(node, Group) and node.head == words(new)[0]]
-    anchor = (alike or group.items)[-1]
-    if _line_start(text, anchor.start) <= group.start:
-        return anchor.end, f" {new}"
-    end = _line_end(text, anchor.end)
-    last = [node for node in group.items if node.start < end][-1]
-    offset = end if last.end <= end < group.end else last.end
-    return offset, f"\n{_indent(text, anchor.start)}{new}"
-
-
-def _declaration(problem: PddlDocument, name: str, kind: str) -> Insertion:
-    section = problem.sections[":objects"][0]
-    declared = [(entry, [each.text for each in types]) for entry, types in typed_list(section.rest)]
-    if alike := [entry for entry, types in declared if (types or ["object"]) == [kind]]:
-        return alike[-1].end, f" {name}"
-    # At the front, as names without a type would take this one's if it followed them.
-    typed = f" {name} - {kind}" if kind != "object" or declared else f" {name}"
-    return section.items[0].end, typed
 
 
 def _declarations(problem: PddlDocument, names: set[str]) -> Iterator[Node]:
@@ -182,17 +132,3 @@ def _declarations(problem: PddlDocument, names: set[str]) -> Iterator[Node]:
                 yield node
             else:
                 kept = True
-
-
-def _without(text: str, node: Node) -> str:
-    """The text less the node, and less its line if nothing else is on it."""
-    start, end = _line_start(text, node.start), _line_end(text, node.end)
-    lead, rest = text[start : node.start], text[node.end : end]
-    if lead.strip():
-        return text[:start] + lead.rstrip() + (rest[:1] not in " \t)") * " " + text[node.end :]
-    if not rest.strip():
-        return text[:start] + text[end + 1 :]
-    line_above = text[_line_start(text, start - 1) : start]
-    if rest.lstrip().startswith(")") and line_above.strip() and ";" not in line_above:
-        return text[:start].rstrip() + rest.lstrip() + text[end:]
-    return text[: node.start] + rest.lstrip() + text[end:]

@@ -1,54 +1,97 @@
-"""Revision's constants. Times are in episodes, as `TrainingTime.elapsed` counts them."""
+"""Revision's constants."""
 
-STEPS_PER_EPISODE = 200  # This many count as one more episode, so time passes in long ones too.
+from typing import NamedTuple
 
-# Explaining a change of label. These bound a search that is exponential in each.
-MOST_ACTIONS_PER_STEP = 3  # One step may do several things, such as enter a room and take a flag.
-MOST_ASSUMED_FACTS = 4  # With more new facts than this, almost any change has an explanation.
-MOST_FIRST_ACTIONS = 12  # Tried as the start of an explanation that needs several actions.
+CONFIDENCE = 0.999
+
+
+class Costs(NamedTuple):
+    """How unlikely each edit is, in units of one wrong fact. The cheapest repair is chosen."""
+
+    fact: float = 1.0
+    removal: float = 1.5  # Of a precondition or an effect,
+    proven_removal: float = 0.9  # and the same once the whole world has been searched.
+    deleted_precondition: float = 0.9  # An action nearly always needs what it deletes.
+    precondition: float = 2.1  # So that two false facts are likelier.
+    negation: float = 1.0
+    effect: float = 1.5
+    parameter: float = 2.0
+    constant: float = 0.5  # For each that a literal names,
+    object: float = 4.0  # and for each object, which ties the domain to one problem.
+    action: float = 3.5  # To add or remove one.
+    part_of_action: float = 0.25
+    refuted: float = 3.0  # For each doubling of the refuted actions that a repair leaves,
+    guess: float = 2.0  # and of the actions that it allows though they have never been tested.
+    doubt: float = 0.3  # A repair that costs only this much more is named as an alternative.
+
+
+COSTS = Costs()
+
+# Bounds on the search for a repair, which is exponential in most of them.
+MOST_LABELS = 20_000  # Later ones are kept only if they show a new change.
 MOST_BINDINGS = 5_000  # Tried for one quantifier, or for one action's parameters.
+MOST_ACTIONS_PER_STEP = 3  # One step may do several things, such as enter a room and take a flag.
+MOST_FIRST_ACTIONS = 12  # Tried as the start of an explanation that needs several actions.
+MOST_FAILED_EXPLANATIONS = 8  # Of one shape of change, by several actions or several steps.
 DEEPEST_DERIVATION = 2  # Levels of derived predicates behind which facts are looked for.
-MOST_FAILED_EXPLANATIONS = 16  # Of one change. After these, no initial fact will explain it.
-TIE_BREAK_TIME = 20  # Equally good explanations wait, as more experience may tell them apart.
+MOST_NEAR_ACTIONS = 12  # Considered for editing, to explain one change,
+MOST_PARTIALS = 3  # of which so many may be one action with different objects.
+MOST_MISSING_EFFECTS = 3  # Of such an action.
+MOST_COMPLETIONS = 30  # Choices of objects for its parameters that the change does not show.
+MOST_EDITS_AT_ONCE = 4  # With more than this, almost any action explains any change.
+MOST_EXPLANATIONS = 16  # Of one change, that are held against all the evidence.
+MOST_OPTIONS = 6  # Followed up at any other point of choice.
+MOST_EXAMPLES = (
+    300  # Of an action happening, and of its failing, from which conditions are learned.
+)
+MOST_LINKS = 3  # Atoms that bring new parameters to a new action,
+BEAM_WIDTH = 3  # and how many drafts are extended at each.
+FEW_ATOMS = 2  # A predicate with no more true atoms may bring parameters that nothing links to yet.
+MOST_SPLITS = 4  # Conditions that set a new action apart from others with the same effects.
+MOST_FAILED_REPAIRS = 3  # Of one shape of change, after which the rest are left unexplained.
+MOST_NUMBERS = 30  # Corrected in one pass.
+MOST_WORK, WORK_OF_NEW_ACTION = 1000, 10  # In models held against the evidence.
 
 # First labels, numbers and goals.
-START_REPEATS = 0.75  # The assumed chance that a random start repeats, while all have been alike.
+START_REPEATS = 0.75  # The assumed chance that a random start repeats, while all have been alike,
+VARIED_REPEATS = 0.9  # and once they have differed and more care is needed.
+CERTAIN = 1000  # Sightings that one counts as, where it is known that chance plays no part.
 AMOUNT_REPEATS = 0.5  # The same for a random amount, such as a harvest. These are seen less often.
-VARIED_REPEATS = 0.9  # For either, once they have differed and more care is needed.
 CONVINCING_ENDINGS = 10  # Best-paid episodes that must end with an undoable atom to make it a goal.
 NUMBER_TOLERANCE = 1e-6  # Relative. An env may keep its numbers as float32.
+NUMBER_MARGIN = 3  # A failure counts only if the numbers, wrong by this factor, still allow it.
 
-# When an action of the plan is verified.
-UNCONFIRMED_TIME = 10  # A learner usually does an action that works within this time.
-BACKOFF = 4  # The wait grows by this factor with each verification that refutes nothing,
-LONGEST_WAIT_SHARE = 0.1  # up to this share of the time so far, so that a change is still noticed.
-
-# Verifying an action.
-SAMPLED_LABELS = 4  # An action may apply in countless labels, so only these few get a full search.
-STEPS_PER_EXTRA_LABEL = 4000  # Some labels are hard to return to, so a long search takes on more.
-NUMBER_MARGIN = 3  # A failure counts only if :init's numbers, wrong by this factor, still allow it.
-FEWEST_TRIES = 2  # Of each choice. The second try shows whether the world is random.
+# Searching a label.
+MOST_CONTEXTS = 8  # Labels in which one action is tested, as it may apply in countless others.
+FEWEST_TRIES = 2  # Of each choice in an env. The second try shows whether it is random.
 ASSUMED_FAILURE_RATE = 0.7  # Of an action that works, in a world with randomness of its own.
 HIGHEST_FAILURE_RATE = 0.99  # Keeps the number of tries finite when every step slips.
-NO_EFFECT_RETRIES = 2000  # Shared by the choices that seem to do nothing, as they may have failed.
-SHORTEST_WIDER_SEARCH = 500  # Steps among the action's other labels, before it is refuted.
-VERIFICATION_STEPS = 5000  # At a time. The search remembers its tries for the next time.
-
-# Surveying the world for what the model omits.
-FIRST_SURVEY_TIME = 20  # Lets the verification of the plan come first.
-SURVEY_STEPS = 2000  # At a time, which covers a small world at once.
+CAUTIOUS_TRIES = 2000  # In one label of an env that has not been random so far, but might be.
 SURVEY_RISK = 0.02  # Of missing an outcome. A miss only delays a discovery, so it can be large.
-RESURVEY_REST = 50  # Later surveys only watch for change, so they take one part in this many.
-RESURVEY_PAUSE = 0.25  # Of the time so far, between one whole survey and the next.
+MOST_LABELS_IN_DOUBT = 200  # Searched before the model is repaired again.
+LABELS_AT_ONCE = 4  # The explorer goes to whichever of them is nearest.
+SHORTEST_SEARCH_TURN = 16  # Steps between looks at what is left to try,
+SEARCH_TURN_SHARE = 1 / 100  # or this many for each known state, as a look goes over them all.
+PATIENCE = 500  # Steps without a new try in a label, after which it waits for the run to double.
+STARTS_AT_ONCE = 25  # Enough to show that a start is wrong, at the usual confidence.
+STEPS_PER_VISIT = 2000  # Then the other labels in doubt come first.
+
+# Searching with no learner.
+SHORTEST_ROAM, ROAM_SHARE = 500, 1 / 2  # Steps between repairs, plus this share of those so far.
+LEAST_ROAMING = 10_000  # It ends after these steps with nothing new, plus as many as came before.
 
 # Sharing the run between the learner and the search.
-FIRST_SEARCH_STEP = 1000  # By now the learner has confirmed the easy actions at no cost.
-HURRY_SHARE = 0.2  # Of the budget. A short run waits no longer, and no verification takes longer.
-FINAL_SHARE = 0.1  # Of the budget. No search or new plan begins in it, as it could not be learned.
-LEARNER_STEPS_PER_SEARCH_STEP = 3  # After a search that refutes nothing.
-FRUITLESS_STARTS = 8  # Random starts in a row that offer nothing new, after which a search is over.
+SEARCH_SHARE = 1 / 10  # Of all steps, until the learner succeeds, so that it is delayed no more.
+LATER_SHARE, LATER_STEPS = (
+    1 / 2,
+    30_000,
+)  # Then searches may take this much more, up to these steps.
+SHORTEST_SEARCH = 100  # Steps, as each search costs the learner its episode.
+STALL_FACTOR = 1.5  # Searches wait until the run is this much longer than at its last progress.
+FINAL_SHARE = 0.1  # Of the budget. No new plan begins in it, as it could not be learned.
+RENEWAL_GROWTH, FIRST_RENEWAL = 9 / 8, 1000  # An env is searched again when the run has so grown.
 
 # Reviews of the evidence run in Python, so they grow rarer as a run goes on.
-SHORTEST_LEARNER_TURN, LEARNER_TURN_SHARE = 2, 1 / 16  # A time, plus a share of the time so far,
-LONGEST_LEARNER_TURN = 200_000  # up to these steps, which bounds the journal's memory.
-SHORTEST_SEARCH_TURN, SEARCH_TURN_SHARE = 32, 0.25  # Steps, or a share of the search so far.
+SHORTEST_LEARNER_TURN, LEARNER_TURN_SHARE = 200, 1 / 12  # Steps, plus a share of those so far,
+STEPS_PER_WORK = 50  # plus these for each model that the last repair tried,
+LONGEST_LEARNER_TURN = 200_000  # up to these, which bounds the journal's memory.

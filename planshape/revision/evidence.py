@@ -1,182 +1,206 @@
-"""The changes of label that the agent has seen, each explained by the model if it can be."""
+"""What is known of a world: the changes of label seen, and the labels that have been searched.
 
-from collections import defaultdict
-from collections.abc import Container, Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+A label is *searched* once every action has been tried so often in each of its states that a change
+which was not seen there cannot be made there. Labels are numbered as they are met, and a set of
+them is a bit mask, so that one operation tests a condition in all of them.
+"""
 
-from planshape.atoms import Label
-from planshape.pddl.literals import Literal, atom_of, negate
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from planshape.atoms import Atom, Label
+from planshape.bitsets import members
+from planshape.pddl.literals import Literal, predicate_of
 from planshape.pddl.model import Model
-from planshape.pddl.numeric import Fluent, values_in
-from planshape.revision.abduction import Abducer, Explanation
-from planshape.revision.constants import MOST_FAILED_EXPLANATIONS
-from planshape.revision.mechanics import AtomChange, Mechanics, ModelAction
-from planshape.revision.seen_labels import SeenLabels
-from planshape.revision.trends import FALL, RISE, fluent_of, trends, without_numbers
+from planshape.pddl.numeric import Fluent, Number, is_comparison, values_in
+from planshape.revision.changes import Change, change_between, shape
+from planshape.revision.constants import CONFIDENCE, MOST_LABELS
+from planshape.revision.seen_atoms import SeenAtoms
+from planshape.revision.starts import Starts
 
-LONG_AGO = -1.0
-"""The time of something that has not happened."""
+Labels = int
+"""A set of labels, with a bit for each."""
 
-
-class Discovery(NamedTuple):
-    """A change that the model explains only with more facts or objects."""
-
-    change: AtomChange
-    step: int
-    time: float
-    explanations: list[Explanation]
+UNNUMBERED = -1
+"""A label that came after `MOST_LABELS` others, and showed nothing new."""
 
 
-@dataclass(slots=True, eq=False)
-class Transition:
-    """One label followed by another, each given by its number."""
+class Effort(NamedTuple):
+    """How a label was searched: so many tries of every action, in so many states."""
 
-    before: int
-    after: int
-    time: float = LONG_AGO
-    step: int = 0
-    """When it was last seen."""
-    model_version: int = 0
-    """The version of the model under which the next two fields were found."""
-    is_one_action: bool = False
-    support: tuple[Literal, ...] = ()
-
-
-@dataclass
-class _Attempts:
-    """The attempts to explain one change, which many transitions may share."""
-
-    successes: list[Explanation] = field(default_factory=list)
-    failures: int = 0
+    tries: float
+    states: int
 
 
 class Evidence:
-    def __init__(self, seen: SeenLabels, model: Model) -> None:
-        self.seen = seen
-        self.discoveries: list[Discovery] = []
-        self.making: defaultdict[Literal, list[Transition]] = defaultdict(list)
-        """For each literal, the transitions that made it true."""
-        self.midway: defaultdict[int, list[int]] = defaultdict(list)
-        """For each label, those in which an action begun there may be under way. They follow it
-        by an unexplained loss of atoms, as on leaving a room for a corridor that has no atom, or
-        by a change of numbers alone that is no action's gain, as when a battery drains."""
-        self.drifting: set[Fluent] = set()
-        """The numbers that have changed when no action of the model did anything."""
-        self._began_in: defaultdict[int, list[int]] = defaultdict(list)
-        self._transitions: dict[tuple[int, int], Transition] = {}
-        self._attempts: defaultdict[AtomChange, _Attempts] = defaultdict(_Attempts)
-        self._version = 0
-        self.use_model(model)
+    def __init__(
+        self,
+        model: Model,
+        label_of: Callable[[Any], Label] = frozenset,
+        confidence: float = CONFIDENCE,
+    ) -> None:
+        """Callers give labels as they are, or by keys of their own, which `label_of` reads."""
+        self.model, self.confidence = model, confidence
+        self.seen = SeenAtoms(model)
+        self.read = lru_cache(maxsize=1 << 12)(lambda key: self.seen.read(label_of(key)))
+        self.starts = Starts(confidence)
+        self.labels: list[tuple[Atom, ...]] = []
+        self.where: dict[Atom, Labels] = {}
+        self.values: defaultdict[Fluent, dict[Number, Labels]] = defaultdict(dict)
+        self.changes: dict[Change, Labels] = {}
+        """Each change, with the labels from which it was made."""
+        self.sightings: dict[Change, Counter[tuple[int, int]]] = {}
+        """How often each change led from one label to another."""
+        self.dates: dict[Change, int] = {}
+        """The step at which each was first seen."""
+        self.routes: dict[int, tuple[int, int]] = {}
+        """For each label, the fewest changes known to lead to it, and the label before it."""
+        self.searched: Labels = 0
+        self.dead_ends: Labels = 0
+        """The labels that a search has met only as an episode ended, if at all."""
+        self.efforts: dict[int, Effort] = {}
+        self.outdated: defaultdict[Literal, Labels] = defaultdict(int)
+        """Labels that were searched before a search was proved wrong about this literal."""
+        self.hides_steps = False
+        """Whether the world has steps that the model's atoms do not show."""
+        self.lost: list[tuple[Change, int]] = []
+        """The changes that a label once had, and that a new search of it did not show."""
+        self.version = 0
+        """Rises with anything that could alter a repair."""
+        self.renew()
+        self._numbers: dict[tuple[Atom, ...], int] = {}
+        self._by_key: dict[Hashable, int] = {}
+        self._pairs: dict[tuple[int, int], Change] = {}
 
-    def use_model(self, model: Model) -> None:
-        self._model, self._seen_version = model, self.seen.version
-        self.mechanics = Mechanics(self.seen.with_unknown_objects(model), self.seen.predicates)
-        self.abducer = Abducer(self.mechanics)
-        self._version += 1
-        self._attempts.clear()
-        self._single_actions: dict[tuple[Label, AtomChange], list[ModelAction]] = {}
+    def renew(self) -> None:
+        """Begin to look again, as an env may have changed."""
+        self._is_renewed = bool(self.changes)
+        self.recent: defaultdict[Change, Labels] = defaultdict(int)
+        self.surveyed: Labels = 0
+        """The labels in which every action has since been tried, if not often enough to be sure,"""
+        self.verified: Labels = 0
+        """and those that have since been searched."""
 
-    def see(self, changes: Iterable[tuple[int, int, int]], time: float) -> list[Transition]:
-        """Record changes, each as the label before, the label after, and the step."""
-        unexplained, recent = [], []
-        for before, after, step in changes:
-            transition = self._transitions.get((before, after)) or self._add(before, after)
-            if transition.model_version != self._version:
-                unexplained.append(transition)
-            if transition.time != time:
-                transition.time, transition.step = time, step
-                recent.append(transition)
-        if self._seen_version != self.seen.version:
-            self.use_model(self._model)
-        for transition in unexplained:
-            self.explain(transition)
-        return recent
+    @property
+    def is_rough(self) -> bool:
+        """Whether the model may leave out detail on purpose, as far as is known."""
+        return self.hides_steps or not self.searched
 
-    def labels(self, transition: Transition) -> tuple[Label, Label]:
-        """The labels before and after. The second has the first's numbers, and perhaps trends."""
-        before, after = self.seen.label(transition.before), self.seen.label(transition.after)
-        if not self._model.fluents:
-            return before, after
-        atoms = without_numbers(after) | before - without_numbers(before)
-        return before, (before | self._trends(transition) if atoms == before else atoms)
+    @property
+    def everywhere(self) -> Labels:
+        return (1 << len(self.labels)) - 1
 
-    def _trends(self, transition: Transition) -> Label:
-        labels = map(self.seen.label, (transition.before, transition.after))
-        return trends(*map(values_in, labels)) if self._model.fluents else frozenset()
+    def shown(self) -> frozenset[str]:
+        """The predicates that labels report. Of the others, the model's word is taken."""
+        stated = set(map(predicate_of, self.model.init)) - self.model.changeable
+        changing = {predicate for change in self.changes for predicate, _ in shape(change)}
+        return frozenset(map(predicate_of, self.where)) - (stated - changing)
 
-    def single_actions(self, transition: Transition) -> list[ModelAction]:
-        """Every action that explains the transition by itself, with no new fact."""
-        before, after = self.labels(transition)
-        key = without_numbers(before), AtomChange.between(before, after)
-        if key not in self._single_actions:
-            found = self.abducer.explain(before, after) if any(key[1]) else []
-            self._single_actions[key] = [e.actions[0] for e in found if e.complexity == (0, 1)]
-        return self._single_actions[key]
+    def number(self, key: Hashable, is_needed: bool = False) -> int:
+        if (number := self._by_key.get(key)) is None:
+            if len(self.labels) >= MOST_LABELS and not is_needed:
+                return UNNUMBERED
+            label = tuple(sorted(self.read(key)))
+            number = self._by_key[key] = self._numbers.setdefault(label, len(self.labels))
+            if number == len(self.labels):
+                self._add(label)
+        return number
 
-    def began_in(self, transition: Transition) -> list[Label]:
-        """The earlier labels in which an action that ends with this transition may have begun."""
-        return [*map(self.seen.label, self._began_in.get(transition.before, ()))]
+    def known(self, key: Hashable) -> int:
+        return self._by_key.get(key, UNNUMBERED)
 
-    def _add(self, before: int, after: int) -> Transition:
-        transition = self._transitions[before, after] = Transition(before, after)
-        added, deleted = AtomChange.between(*self.labels(transition))
-        for literal in (*added | self._trends(transition), *map(negate, deleted)):
-            self.making[literal].append(transition)
-        return transition
+    def _add(self, label: tuple[Atom, ...]) -> None:
+        bit, where = 1 << len(self.labels), self.where
+        self.labels.append(label)
+        self.version += 1
+        for atom in label:
+            if atom in where or not is_comparison(atom):  # The first test is far quicker.
+                where[atom] = where.get(atom, 0) | bit
+        for fluent, value in values_in(label).items() if self.model.fluents else ():
+            self.values[fluent][value] = self.values[fluent].get(value, 0) | bit
 
-    def explain(self, transition: Transition) -> None:
-        """Explain a transition by the present model, unless that has been done."""
-        if transition.model_version == self._version:
-            return
-        before, after = self.labels(transition)
-        change = AtomChange.between(before, after)
-        found = self._explanations(self._attempts[change], before, after) if any(change) else []
-        is_new, transition.model_version = not transition.model_version, self._version
-        transition.is_one_action = bool(found) and len(found[0].actions) == 1
-        transition.support = found[0].support if found and not found[0].assumed else ()
-        if found and (found[0].assumed or self._needs_new_objects(found[0])):
-            self.discoveries.append(Discovery(change, transition.step, transition.time, found))
-        elif is_new and not found and not change.added:
-            self.midway[transition.before].append(transition.after)
-            self._began_in[transition.after].append(transition.before)
-        elif is_new and (moved := change.added & self._trends(transition)):
-            self.drifting.update(() if found else map(fluent_of, moved))
-            if not found or min(moved).startswith(FALL):
-                self.midway[transition.before].append(transition.after)
+    def see_start(self, key: Hashable, times: int = 1) -> None:
+        self.routes[self.number(key, is_needed=True)] = 0, UNNUMBERED
+        self.starts.see(self.read(key), times)
 
-    def _explanations(self, attempts: _Attempts, before: Label, after: Label) -> list[Explanation]:
-        for explanation in attempts.successes:
-            if self.mechanics.explains(explanation.actions, before, after):
-                return [explanation]
-        if attempts.failures >= MOST_FAILED_EXPLANATIONS:
-            return []
-        found = [
-            explanation
-            for explanation in self.abducer.explain(before, after)
-            if not explanation.assumed or self._may_assume(explanation, after - before)
-        ]
-        if found and not found[0].assumed:
-            attempts.successes.append(found[0])
-        else:
-            attempts.failures += 1
-        return found
+    def see(self, before: Hashable, after: Hashable, step: int = 0, times: int = 1) -> None:
+        """Record that one label followed another."""
+        pair = self.number(before), self.number(after)
+        if not (change := self._pairs.get(pair)):
+            change = change_between(self.read(before), self.read(after))
+            if change and change not in self.changes:
+                pair = self.number(before, is_needed=True), self.number(after, is_needed=True)
+                self.changes[change], self.sightings[change] = 0, Counter()
+                self.dates[change] = step
+            if not change or pair[0] == UNNUMBERED:
+                return
+            self._add_change(change, 1 << pair[0])
+            if pair[1] != UNNUMBERED:
+                self._pairs[pair] = change
+        self.sightings[change][pair] += times
+        self.recent[change] |= 1 << pair[0]
+        self.version += bool(self.values)
+        if self.depth(pair[0]) + 1 < self.depth(pair[1]):
+            self.routes[pair[1]] = self.depth(pair[0]) + 1, pair[0]
 
-    def _may_assume(self, explanation: Explanation, added: Label) -> bool:
-        """Numbers may change by themselves, so only a purely numeric gain shows a new fact."""
-        is_numeric = not any(action.ground.effects for action in explanation.actions)
-        if any(atom.startswith(FALL if is_numeric else (RISE, FALL)) for atom in added):
-            return False
-        return all(self.seen.can_state(atom_of(each)) for each in explanation.assumed)
+    @property
+    def searchable(self) -> Labels:
+        """The labels that have had all their changes recorded."""
+        return (1 << min(len(self.labels), MOST_LABELS)) - 1
 
-    def _needs_new_objects(self, explanation: Explanation) -> bool:
-        return any(
-            action.binding[name] not in self._model.objects_of(types)
-            for action in explanation.actions
-            for name, types in action.schema.parameters
-        )
+    def depth(self, label: int) -> int:
+        return self.routes[label][0] if label in self.routes else MOST_LABELS
 
-    def facts_used(self, since: float, ignoring: Container[Transition]) -> set[Literal]:
-        """The initial facts that the explanations of recent transitions need."""
-        recent = (each for each in self._transitions.values() if each.time > since)
-        return {literal for each in recent if each not in ignoring for literal in each.support}
+    def is_last(self, label: int) -> bool:
+        """Whether episodes end there: the label before it was surveyed, and it has no state."""
+        before = self.routes.get(label, (0, UNNUMBERED))[1]
+        return before != UNNUMBERED and bool(self.surveyed >> before & self.dead_ends >> label & 1)
+
+    def is_complete(self) -> bool:
+        """Whether every label has been searched, so that the world has no other."""
+        rest = self.everywhere & ~self.searched
+        return not rest & ~self.dead_ends and all(map(self.is_last, members(rest)))
+
+    def way_to(self, label: int) -> list[int]:
+        """The labels before this one on the shortest known way to it, the nearest first."""
+        way = []
+        while label in self.routes and (label := self.routes[label][1]) != UNNUMBERED:
+            way.append(label)
+        return way
+
+    def _add_change(self, change: Change, label: Labels) -> None:
+        if not self.changes[change] & label:
+            self.changes[change] |= label
+            self.version += 1
+            for literal in change if self.searched & label else ():
+                self.outdated[literal] = self.searched
+
+    def finish_search(self, label: int, effort: Effort) -> None:
+        bit = 1 << label
+        if self._is_renewed:
+            gone = (change for change, labels in self.changes.items() if labels & bit)
+            self.lost += ((change, label) for change in gone if not self.recent[change] & bit)
+        self.searched |= bit
+        self.surveyed |= bit
+        self.verified |= bit
+        self.efforts[label] = effort
+        self.version += 1
+        for literal in self.outdated:
+            self.outdated[literal] &= ~bit
+
+    def forget(self, change: Change, labels: Labels) -> None:
+        """Drop the sightings of a change from these labels, unless they are recent."""
+        labels &= ~self.recent[change]
+        for pair in [each for each in self.sightings.get(change, ()) if labels >> each[0] & 1]:
+            del self.sightings[change][pair]
+            self._pairs.pop(pair, None)
+        if left := self.changes.pop(change, 0) & ~labels:
+            self.changes[change] = left
+        self.version += 1
+
+
+def first(labels: Labels) -> int:
+    """The number of the earliest of these labels."""
+    return (labels & -labels).bit_length() - 1

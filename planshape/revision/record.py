@@ -1,14 +1,22 @@
-"""What revision leaves with the user: their problem, corrected, and the reason for each change."""
+"""What revision leaves with the user: their model, corrected, and the reason for each change."""
 
 import difflib
 from dataclasses import dataclass
 from io import StringIO
 from typing import Any, Literal, NamedTuple
 
-from planshape.revision.constants import STEPS_PER_EPISODE
-
 Kind = Literal["contract", "expand"]
-Section = Literal["init", "goal", "objects"]
+Section = Literal["init", "goal", "objects", "action", "parameter", "precondition", "effect"]
+
+
+def describe(adds: bool, section: Section, text: str, action: str) -> str:
+    """
+    >>> describe(True, "precondition", "(has key)", "unlock")
+    'add the precondition (has key) to unlock'
+    """
+    what = {"init": "", "objects": "the object "}.get(section, f"the {section} ")
+    where = f" {'to' if adds else 'from'} {action}" if action and section != "action" else ""
+    return f"{'add' if adds else 'remove'} {what}{text}{where}"
 
 
 class TrainingTime(NamedTuple):
@@ -17,31 +25,27 @@ class TrainingTime(NamedTuple):
     step: int
     episode: int
 
-    @property
-    def elapsed(self) -> float:
-        """The time in episodes, where each `STEPS_PER_EPISODE` steps count as one more."""
-        return self.episode + self.step / STEPS_PER_EPISODE
-
 
 class Revision(NamedTuple):
-    """One change to the problem."""
+    """One change to the model."""
 
     step: int
     episode: int
     kind: Kind
     atom: str
-    """A fact, a part of the goal, or an object with its type."""
+    """A fact, a part of the goal, an object with its type, an action, or a part of one."""
     evidence: str
     section: Section = "init"
+    action: str = ""
+    """The action that is changed, if the change is to the domain."""
 
     def __str__(self) -> str:
-        verb = "add" if self.kind == "expand" else "remove"
-        what = {"init": "", "goal": "the goal ", "objects": "the object "}[self.section]
-        return f"step {self.step:,}: {verb} {what}{self.atom}: {self.evidence}"
+        edit = describe(self.kind == "expand", self.section, self.atom, self.action)
+        return f"step {self.step:,}: {edit}: {self.evidence}"
 
 
 class Note(NamedTuple):
-    """Something that the user should know, and that no change to the problem expresses."""
+    """Something that the user should know, and that no change to the model expresses."""
 
     step: int
     text: str
@@ -52,15 +56,17 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True)
 class Revised:
-    """The problem's text before and after a run, and what happened between."""
+    """The model's text before and after a run, and what happened between."""
 
     original: str
     problem: str
+    original_domain: str
+    domain: str
     changes: tuple[Revision, ...]
     """The changes to every section, in order. One may undo another."""
     notes: tuple[Note, ...]
     plan: tuple[str, ...] | None
-    """The revised problem's plan, or None if it has none."""
+    """The revised model's plan, or None if it has none."""
     search_steps: int
     """How many of the run's steps went to searching for evidence."""
 
@@ -71,10 +77,15 @@ class Revised:
 
     @property
     def diff(self) -> str:
-        before, after = (StringIO(text).readlines() for text in (self.original, self.problem))
-        lines = difflib.unified_diff(before, after, "a/problem.pddl", "b/problem.pddl")
-        unended = "\n\\ No newline at end of file\n"
-        return "".join(line if line.endswith("\n") else line + unended for line in lines)
+        """The changes to both files, or to the one that holds both."""
+        diffs = self._diffs()
+        return diffs["problem.diff"] if self.domain == self.problem else "".join(diffs.values())
+
+    def _diffs(self) -> dict[str, str]:
+        return {
+            "domain.diff": _diff("domain.pddl", self.original_domain, self.domain),
+            "problem.diff": _diff("problem.pddl", self.original, self.problem),
+        }
 
     def lines(self) -> list[str]:
         events: list[Revision | Note] = [*self.changes, *self.notes]
@@ -83,14 +94,16 @@ class Revised:
     def files(self) -> dict[str, str]:
         evidence = self.lines() or ["Nothing was revised."]
         return {
+            "domain.pddl": self.domain,
             "problem.pddl": self.problem,
-            "problem.diff": self.diff,
+            **self._diffs(),
             "evidence.txt": "".join(f"{line}\n" for line in evidence),
         }
 
     def summary(self) -> dict[str, Any]:
         """What `train --json` adds to a run."""
         revised = {
+            "domain": self.domain,
             "problem": self.problem,
             "diff": self.diff,
             "plan": None if self.plan is None else list(self.plan),
@@ -99,3 +112,10 @@ class Revised:
             "search_steps": self.search_steps,
         }
         return {"revisions": [change._asdict() for change in self.revisions], "revised": revised}
+
+
+def _diff(name: str, old: str, new: str) -> str:
+    before, after = (StringIO(text).readlines() for text in (old, new))
+    lines = difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
+    unended = "\n\\ No newline at end of file\n"
+    return "".join(line if line.endswith("\n") else line + unended for line in lines)

@@ -10,6 +10,8 @@ from planshape.errors import InputError, LimitError, NoPlanError
 from planshape.limits import Deadline
 from planshape.pddl.literals import Literal, atom_of, is_negative
 from planshape.pddl.model import And, Forall, LiftedLiteral, Model, Or, conjuncts
+from planshape.pddl.reader import read_model
+from planshape.pddl.source import Source
 from planshape.planning.grounding.grounder import ground
 from planshape.planning.grounding.instances import Instances
 from planshape.planning.relaxation import Relaxation
@@ -34,7 +36,8 @@ class RelaxedReach:
 
 
 class Replanned(NamedTuple):
-    problem: str
+    sources: tuple[Source, Source]
+    """The domain and the problem."""
     plan: CompiledPlan
     """Empty if there is none, and then `failure` says why."""
     dropped: Sequence[str] = ()
@@ -52,20 +55,26 @@ def replan(
     Where parts of the goal cannot be had together, the `preferred` ones are kept.
     """
     try:
-        absent = _absent_objects(beliefs)
-        actions, dropped = _plan_for_most(beliefs, absent, avoided, preferred)
-        is_lost = bool(dropped and not actions)
-        if avoided and is_lost:
+        actions, dropped, absent = best_plan(beliefs, avoided, preferred)
+        if actions or not dropped:
+            sources = beliefs.sources(dropped, absent)
+            plan = _compiled(read_model(*sources), actions, old, avoided)
+            return Replanned(sources, plan, dropped, absent)
+        if avoided:
             return replan(beliefs, old, (), preferred)
-        source = beliefs.source(dropped, absent)
-        model = replace(beliefs.model_without(dropped, absent), problem=source)
-        plan = _compiled(model, actions, old, avoided)
-        failure = "the revised problem has no plan" if is_lost else None
-        return Replanned(source.text, plan, dropped, absent, failure)
+        failure = "the revised model has no plan"
     except (LimitError, NoPlanError) as error:
-        model = replace(beliefs.model_without(beliefs.goal), problem=beliefs.source(beliefs.goal))
         failure = f"replanning failed ({error})"
-        return Replanned(beliefs.source().text, compile_model(model, plan=[]), failure=failure)
+    empty = compile_model(read_model(*beliefs.sources(beliefs.goal)), plan=[])
+    return Replanned(beliefs.sources(), empty, failure=failure)
+
+
+def best_plan(
+    beliefs: Beliefs, avoided: Collection[str] = (), preferred: Collection[str] = ()
+) -> tuple[list[str], list[str], list[str]]:
+    """A plan's actions, and the parts of the goal and the objects that it leaves out."""
+    absent = _absent_objects(beliefs)
+    return *_plan_for_most(beliefs, absent, avoided, preferred), absent
 
 
 def _plan_for_most(
@@ -109,7 +118,8 @@ def _avoiding(model: Model, actions: Collection[str]) -> Model:
     """The model, with preconditions that rule out these actions."""
     schemas = dict(model.schemas)
     for name, *objects in map(words, actions):
-        schema = schemas[name]
+        if not (schema := schemas.get(name)) or len(schema.parameters) != len(objects):
+            continue
         pairs = zip(schema.parameters, objects, strict=True)
         differs = Or(tuple(LiftedLiteral("=", (each.name, value), False) for each, value in pairs))
         precondition = And((*conjuncts(schema.precondition), differs))

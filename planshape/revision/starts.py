@@ -2,13 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from planshape.atoms import Atom, Label, words
 from planshape.pddl.literals import Literal, negate
 from planshape.pddl.numeric import values_in
 from planshape.revision.constants import START_REPEATS, VARIED_REPEATS
-from planshape.revision.seen_labels import SeenLabels
 
 
 def _subject(atom: Atom) -> tuple[str, ...]:
@@ -20,8 +19,8 @@ def _subject(atom: Atom) -> tuple[str, ...]:
 
 
 class Starts:
-    def __init__(self, seen: SeenLabels, confidence: float) -> None:
-        self._seen, self._risk = seen, 1 - confidence
+    def __init__(self, confidence: float) -> None:
+        self._risk = 1 - confidence
         self._counts: Counter[Label] = Counter()
         self._latest: dict[Label, int] = {}
         """For each start, how many episodes had begun when it last came; the most recent last."""
@@ -34,13 +33,11 @@ class Starts:
     def showed(self, atom: Atom) -> bool:
         return any(atom in label for label in self._counts)
 
-    def see(self, streaks: Iterable[tuple[int, int]]) -> None:
-        for number, count in streaks:
-            label = self._seen.label(number)
-            self._total += count
-            self._counts[label] += count
-            self._latest.pop(label, None)
-            self._latest[label] = self._total
+    def see(self, label: Label, times: int) -> None:
+        self._total += times
+        self._counts[label] += times
+        self._latest.pop(label, None)
+        self._latest[label] = self._total
 
     def mismatches(self, believed: Label) -> Iterator[tuple[list[Literal], int, bool]]:
         """Where the latest start differs from the model's, `believed`.

@@ -24,9 +24,12 @@ def test_an_action_can_take_several_steps_through_a_place_with_no_atom():
     assert diary.took("(walk a b)") and not diary.took("(walk c b)")
 
 
-def test_a_side_effect_that_the_world_lacks_does_not_put_a_step_in_doubt():
+def test_a_side_effect_that_the_world_lacks_blames_no_fact():
     diary = Diary(CASTLE, castle(f"{LINE} (key-at k a)"))
-    assert diary.live("(at a) (key-at k a)", "(at a) (key-at k a) (holding k)").took("(pick k a)")
+    diary.live("(at a) (key-at k a)", "(at a) (key-at k a) (holding k)")
+    assert [*map(str, diary.reviser.reasons)] == [
+        "remove the effect (not (key-at ?k ?r)) from pick"
+    ]
 
 
 def test_atoms_that_the_domain_cannot_state_are_ignored():
@@ -68,21 +71,22 @@ def test_a_gem_that_the_user_knew_of_and_did_not_want_stays_out_of_the_goal():
 
 
 def test_a_gem_found_on_entering_a_room_is_in_that_room():
-    revised = gems().live("(at a)", "(at b) (has opal)", wait=30).revised
+    revised = gems().live("(at a)", "(at b) (has opal)").revised
     assert [each.atom for each in revised.revisions] == ["(gem-in opal b)"]
 
 
-def test_rival_explanations_wait_for_experience_to_tell_them_apart():
+def test_rival_explanations_are_named_until_experience_tells_them_apart():
     domain = """(define (domain l) (:predicates (holding ?k) (fits ?k) (open))
       (:action take :parameters (?k) :effect (holding ?k))
       (:action turn :parameters (?k) :precondition (and (holding ?k) (fits ?k)) :effect (open)))"""
-    problem = "(define (problem p) (:domain l) (:objects x y z) (:init (fits z)) (:goal (open)))"
-    diary = Diary(domain, problem).live(
-        "", "(holding x) (holding y)", "(holding x) (holding y) (open)"
-    )
-    assert not diary.revised.changes
-    diary.live("", "(holding y)", "(holding y) (open)", wait=30)
-    assert changes(diary.revised) == {("expand", "(fits y)")}
+    objects = "(:objects x y z t)"
+    problem = f"(define (problem p) (:domain l) {objects} (:init (fits z)) (:goal (open)))"
+    diary = Diary(domain, problem).live("", "(holding t)")
+    diary.live("", "(holding x) (holding y)", "(holding x) (holding y) (open)")
+    (change,) = diary.revised.changes
+    assert change.atom == "(fits x)" and "as well to add (fits y)" in change.evidence
+    diary.live("", "(holding y)", "(holding y) (open)")
+    assert diary.edits == {"add (fits y)"}
 
 
 def test_a_key_in_another_room_shows_in_the_first_label():
@@ -121,7 +125,7 @@ def untyped(init):
 def test_the_fact_retracted_is_one_that_nothing_confirmed_rests_on():
     domain = UNTYPED.replace("(road ?a ?b) (not (flooded ?b))", "(road ?a ?b)")
     problem = untyped("(road a b) (road b c) (road a c)")
-    diary = Diary(domain, problem).live("(at a)", "(at b)", "(at c)").refute("(go a c)", "(at a)")
+    diary = Diary(domain, problem).live("(at a)", "(at b)", "(at c)").search("(at a)")
     assert changes(diary.revised) == {("contract", "(road a c)")}
     assert diary.revised.plan == ("(go a b)", "(go b c)")
 
@@ -132,7 +136,7 @@ def test_passing_an_obstacle_retracts_it():
 
 
 def test_a_goal_out_of_reach_is_dropped_and_comes_back_with_its_fact():
-    diary = gems().refute("(mine ruby a)", "(at a)")
+    diary = gems().live("(at a)", "(at b)").search("(at a)")
     assert changes(diary.revised) == {("contract", "(gem-in ruby a)"), ("contract", "(has ruby)")}
     assert len(planshape.compile(CASTLE, diary.revised.problem).plan) == 4
     revised = diary.live("(at a)", "(at a) (has ruby)").revised
@@ -142,24 +146,37 @@ def test_a_goal_out_of_reach_is_dropped_and_comes_back_with_its_fact():
 def test_a_goal_that_cannot_be_had_with_the_rest_is_dropped():
     init = f"{roads('ab', 'ae')} (gem-in ruby b)"
     diary = Diary(CASTLE, castle(init, "(and (has ruby) (at e))")).end("(at e)", pay=1.0)
-    assert diary.refute("(walk b a)", "(at b)").revised.plan == ("(walk a e)",)
+    diary.live("(at a)", "(at b)", "(at b) (has ruby)").search("(at b)", "(at b) (has ruby)")
+    assert diary.revised.plan == ("(walk a e)",)
 
 
 def test_a_goal_about_all_gems_loses_the_gem_that_does_not_exist():
     init = f"{LINE} (gem-in ruby a) (gem-in opal b)"
     diary = Diary(CASTLE, castle(init, "(forall (?g - gem) (has ?g))"))
-    revised = diary.refute("(mine opal b)", "(at b)").revised
+    revised = diary.live("(at a)", "(at b)", "(at c)", "(at b)", "(at a)").search("(at b)").revised
     assert planshape.compile(CASTLE, revised.problem).plan == ("(mine ruby a)",)
 
 
-def test_a_step_that_rests_on_no_fact_is_avoided_and_named():
+def test_an_action_that_never_happens_is_removed_until_it_does():
     domain = """(define (domain d) (:predicates (half) (done))
       (:action leap :effect (done)) (:action climb :effect (half))
       (:action finish :precondition (half) :effect (done)))"""
-    diary = Diary(domain, "(define (problem p) (:domain d) (:goal (done)))").refute("(leap)", "")
-    assert diary.revised.plan == ("(climb)", "(finish)") and not diary.revised.changes
-    assert "(leap) could not be done" in diary.revised.lines()[0]
+    diary = Diary(domain, "(define (problem p) (:domain d) (:goal (done)))")
+    diary.live("", "(half)").search("")
+    assert not diary.edits  # It may only need (half).
+    diary.live("", "(half)", "(half) (done)")
+    assert diary.search("(half)").revised.plan[0] != "(leap)"
     assert diary.live("", "(done)").revised.plan == ("(leap)",)
+
+
+def test_a_step_that_no_edit_rules_out_is_avoided_and_named():
+    domain = """(define (domain d) (:predicates (at ?p))
+      (:action go :parameters (?a ?b) :precondition (at ?a) :effect (and (at ?b) (not (at ?a)))))"""
+    problem = "(define (problem p) (:domain d) (:objects a b c) (:init (at a)) (:goal (at c)))"
+    diary = Diary(domain, problem).live("(at a)", "(at b)", "(at c)", "(at b)", "(at a)")
+    revised = diary.search("(at a)").revised
+    assert revised.plan == ("(go a b)", "(go b c)") and not revised.changes
+    assert "(go a c) could not be done" in revised.lines()[0]
 
 
 def test_a_new_road_gets_a_cost_so_that_it_can_be_planned_with():
@@ -172,7 +189,7 @@ def test_a_new_road_gets_a_cost_so_that_it_can_be_planned_with():
       (:goal (at c)) (:metric minimize (total-cost)))"""
     revised = Diary(domain, problem).live("(at a)", "(at c)").revised
     assert planshape.compile(domain, revised.problem).cost == 4
-    assert "guessed" in revised.notes[0].text
+    assert "guessed" in revised.changes[1].evidence
 
 
 @pytest.mark.parametrize("mistake", ["false", "missing"])
@@ -187,7 +204,7 @@ def test_facts_are_found_behind_a_derived_predicate(mistake):
     )
     diary.live("(at a)", "(at b)" if mistake == "false" else "(at c)")
     if mistake == "false":
-        diary.refute("(go a c)", "(at a)")
+        diary.search("(at a)")
     assert [each.atom for each in diary.revised.changes] == ["(road a c)"]
 
 
@@ -197,20 +214,27 @@ def test_an_irrelevant_discovery_keeps_a_plan_that_is_as_good():
 
 
 def test_the_diff_marks_a_last_line_that_has_no_end():
-    diff = gems().refute("(mine ruby a)", "(at a)").revised.diff
+    diff = gems().live("(at a)", "(at b)").search("(at a)").revised.diff
     assert diff.endswith("+(:goal (and (at e))))\n\\ No newline at end of file\n")
 
 
-def test_a_problem_left_with_no_plan_says_so_and_still_compiles():
-    revised = gems().refute("(walk d e)", "(at d)").refute("(mine ruby a)", "(at a)").revised
+def test_a_problem_left_with_no_plan_says_so_and_keeps_its_goal():
+    diary = Diary(CASTLE, castle(LINE)).live("(at a)", "(at b)", "(at c)", "(at d)", "(at c)")
+    revised = diary.search("(at d)").revised
     assert revised.plan is None and "has no plan" in revised.lines()[-1]
-    assert planshape.compile(CASTLE, revised.problem).plan == ()
+    assert (
+        planshape.compile(CASTLE, revised.problem, plan=[]).flaw
+        and "(road d e)" not in revised.problem
+    )
 
 
 def test_a_goal_that_can_be_undone_joins_once_every_success_has_shown_it():
     problem = castle(f"{LINE} (key-at k b)", "(and (key-at k b) (at e))")
-    diary = Diary(CASTLE, problem).live("(at a) (key-at k b) (key-at spare c)", times=30)
+    drop = "(:action drop :parameters (?k - key ?r - room) :effect (key-at ?k ?r))"
+    diary = Diary(f"{CASTLE[:-1]} {drop})", problem)
+    start = "(at a) (key-at k b) (key-at spare c)"
+    diary.live(start, f"{start} (key-at spare d)", times=30)
     ending = "(at e) (key-at k b) (key-at spare d)"
     assert "(key-at spare d)" not in diary.end(ending, pay=1.0, times=9).reviser.beliefs.goals
-    assert diary.end(ending, pay=1.0).reviser.beliefs.goals == ["(key-at spare d)"]
-    assert diary.end("(at e) (key-at k b) (key-at spare a)", pay=1.0).reviser.beliefs.goals == []
+    assert diary.end(ending, pay=1.0).reviser.beliefs.goals == ("(key-at spare d)",)
+    assert diary.end("(at e) (key-at k b) (key-at spare a)", pay=1.0).reviser.beliefs.goals == ()

@@ -6,11 +6,7 @@ import pytest
 from revision_helpers import CASTLE, castle, changes, roads, train
 
 import planshape
-from planshape.learning.engine.nodes import Room
 from planshape.learning.engine.table import TableCache
-from planshape.learning.settings import Settings
-from planshape.learning.trainer import Trainer
-from planshape.revision.training.world_search import WorldSearch
 
 MAIN = ["explorer", "q", "sarsa"]
 MAP = roads("ab", "bc", "cd", "af") + " (gate d e k)"
@@ -58,7 +54,7 @@ def test_every_learner_can_change_plan_or_lose_it(options):
     assert [each.atom for each in run.revisions] == ["(road f d)"]
     lost = train(task_for(TRUE, true=TRUE.replace("(gate d e k)", "")), steps=6000, **options)
     assert lost.revised.plan is None and lost.steps >= 6000
-    assert "training goes on without one" in lost.revised.notes[-1].text
+    assert "training goes on with the last one" in lost.revised.notes[-1].text
 
 
 def test_a_model_with_no_plan_can_start_from_an_empty_one():
@@ -98,22 +94,10 @@ def test_subgoals_keep_their_dates_across_a_new_plan():
     assert dates["(pick k f)"] < run.revisions[0].step and "(walk f d)" not in dates
 
 
-def test_a_search_has_room_for_the_ranks_of_a_longer_plan_that_arrives_midway():
-    task = task_for(MISTAKES["false road"][0])
-    trainer = Trainer(task, Settings("explorer"), 0, TableCache().open(task, 0, regret=False))
-    trainer.advance(10, 10)
-    search = WorldSearch(trainer.simulation, trainer.simulation.tracking, 0.0)
-    search.begin(set(), lambda label: None)
-    search.focus(quota=1)
-    search.replanned(longer := trainer.tracking_for(task_for(TRUE).plan, 1.0))
-    assert longer.ranks > trainer.simulation.tracking.ranks
-    assert len(search.arrays_with(Room(1, 1, 1)).known.frontier.counts) > longer.ranks
-
-
 def test_a_run_does_not_depend_on_what_the_table_already_holds():
     task, tables = planshape.load_task("flags-incorrect", slip=0.1), TableCache()
-    runs = [train(task, "q", seed, tables, steps=40_000) for seed in (0, 1)]
-    alone = train(task, "q", 1, steps=40_000)
+    runs = [train(task, "q", seed, tables, steps=200_000) for seed in (0, 1)]
+    alone = train(task, "q", 1, steps=200_000)
     assert alone.revisions and alone.revised == runs[1].revised != runs[0].revised
     assert np.array_equal(alone.history, runs[1].history)
 
@@ -194,12 +178,10 @@ def test_an_action_that_often_fails_is_not_taken_for_impossible(seed):
 
 def test_more_confidence_takes_more_evidence():
     task = task_for(MISTAKES["false road"][0], slip=0.2)
-    tries = [
-        train(task, steps=10_000, confidence=level).revisions[0].evidence.split("done in ")[1]
-        for level in (0.9, 0.999999)
-    ]
-    # Two labels have (at f), and 0.2 ** n must be under half of the risk.
-    assert [int(text.split()[0]) for text in tries] == [2, 10]
+    runs = (train(task, "q", steps=10_000, confidence=level) for level in (0.9, 0.999999))
+    tries = [int(run.revisions[0].evidence.split("done in ")[1].split()[0]) for run in runs]
+    # The world has under 30 choices, which share the risk, and a try fails one time in five.
+    assert 2 <= tries[0] < 9 <= tries[1]
 
 
 def test_the_command_returns_the_problem_and_leaves_the_users_file_alone(cli, tmp_path):

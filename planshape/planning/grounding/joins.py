@@ -50,7 +50,7 @@ def unify(
     return binding
 
 
-class _Lookup:
+class Lookup:
     """How to find the facts that match an atom, while its `free` variables are unbound."""
 
     def __init__(self, facts: Facts, atom: LiftedLiteral, free: Collection[str]) -> None:
@@ -68,12 +68,12 @@ class _Part:
 
     def __init__(self, facts: Facts, domains: Domains, atoms: list[LiftedLiteral]) -> None:
         self.domains = domains
-        self._lookups: list[_Lookup] = []
+        self._lookups: list[Lookup] = []
         free = set(domains)
         while atoms:
-            atom = min(atoms, key=lambda atom: _fan_out(facts, atom, free))
+            atom = min(atoms, key=lambda atom: fan_out(facts, atom, free))
             atoms.remove(atom)
-            self._lookups.append(_Lookup(facts, atom, free))
+            self._lookups.append(Lookup(facts, atom, free))
             free -= set(atom.arguments)
 
     def rows(self, binding: dict[str, str], allowance: Allowance) -> Iterator[Row]:
@@ -90,7 +90,7 @@ class _Part:
             else:
                 yield tuple(map(binding.__getitem__, self.domains))
 
-    def _matches(self, lookup: _Lookup, binding: dict[str, str]) -> Iterator[bool]:
+    def _matches(self, lookup: Lookup, binding: dict[str, str]) -> Iterator[bool]:
         key, binds, repeats = lookup.key, lookup.binds, lookup.repeats
         for row in lookup.rows.get(tuple(map(binding.get, key, key)), ()):
             for place, variable in binds:
@@ -145,7 +145,7 @@ class Join:
             yield binding
 
 
-def _fan_out(facts: Facts, atom: LiftedLiteral, free: Collection[str]) -> tuple[bool, bool, float]:
+def fan_out(facts: Facts, atom: LiftedLiteral, free: Collection[str]) -> tuple[bool, bool, float]:
     """Sort key for joining: bound atoms first, then partly bound ones with the fewest matches."""
     unbound = sum(term in free for term in atom.arguments)
     if not unbound:

@@ -1,7 +1,7 @@
 """Read a simulation's journal of label changes, at a cost that does not grow with repetition."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,19 @@ from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.rng import scramble, top_bits
 from planshape.learning.engine.simulation import Simulation
 from planshape.learning.engine.stepping import CHANGE, move_key
-from planshape.revision.reviser import Experience
 
 _CACHE_BITS = 12
+
+
+class Experience(NamedTuple):
+    """What a stretch of training showed, with each label given by the table's number."""
+
+    changes: Iterable[tuple[int, int, int]]
+    """The label before, the label after, and the step."""
+    starts: Iterable[tuple[int, int]]
+    """A first label, and how many episodes in a row had it."""
+    endings: Iterable[tuple[int, float, int]]
+    """Of successful episodes: the last label, the return, and how many ended so."""
 
 
 @Kernel

@@ -1,9 +1,8 @@
-"""The labels seen in a run, and the objects in them that the model lacks."""
+"""The atoms seen in a run, and the objects in them that the model lacks."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from planshape.atoms import Atom, Label, words
 from planshape.pddl.model import Model, Parameter
@@ -14,25 +13,19 @@ _NAME = re.compile(r"[^\W_][\w.-]*")
 """The objects that can be written into the user's PDDL without changing its syntax."""
 
 
-class SeenLabels:
-    def __init__(self, model: Model, label_of: Callable[[int], Label]) -> None:
-        self._model, self._label_of = model, label_of
-        self.predicates: frozenset[str] = frozenset()
-        """The changeable predicates and functions that some label has shown."""
+class SeenAtoms:
+    def __init__(self, model: Model) -> None:
+        self._model = model
         self.atoms: list[Atom] = []
-        """The atoms of those predicates that have been seen, in order."""
+        """In the order seen, and without the numbers."""
         self.unknown_objects: dict[str, list[str]] = {}
         """For each unknown object, the types that it may have, the most general first."""
-        self.version = 0
-        """Increases when `predicates` or `unknown_objects` change."""
         self._met: set[Atom] = set()
         self._ignored: set[Atom] = set()
         self._supertypes = {kind: supertypes(model, kind) for kind in ("object", *model.types)}
-        self.label = lru_cache(maxsize=1 << 12)(self._read)
 
-    def _read(self, number: int) -> Label:
-        """The label with this number, less the atoms that no action of the model could change."""
-        label = self._label_of(number)
+    def read(self, label: Label) -> Label:
+        """The label, less the atoms that no action could change: derived or undeclared ones."""
         for atom in sorted(label - self._met):
             self._meet(atom)
         return label - self._ignored if self._ignored else label
@@ -43,20 +36,19 @@ class SeenLabels:
         predicate, *row = words(next(iter(values), atom))
         if values:
             is_usable = predicate in model.fluents and all(name in model.objects for name in row)
-        elif is_usable := predicate in model.changeable and self.can_state(atom):
+        elif is_usable := predicate not in model.derived and self.can_state(atom):
             self.atoms.append(atom)
             self.narrow_types(model.predicates[predicate], row)
         if not is_usable:
             self._ignored.add(atom)
-        elif predicate not in self.predicates:
-            self.predicates |= {predicate}
-            self.version += 1
 
     def can_state(self, atom: Atom) -> bool:
-        """Whether the atom has the right number of arguments, each of a type that fits."""
+        """Whether the domain has the atom's predicate, and each argument is of a type that fits."""
         predicate, *row = words(atom)
-        parameters = self._model.predicates[predicate]
-        return len(row) == len(parameters) and all(map(self._can_be, row, parameters))
+        parameters = self._model.predicates.get(predicate)
+        if parameters is None or len(row) != len(parameters):
+            return False
+        return all(map(self._can_be, row, parameters))
 
     def _can_be(self, name: str, parameter: Parameter) -> bool:
         if name in self._model.objects:
@@ -71,10 +63,8 @@ class SeenLabels:
     def narrow_types(self, parameters: Sequence[Parameter], row: Iterable[str]) -> None:
         """Keep, for each unknown object in `row`, the types that fit its parameter."""
         for name, parameter in zip(row, parameters, strict=True):
-            kinds = name not in self._model.objects and self._narrowed(name, parameter)
-            if kinds and kinds != self.unknown_objects.get(name):
+            if kinds := name not in self._model.objects and self._narrowed(name, parameter):
                 self.unknown_objects[name] = kinds
-                self.version += 1
 
     def types(self, name: str) -> frozenset[str]:
         """Every type that the object has, or may have."""

@@ -1,0 +1,77 @@
+"""Which edits are worth making to a rough model, which leaves out detail on purpose."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from operator import eq
+
+from planshape.atoms import words
+from planshape.errors import InputError, LimitError, NoPlanError
+from planshape.pddl.literals import predicate_of
+from planshape.pddl.model import Model, literals_in
+from planshape.revision.beliefs import Beliefs
+from planshape.revision.repair.edits import Edit, can_undo, is_about_numbers
+from planshape.revision.repair.mend import Repair
+from planshape.revision.replanning import best_plan
+from planshape.shaping.compiler import compile_model
+
+
+def plain_errors(repair: Repair, edits: Collection[Edit], plan: Sequence[str]) -> set[Edit]:
+    """The edits that no model leaves out on purpose, whether or not they change its plans.
+
+    Those are missing facts, wrong starts and wrong numbers, and whatever an action of the user's
+    `plan` needs in order ever to happen as written. Atoms that no condition reads are mere detail.
+    """
+    model, truth = repair.model, repair.fit.truth
+    read = {each.predicate for formula in model.conditions for each in literals_in(formula)}
+    as_written = repair.fit.of(model).done
+    wrong = {words(name)[0] for name in plan if not as_written.get(words(name)[0])}
+
+    def is_plain(edit: Edit) -> bool:
+        if is_about_numbers(edit):
+            return True
+        if edit.section == "init":
+            return not repair.retracts(edit) and predicate_of(edit.text) in read
+        if edit.section == "effect":
+            return edit.action in wrong and predicate_of(edit.text) in read & truth.shown
+        return edit.section == "action" and edit.action in wrong
+
+    return set(filter(is_plain, edits))
+
+
+def needed(whole: Beliefs, settled: Collection[Edit]) -> tuple[tuple[Edit, ...], Sequence[str]]:
+    """The fewest edits with which the model plans as well as with them all, and such a plan.
+
+    The `settled` ones stay in any case.
+    """
+    try:
+        plan, *left_out = best_plan(whole)
+        target = whole.model_without(*left_out)
+        cost = compile_model(target, plan=plan).cost if plan else 0
+    except (LimitError, NoPlanError):
+        return tuple(each for each in whole.edits if each in settled), ()
+
+    def suffices(edits: tuple[Edit, ...]) -> bool:
+        trial = replace(whole, edits=edits)
+        try:
+            actions, *omitted = best_plan(trial)
+            models = trial.model_without(*omitted), target
+            return omitted == left_out and _plan_alike(actions, cost, *models)
+        except (InputError, LimitError, NoPlanError):
+            return False
+
+    kept = tuple(each for each in whole.edits if each in settled)
+    if kept == whole.edits or suffices(kept):
+        return kept, plan
+    kept = whole.edits
+    for edit in reversed(whole.edits):
+        if edit not in settled and can_undo(edit, replace(whole, edits=kept).model):
+            fewer = tuple(each for each in kept if each != edit)
+            kept = fewer if suffices(fewer) else kept
+    return kept, plan
+
+
+def _plan_alike(actions: Sequence[str], cost: float, trial: Model, target: Model) -> bool:
+    """Whether the plan is valid and the cheapest in `target`, and has the same order in both."""
+    ours, theirs = (compile_model(each, plan=actions) for each in (trial, target))
+    orders = ([(each.action, each.after) for each in plan.subgoals] for plan in (ours, theirs))
+    return theirs.flaw is None and theirs.cost <= cost and eq(*orders)

@@ -1,0 +1,166 @@
+"""Write an action for changes that no action of the model comes near.
+
+Its effects are one such change, with parameters for the objects. Its precondition is all that held
+wherever a change of that form was seen, and whatever else it takes to rule out its failures.
+"""
+
+import math
+from dataclasses import replace
+
+from planshape.pddl.model import (
+    And,
+    Effect,
+    Formula,
+    LiftedComparison,
+    LiftedLiteral,
+    Model,
+    Parameter,
+    Schema,
+    conjuncts,
+)
+from planshape.pddl.writing import written
+from planshape.revision import constants
+from planshape.revision.changes import Change, parsed, shape
+from planshape.revision.repair.fit import ActionFit, Fit
+from planshape.revision.repair.lifting import fits, fresh_name, increase, slots_of
+from planshape.revision.repair.matching import Matcher
+from planshape.revision.repair.preconditions import Condition, Draft, examples_of, narrowed, weight
+from planshape.revision.repair.truth import TYPE, Truth, is_atom
+
+
+def new_action(fit: Fit, change: Change) -> Schema | None:
+    """An action that makes this change and others like it, and is refuted nowhere."""
+    bare = _with_effects(fit.model, change)
+    matcher, alike = (
+        Matcher(fit.model, bare),
+        [c for c in fit.unexplained if shape(c) == shape(change)],
+    )
+    alike.sort(key=lambda each: each != change)
+    cases = (x for each in alike for x in matcher.cases(fit.truth, each, fit.unexplained[each]))
+    draft = Draft(fit.truth, bare, examples_of(cases), [], is_new=True)
+    for _ in range(constants.MOST_SPLITS if draft.done else 0):
+        draft = _with_failures(fit, _saturated(draft))
+        if not (best := draft.best(constants.MOST_LINKS)).failed:
+            return _tidied(fit.model, _saturated(_pruned(draft, best)))
+        # One form of change may be the work of two actions, such as driving and flying.
+        if (condition := _best_split(draft)) is None:
+            break
+        draft = draft.requiring(condition)
+    return None
+
+
+def _with_effects(model: Model, change: Change) -> Schema:
+    parameters: dict[str, Parameter] = {}
+    literals = []
+    for (predicate, positive), row in parsed(change):
+        for name, slot in zip(row, slots_of(model, predicate.lstrip("+")), strict=True):
+            if name not in parameters:
+                taken = [each.name for each in parameters.values()]
+                parameters[name] = slot._replace(name=fresh_name(slot.name, taken))
+            elif not fits(model, parameters[name], slot):
+                parameters[name] = parameters[name]._replace(types=slot.types)
+        literals.append(LiftedLiteral(predicate, tuple(parameters[x].name for x in row), positive))
+    head = literals[0]
+    verb = "raise" if head.predicate[0] == "+" else "make" if head.positive else "undo"
+    name = fresh_name(f"{verb}-{head.predicate.lstrip('+')}", model.schemas)
+    updates = [increase(each) for each in literals if verb == "raise"]
+    effects = () if updates else (Effect((), And(), tuple(literals)),)
+    costs = [each for each in model.metric or () if each[1:-1] in model.functions]
+    updates += [increase(LiftedLiteral(each[1:-1], ())) for each in costs]
+    return Schema(name, tuple(parameters.values()), And(), effects, tuple(updates))
+
+
+def _saturated(draft: Draft) -> Draft:
+    """With every atom about its parameters that held wherever it happened."""
+    for condition in replace(draft, failed=[]).conditions(any_object=False):
+        if isinstance(condition, LiftedLiteral) and draft.allows(condition):
+            draft = draft.requiring(condition)
+    return draft
+
+
+def _with_failures(fit: Fit, draft: Draft) -> Draft:
+    own = ActionFit(fit.truth, draft.schema)
+    return replace(draft, failed=examples_of(fit.failures(own, own.missed, excusing=False)), cost=0)
+
+
+def _best_split(draft: Draft) -> Condition | None:
+    """The condition that best sets apart the changes like the first, by FOIL's measure of gain."""
+
+    def value(condition: Condition) -> float:
+        done, failed = (weight(narrowed(each, condition)) for each in (draft.done, draft.failed))
+        purity = weight(draft.done) / (weight(draft.done) + draft.failures)
+        return done * math.log2(done / (done + failed) / purity) / draft.price(condition)
+
+    conditions = replace(draft, failed=[]).conditions()
+    best = max(conditions, key=value, default=None)
+    return best if best and value(best) > 0 else None
+
+
+def _pruned(start: Draft, draft: Draft) -> Draft:
+    """Without the added parameters and conditions that the later ones made needless."""
+    for condition in conjuncts(draft.schema.precondition)[
+        len(conjuncts(start.schema.precondition)) :
+    ]:
+        trial, unbound = start, list(draft.schema.parameters[len(start.schema.parameters) :])
+        for each in conjuncts(draft.schema.precondition)[
+            len(conjuncts(start.schema.precondition)) :
+        ]:
+            if each != condition and isinstance(each, LiftedLiteral | LiftedComparison):
+                new = tuple(x for x in unbound if x.name in getattr(each, "arguments", ()))
+                trial, unbound = trial.requiring(each, new), [x for x in unbound if x not in new]
+        draft = draft if trial.failed else trial
+    return draft
+
+
+def _tidied(model: Model, draft: Draft) -> Schema:
+    """The action as a person would write it, with its types and constants in their places."""
+    schema = draft.schema
+    parameters = {each.name: each for each in schema.parameters}
+    fixed, kept = {}, []
+    for part in conjuncts(schema.precondition):
+        if is_atom(part) and part.predicate[0] == TYPE:
+            narrower = Parameter(part.arguments[0], (part.predicate[1:],))
+            if fits(model, narrower, parameters[narrower.name]):
+                parameters[narrower.name] = narrower
+        elif isinstance(part, LiftedLiteral) and part.predicate == "=" and part.positive:
+            fixed[part.arguments[0]] = part.arguments[1]
+        else:
+            kept.append(part)
+    for part in reversed(kept):
+        if _is_implied(draft.truth, part, [each for each in kept if each != part], schema):
+            kept.remove(part)
+
+    def put(literal: LiftedLiteral) -> LiftedLiteral:
+        terms = literal.arguments
+        for _ in fixed:
+            terms = tuple(map(fixed.get, terms, terms))
+        return replace(literal, arguments=terms)
+
+    parts = [put(each) if isinstance(each, LiftedLiteral) else each for each in kept]
+    parts = [each for each in parts if "?" in written(each) or not _is_static(draft.truth, each)]
+    return Schema(
+        schema.name,
+        tuple(each for name, each in parameters.items() if name not in fixed),
+        And(tuple(dict.fromkeys(parts))),
+        tuple(each._replace(literals=tuple(map(put, each.literals))) for each in schema.effects),
+        tuple(each._replace(fluent=put(each.fluent)) for each in schema.updates),
+    )
+
+
+def _is_static(truth: Truth, part: Formula) -> bool:
+    return isinstance(part, LiftedLiteral) and part.predicate in truth.hidden
+
+
+def _is_implied(truth: Truth, part: Formula, others: list[Formula], schema: Schema) -> bool:
+    """Whether a static atom follows from another, as `(road ?b ?a)` may from `(road ?a ?b)`."""
+    if not (is_atom(part) and _is_static(truth, part)):
+        return False
+    variables = {term for term in part.arguments if term[0] == "?"}
+    for other in filter(is_atom, others):
+        own = tuple(each for each in schema.parameters if each.name in other.arguments)
+        is_related = _is_static(truth, other) and variables <= set(other.arguments)
+        if is_related and all(
+            truth.holds(part, case) for case, _ in truth.bindings(own, other, {})
+        ):
+            return True
+    return False
