@@ -126,6 +126,13 @@ def test_hedging_leaves_a_trap_that_the_plan_has_led_into():
     assert misled <= 2.5 * median_first_goal(task, 8_000, seeds=21, shaping="none") < 20_000
 
 
+def test_it_backs_out_of_a_dead_end_at_the_top_rank(shared):
+    """In trucks, most states far along the plan have missed a deadline."""
+    folder = shared / "ipc" / "trucks"
+    task = planshape.load_task(folder / "domain.pddl", folder / "p1.pddl")
+    assert median_first_goal(task, 15_000, seeds=5) < 15_000
+
+
 def test_a_failed_action_is_tried_again_though_some_states_lie_beyond_the_time_limit():
     world = corridor(30)
     world.rules[0][0] = [(0.9, -1, 0.0, True), (0.1, 30, 1.0, True)]
@@ -155,6 +162,15 @@ def test_a_correct_plan_does_not_hurt_among_hazards():
     task, tables = planshape.load_task("warehouse"), TableCache()
     runs = [run(task, seed=seed, steps=300_000, regret=False, tables=tables) for seed in range(2)]
     assert statistics.mean(found.success for found in runs) >= 0.85
+
+
+def test_it_does_not_settle_for_a_good_route_across_a_frozen_lake():
+    """An action whose first tries were unlucky must be tried again. Such a route loses 5%."""
+    lake = gym.make("FrozenLake8x8-v1").unwrapped.P
+    rules = {cell: list(outcomes.values()) for cell, outcomes in lake.items()}
+    task, tables = task_of(Tabled(rules), episode_steps=200, success="reward"), TableCache()
+    runs = [run(task, seed=seed, steps=300_000, tables=tables) for seed in range(4)]
+    assert max(found.regret / found.optimal_value for found in runs) < 0.02
 
 
 def test_a_plan_still_saves_most_of_the_steps_when_moves_slip():

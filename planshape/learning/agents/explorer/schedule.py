@@ -74,7 +74,8 @@ def begin_burst(schedule: Record) -> bool:
 @inline
 def repay_waste(schedule: Record) -> bool:
     """Begin a burst without the plan, if it has wasted too much and is not hedged against yet."""
-    if schedule.waste < tuning.WASTE_ALLOWED or schedule.hedges or schedule.guide != FURTHEST_RANK:
+    allowed = tuning.WASTE_ALLOWED + tuning.WASTE_SHARE * schedule.last_gain
+    if schedule.waste < allowed or schedule.hedges or schedule.guide != FURTHEST_RANK:
         return False
     schedule.burst_end = schedule.effort + tuning.WASTE_REPAID * schedule.waste
     schedule.guide, schedule.waste = NO_PLAN, 0

@@ -27,7 +27,10 @@ FAIR_STEPS_PER_TRY = 3
 """The steps that a new try takes without a plan, walking included. Any more count as waste."""
 
 WASTE_ALLOWED = 150
-"""Steps that the plan may waste since its last progress, before they must be repaid."""
+"""Steps that any plan may waste since its last progress, before they must be repaid."""
+
+WASTE_SHARE = 0.25
+"""It may also waste this share of the steps that its progress took, as large worlds are slow."""
 
 WASTE_REPAID = 4
 """Steps without the plan for each step that it wastes, when it has an episode thrown away."""
