@@ -51,7 +51,7 @@ PARAMETERS: Mapping[str, Mapping[str, LearnerParameter]] = {
         "batch_size": LearnerParameter(256, whole(2, 1 << 20)),
         "n_epochs": LearnerParameter(4, whole(1, 100)),
         "learning_rate": LearnerParameter(0.002),
-        "gae_lambda": LearnerParameter(0.95),
+        "gae_lambda": LearnerParameter(0.9),
         "ent_coef": LearnerParameter(0.01),
         "tensorboard_log": LearnerParameter("", TEXT),
         "width": LearnerParameter(128, whole(2, 4096)),

@@ -69,7 +69,7 @@ class Trunk(BaseFeaturesExtractor):
 class Value(nn.Linear):
     """Learns in units of the returns' spread, as PopArt does (van Hasselt et al. 2016).
 
-    It starts at 0, so that the first rewards are not lost among a random critic's errors.
+    It starts flat, so that the first rewards are not lost among a random critic's errors.
     """
 
     def __init__(self, width: int) -> None:

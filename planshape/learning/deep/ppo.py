@@ -84,6 +84,12 @@ class Ppo(PPO):
 
     def train(self) -> None:
         buffer, critic = self.rollout_buffer, self.policy.value_net
+        is_first = self.num_timesteps == buffer.rewards.size
+        if is_first and self.gamma < 1 and (usual := float(np.median(buffer.rewards))):
+            # Start from the value of an env's constant pay, such as −1, whose errors would
+            # otherwise drown the bonuses. This rollout was valued without it, and is dropped.
+            critic.mean = usual / (1 - self.gamma)
+            return
         critic.observe(buffer.returns)
         self.vf_coef = VALUE_WEIGHT / critic.spread**2
         super().train()
