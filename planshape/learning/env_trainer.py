@@ -22,7 +22,7 @@ from planshape.learning.trainer import OnProgress, checkpoints
 from planshape.tasks.task import Task
 from planshape.user_code import blame
 
-OWN_LEARNERS: dict[str, str] = {}
+OWN_LEARNERS: dict[str, str] = {"archive": "planshape.learning.archive.learner:ArchiveLearner"}
 """The "module:name" of each learner that reads the plan for itself. Others get it as a reward."""
 _SHAPED_LEARNER = "planshape.learning.deep.shaped_learner:ShapedLearner"
 

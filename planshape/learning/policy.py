@@ -26,6 +26,8 @@ _COLUMNS = {"states": 3, "choices": 3, "moves": 3, "memories": 1}
 _BEFORE_EPISODE = 0
 _CLASSES = {
     "table": "planshape.learning.policy:Policy",
+    "route": "planshape.learning.archive.policies:Route",
+    "cells": "planshape.learning.archive.policies:CellPolicy",
     "network": "planshape.learning.deep.network_policy:NetworkPolicy",
 }
 """For each kind of policy that a file may name, its class, which is imported only if needed."""

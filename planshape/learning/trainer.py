@@ -13,7 +13,7 @@ from planshape.learning.agents.q import QLearning
 from planshape.learning.agents.sarsa import Sarsa
 from planshape.learning.engine.jit import seconds_compiling
 from planshape.learning.engine.simulation import FOREVER, Simulation
-from planshape.learning.engine.table import Table
+from planshape.learning.engine.table import BlackBoxTable, Table
 from planshape.learning.engine.tracking import TrackerTable
 from planshape.learning.evaluation import Evaluator
 from planshape.learning.extraction import cell_visits, greedy_policy
@@ -34,7 +34,7 @@ LEARNERS: dict[str, type[Agent]] = {
 }
 
 SUCCESSOR = "archive"
-"""The learner in plain Python that goes on with a run when a kernel has no successor."""
+"""The learner in plain Python that the explorer hands a run to, where its state is coarse."""
 
 OnProgress = Callable[[float], None]
 """Called with the share of the budget spent, at least every 0.1 s. It may raise, to stop."""
@@ -67,6 +67,12 @@ class Trainer:
         self.took_over: Takeover | None = None
         self.has_resigned = False
         """Whether an `EnvTrainer` must finish the run."""
+        self._handover = None
+        self._check_discrete()
+        if isinstance(table, BlackBoxTable) and self.learner is Explorer and not settings.revise:
+            from planshape.learning.archive.handover import Handover  # Gymnasium loads slowly.
+
+            self._handover = Handover(table.box)
 
     @property
     def spent(self) -> int:
@@ -94,11 +100,25 @@ class Trainer:
     def advance(self, last_step: int, last_episode: int) -> None:
         """Train for a short stretch towards these limits."""
         self.simulation.advance(self.agent, last_step, last_episode)
+        if self._handover:
+            budget = FOREVER if self.settings.episodes else self.budget
+            reason = self._handover.reason(self.agent, budget)
+            if reason and self.spent < self.budget:
+                self.took_over = Takeover(
+                    agent=SUCCESSOR, step=self.simulation.steps, reason=reason
+                )
+                self.has_resigned = True
+            return
+        self._check_discrete()
         if (successor := self.agent.successor()) is not self.agent:
-            name = next((n for n, kind in LEARNERS.items() if type(successor) is kind), SUCCESSOR)
+            name = next(name for name, kind in LEARNERS.items() if type(successor) is kind)
             step, reason = self.simulation.steps, self.agent.resignation
-            self.took_over = Takeover(agent=name, step=step, reason=reason)
-            self.agent, self.has_resigned = successor or self.agent, not successor
+            self.agent, self.took_over = successor, Takeover(agent=name, step=step, reason=reason)
+
+    def _check_discrete(self) -> None:
+        if isinstance(self.table, BlackBoxTable):
+            settings = self.settings
+            self.table.box.check_discrete("revision" if settings.revise else settings.agent)
 
     def train(self, on_progress: OnProgress | None = None) -> None:
         for stop in checkpoints(self.budget):

@@ -38,6 +38,8 @@ class Opener:
     is_stepped: bool = False
     """Whether the world is an env, with no table that can stand in for it."""
     has_model: bool = True
+    is_continuous: bool = False
+    """Whether the env's actions, or its first observation, fit no table."""
 
     def __call__(self, seed: int) -> "CheckedWorld | BlackBox":
         if self.is_stepped:
@@ -63,7 +65,8 @@ class Opener:
         with modules.active():
             if is_env(made):
                 self._examine(made)
-            rule = _start_episode(self._open(made))
+            rule = _start_episode(opened := self._open(made))
+            self.is_continuous = not isinstance(opened, CheckedWorld) and opened.is_continuous
         modules.late |= {name: modules.modules[name] for name in modules.modules.keys() - imported}
         parts = [code.maker, code.functions, code.parameters, sorted(modules.late.items())]
         with modules.active():

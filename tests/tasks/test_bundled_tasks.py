@@ -22,6 +22,8 @@ PLAN_LENGTHS = {
     "mario": 4,
     "minecraft": 16,
     "minecraft-large": 16,
+    "montezuma": 19,
+    "montezuma-room": 6,
     "office": 3,
     "taxi": 4,
     "warehouse": 3,

@@ -53,6 +53,9 @@ def train_one(
         task = task.with_exact_numbers()
     if not settings.is_tabular:
         return _train_on_envs(task, settings, seed, settings.agent, on_progress, keep_policy)
+    needs_archive = settings.restore or getattr(task.open, "is_continuous", False)
+    if needs_archive and settings.agent == "explorer" and not settings.revise:
+        return _train_on_envs(task, settings, seed, SUCCESSOR, on_progress, keep_policy)
     tables = tables or TableCache()
     _seed_global_generators(seed if task.varies_with_seed else 0)  # Other seeds reuse the world.
     table = tables.open(task, seed, settings.regret)

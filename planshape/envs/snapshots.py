@@ -1,0 +1,128 @@
+"""Save the state of an env, and put the env back in it, for `--restore`.
+
+The attributes of the env and its wrappers are copied, by pickling them in memory. What is no part
+of the state is kept as it is, and Atari's emulator and MuJoCo save themselves.
+"""
+
+import io
+import pickle
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from types import FunctionType, ModuleType
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from planshape.envs.blackbox import BlackBox
+from planshape.envs.wrappers.layers import wrappers_in
+from planshape.errors import InputError
+from planshape.user_code import blame
+from planshape.worlds.world import World
+
+ADVICE = (
+    "give the env or a wrapper the methods clone_state() and restore_state(state), "
+    "or train without restoring"
+)
+_CODE = (type, FunctionType, ModuleType)
+_SIMULATORS = ("ale_py", "mujoco", "pygame", "gymnasium.envs.mujoco.mujoco_rendering")
+_BOOKKEEPING = {"_saved_kwargs", "_previous_data", "_ezpickle_args", "_ezpickle_kwargs"}
+_SIMULATOR_BYTES = 1 << 14
+"""About what an emulator's own state takes."""
+
+Saver = tuple[Callable[[], Any], Callable[[Any], object]]
+
+
+def _is_fixed(kind: type) -> bool:
+    is_setting = issubclass(kind, (*_CODE, gym.Env, gym.Space, EnvSpec, World))
+    return is_setting or kind.__module__.startswith(_SIMULATORS)
+
+
+_is_kept: Callable[[type], bool] = cache(_is_fixed)
+
+
+class Snapshots:
+    """Of one box. Its labeller is saved too, if that is an object with a memory."""
+
+    def __init__(self, box: BlackBox) -> None:
+        self.size = 0
+        """About how many bytes the latest snapshot takes."""
+        self._name, self._kept = box.name, dict[int, object]()
+        wrappers, core = [*wrappers_in(box.env)], box.env.unwrapped
+        own: Any = next((each for each in (*wrappers, core) if _saves_itself(each)), None)
+        cores = [] if own else [core, *(v for v in vars(core).values() if isinstance(v, gym.Env))]
+        owners = [getattr(function, "__self__", function) for function in box.functions]
+        owners = [each for each in owners if hasattr(each, "__dict__") and not _is_kept(type(each))]
+        self._layers = {id(each): each for each in (*wrappers, *cores, *owners) if each is not own}
+        self._savers: list[Saver] = [(own.clone_state, own.restore_state)] if own else []
+        self._savers += _simulators_in(cores)
+
+    def take(self) -> Any:
+        attributes = [
+            {name: value for name, value in vars(layer).items() if name not in _BOOKKEEPING}
+            for layer in self._layers.values()
+        ]
+        pickler = pickle.Pickler(stream := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
+        pickler.persistent_id = self._keep  # type: ignore[method-assign]
+        try:
+            pickler.dump(attributes)
+        except Exception as error:
+            raise InputError(f"{self._name} cannot be copied ({error}); {ADVICE}") from error
+        self.size = stream.tell() + _SIMULATOR_BYTES * bool(self._savers)
+        try:
+            return stream.getvalue(), [save() for save, _ in self._savers]
+        except Exception as error:
+            raise blame(f"{self._name}.clone_state()", error) from error
+
+    def restore(self, snapshot: Any) -> None:
+        unpickler = pickle.Unpickler(io.BytesIO(snapshot[0]))
+        unpickler.persistent_load = self._kept.__getitem__  # type: ignore[method-assign]
+        for layer, attributes in zip(self._layers.values(), unpickler.load(), strict=True):
+            for name in vars(layer).keys() - attributes.keys() - _BOOKKEEPING:
+                del vars(layer)[name]
+            vars(layer).update(attributes)
+        try:
+            for (_, restore), state in zip(self._savers, snapshot[1], strict=True):
+                restore(state)
+        except Exception as error:
+            raise blame(f"{self._name}.restore_state(state)", error) from error
+
+    def _keep(self, thing: object) -> int | None:
+        if not (_is_kept(type(thing)) or id(thing) in self._layers):
+            return None
+        self._kept[id(thing)] = thing
+        return id(thing)
+
+
+def _saves_itself(layer: Any) -> bool:
+    """Atari's own methods leave out its dice, and the attributes of a subclass."""
+    method = getattr(type(layer), "clone_state", None)
+    return bool(method and not method.__module__.startswith(_SIMULATORS))
+
+
+def _simulators_in(envs: list[Any]) -> Iterator[Saver]:
+    for part in (part for env in envs for part in vars(env).values()):
+        if type(part).__name__ == "ALEInterface":
+            is_sticky = part.getFloat("repeat_action_probability") > 0
+            yield partial(part.cloneState, include_rng=is_sticky), part.restoreState
+        elif type(part).__name__ == "MjData":
+            yield _mujoco_saver(part)
+
+
+def _mujoco_saver(data: Any) -> Saver:
+    import mujoco
+
+    model, fields = data.model, mujoco.mjtState.mjSTATE_INTEGRATION
+
+    def save() -> Any:
+        mujoco.mj_getState(
+            model, data, state := np.empty(mujoco.mj_stateSize(model, fields)), fields
+        )
+        return state
+
+    def restore(state: Any) -> None:
+        mujoco.mj_setState(model, data, state, fields)
+        mujoco.mj_forward(model, data)
+
+    return save, restore

@@ -1,0 +1,115 @@
+"""Find a policy that wins from plain resets, where those differ and so no route will do.
+
+Each round fits a challenger to all the experience, and plays it against the champion. Its episodes,
+with and without detours, are experience too, which corrects the model where a policy relies on it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from planshape.learning.archive import tuning
+from planshape.learning.archive.fitting import Design, fitted_policy
+from planshape.learning.archive.policies import CellPolicy, Route
+from planshape.learning.archive.walker import Walker
+from planshape.learning.archive.wandering import Wanderer
+from planshape.learning.run import SOLVED
+
+
+@dataclass
+class Contender:
+    policy: CellPolicy | Route
+    design: Design
+    results: list[tuple[bool, float, int]] = field(default_factory=list)
+    """The success, the discounted return and the plan step of each episode."""
+
+    @property
+    def score(self) -> list[float]:
+        success, discounted, plan_step = np.mean(self.results, axis=0).round(12).tolist()
+        return [success, 0 if success else plan_step, discounted]
+
+
+class Practice:
+    def __init__(self, walker: Walker, wanderer: Wanderer) -> None:
+        self.walker, self._wanderer = walker, wanderer
+        self.champion: Contender | None = None
+
+    def play_round(self, route: Route | None = None) -> None:
+        """`route` is a challenger that has won under one seed, and may do under most."""
+        walker, design = self.walker, self._vary()
+        last_step = walker.steps * (1 + tuning.ROUND_SHARE)
+        policy = fitted_policy(walker, design)
+        if self.champion:
+            self._test(self.champion)
+        for challenger in filter(None, [route, policy]):
+            self._challenge(Contender(challenger, design))
+        self._play(self._with_detours(policy, tuning.DETOUR_SHARE))
+        while walker.steps < last_step:
+            self._play(self._with_detours(policy, tuning.DETOUR_SHARE))
+
+    def _vary(self) -> Design:
+        """The more often the champion wins, the more of its design is kept."""
+        random, champion = self.walker.random, self.champion
+        success = champion.score[0] if champion else 0
+        drawn = Design(
+            width=2 ** random.uniform(0, 5),
+            seeks_success=random.random() < 0.5,
+            # A policy that needs no atoms is easier to use.
+            remembers=self.walker.guides and success < SOLVED and random.random() < 0.5,
+            noise=0.0 if self.walker.experience.is_continuous else random.choice(tuning.NOISES),
+        )
+        if not champion or random.random() > success:
+            return drawn
+        kept = champion.design._replace(width=champion.design.width * 2 ** random.uniform(-1, 0.75))
+        return Design._make(
+            random.choice([old, old, new])
+            for old, new in zip(kept, drawn._replace(width=kept.width), strict=True)
+        )
+
+    def _challenge(self, challenger: Contender) -> None:
+        champion, fewest = self.champion, tuning.FEWEST_TRIALS
+        needed = min(max(fewest, len(champion.results)), tuning.MOST_TRIALS) if champion else 1
+        for played in range(1, needed + 1):
+            self._test(challenger)
+            if champion and played >= fewest and challenger.score < champion.score:
+                return
+        self.champion = challenger
+
+    def _test(self, contender: Contender) -> None:
+        policy = contender.policy
+        self._play(
+            self._along(policy) if isinstance(policy, Route) else self._with_detours(policy, 0)
+        )
+        end = self.walker.now
+        contender.results.append((end.success, end.discounted, end.progress.plan_step))
+
+    def _play(self, actions: Iterator[Any]) -> None:
+        walker = self.walker
+        walker.reset()
+        walker.record(is_first=True)
+        while not walker.is_over:
+            action = next(actions)
+            walker.step(
+                action if walker.actions.is_offered(action) else walker.box.percept.actions[0]
+            )
+            walker.record()
+
+    def _along(self, route: Route) -> Iterator[Any]:
+        yield from route.actions
+        while True:
+            yield route.actions[-1]
+
+    def _with_detours(self, policy: CellPolicy, share: float) -> Iterator[Any]:
+        walker = self.walker
+        hold = 2 ** walker.random.uniform(0, 4)
+        wander = self._wanderer.actions(hold)
+        while True:
+            if walker.random.random() * hold < share:
+                yield from islice(self._wanderer.actions(hold), round(hold))
+            action = policy.choose(walker.box.percept.key, walker.now.progress.memory)
+            if action is None:
+                action = next(wander) if share else walker.random.choice(policy.palette)
+            yield action

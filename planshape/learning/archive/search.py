@@ -1,0 +1,104 @@
+"""Return to a place, walk on from there, and keep the better ways that the walk finds."""
+
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any
+
+from planshape.learning.agents.explorer.schedule import SCHEDULE, begin_burst, note_rank
+from planshape.learning.agents.explorer.tuning import ANY_RANK
+from planshape.learning.archive import tuning
+from planshape.learning.archive.returning import Returner
+from planshape.learning.archive.shortcuts import Trail
+from planshape.learning.archive.walker import Moment, Place, Walker
+from planshape.learning.archive.wandering import Wanderer
+from planshape.learning.archive.ways import Archive, Way
+from planshape.learning.engine.tracking import RANKS_PER_STEP
+
+
+def _merit(end: Moment, is_over: bool) -> tuple[float, ...]:
+    """Orders episodes: those that win by their return, and the others first by how far they get."""
+    progress = (1, 0, 0) if end.success else (0, end.progress.plan_step, is_over)
+    return *progress, end.discounted, -end.length
+
+
+class Search:
+    route: Moment
+    """The end of the best episode."""
+    _merit: tuple[float, ...]
+
+    def __init__(self, walker: Walker, wanderer: Wanderer, seed: int) -> None:
+        self.returner = Returner(walker, seed)
+        self._walker, self._wanderer = walker, wanderer
+        self._schedule = SimpleNamespace(**dict.fromkeys(SCHEDULE.names or (), 0))
+        """The explorer's hedge against a wrong plan. Its effort is counted in walks."""
+        self._begin()
+
+    def go_and_explore(self) -> None:
+        walker, archive, before = self._walker, self.archive, self._walker.steps
+        way, trail = self._choose()
+        way.returns += 1
+        archive.visits[cell := way.end.place[0]] += tuning.VISITS_PER_RETURN
+        if archive.visits[cell] >= tuning.VISITS_TO_SPLIT or len(cell) == 1:
+            walker.split(cell)
+        if not self.returner.go_to(way):
+            self._begin()
+            return
+        patience = (
+            tuning.PATIENCE + way.returns + tuning.PATIENCE_PER_STEP * (walker.steps - before)
+        )
+        spread = (tuning.LONGEST_HOLD + way.returns) / tuning.SHORTEST_HOLD
+        hold = tuning.SHORTEST_HOLD * spread ** walker.random.random()
+        actions, route = self._wanderer.actions(hold, archive.familiarity), self.route
+        if trail:
+            actions = trail.followed(actions, hold)
+            patience += (len(trail.moments) - way.end.length) / 2
+        self._walk(way, actions, patience)
+        self._schedule.effort += 1
+        if self.route is not route and self.route.success:
+            archive.has_won, self._trail = True, Trail(self.returner.audit(self.route), walker)
+        else:
+            self.returner.audit_if_due(walker.now)
+
+    def _begin(self) -> None:
+        """Start an archive, as ways that have failed to repeat lead nowhere."""
+        self.archive = Archive(self._walker.random, replays=not self.returner.snapshots)
+        self.archive.offer(start := self.returner.start())
+        self.route, self._merit, self._trail = start.end, (-1.0,), Trail(start.end, self._walker)
+
+    def _choose(self) -> tuple[Way, Trail | None]:
+        """The way to return by, and a trail to shorten from there, if that is the purpose."""
+        archive, schedule, random = self.archive, self._schedule, self._walker.random
+        if schedule.effort >= schedule.burst_end:
+            begin_burst.py_func(schedule)  # type: ignore[attr-defined]
+        way = archive.choose(ANY_RANK if archive.has_won else schedule.guide)
+        share = tuning.SHORTENING_AFTER_GOAL if archive.has_won else tuning.SHORTENING_BEFORE_GOAL
+        if random.random() < share:
+            trail = self._trail if archive.has_won else Trail(way.end, self._walker)
+            if start := trail.way_to_try(archive):
+                return start, trail
+        return way, None
+
+    def _walk(self, start: Way, actions: Iterator[Any], patience: float) -> None:
+        """Act until `patience` steps have brought no new place, and no shorter way."""
+        walker, archive = self._walker, self.archive
+        found: dict[Place, Way] = {}
+        met, deadline = {start.end.place}, walker.steps + patience
+        walker.record(is_first=True)
+        while not walker.is_over and walker.steps < deadline:
+            now = walker.step(next(actions))
+            walker.record()
+            if (merit := _merit(now, walker.is_over)) > self._merit:
+                self.route, self._merit = now, merit
+            if now.place not in met and not walker.is_over:
+                met.add(now.place)
+                archive.visits[now.place[0]] += 1
+                if archive.improves(old := archive.ways.get(now.place), now):
+                    found[now.place] = self.returner.way_here()
+                    if not old or now.length < old.end.length:
+                        deadline = walker.steps + patience
+        note_rank.py_func(self._schedule, walker.now.progress.plan_step * RANKS_PER_STEP)  # type: ignore[attr-defined]
+        is_lost = walker.is_over and not walker.now.success
+        for way in start, *found.values():
+            life = walker.now.length - way.end.length if is_lost else tuning.SAFE_LIFE
+            way.life = max(way.life, min(life, tuning.SAFE_LIFE))
+        self.returner.keep([way for way in found.values() if archive.offer(way)])

@@ -1,0 +1,97 @@
+"""The archive's constants. They were chosen on seeds from 100 up, and no task has its own."""
+
+# Taking over from the graph.
+
+REPLAYS_TO_TRUST = 4
+"""Two episodes that differ by chance both repeat this often in under 1 case of 250."""
+
+FRUITLESS_TRIES = 32
+"""Tries of every action in every state, with no success or pay, that show a graph to be stuck."""
+
+# Choosing a way.
+
+CANDIDATES = 24
+"""Ways drawn from each pool, of which the least visited is returned to."""
+
+TIER_FACTOR = 8
+"""A cell one tier lower is chosen once those above it have this many times its visits."""
+
+AGE_FACTOR = 3
+"""The first cell found in a pool counts as visited this many times more than the latest."""
+
+VISITS_PER_RETURN = 6
+"""A return counts as this many visits. A cell may be rare because it is too late to jump there."""
+
+SAFE_LIFE = 20
+"""A way is safe once an episode has outlived it by this many steps. Until then it may be a fall."""
+
+STALE_STEPS = 10
+"""Each return makes a way count as this much longer, so that one with other timing replaces it."""
+
+MOST_SNAPSHOT_BYTES = 400 << 20
+"""Past this the oldest saved states are dropped, and their ways are replayed when needed."""
+
+# Walking on.
+
+SHORTEST_HOLD, LONGEST_HOLD = 3, 24
+"""A walk holds actions for a mean number of steps between these. Each return adds one."""
+
+DWELL_RATE = 0.05
+"""The weight of the latest in the running mean of the steps that it takes to leave a cell."""
+
+ACTIONS_DRAWN = 4
+"""Of so many random actions, a walk takes the one that leads to the least known."""
+
+VISITS_PER_TRY = 0.25
+"""What each step of an action in a cell adds to that, so that like actions take turns."""
+
+PATIENCE = 40
+"""Steps without news after which a walk ends. Each return by its way adds one."""
+
+PATIENCE_PER_STEP = 0.3
+"""More for each step of its replay. Much more, and ways grow too long for the time limit."""
+
+# Shortening.
+
+SHORTENING_BEFORE_GOAL, SHORTENING_AFTER_GOAL = 0.1, 0.5
+"""The share of walks that try to shorten a way."""
+
+BOLDNESS = (0, 0.1, 1)
+"""The chance at each step of skipping to a later time in the same place. At 0 it wanders first."""
+
+MOST_STRAY_STEPS = 8
+"""A shortcut follows a trail until it has been off its places for this long."""
+
+# The grid of a continuous observation.
+
+WIDTHS = (32, 16, 8, 4, 2, 1)
+"""Of a cell after each split, in the steps that it takes to cross."""
+
+VISITS_TO_SPLIT = 20
+"""A cell that is chosen although it has had this many visits shows a stall, and is split."""
+
+# Practice, which finds a policy that reacts.
+
+PRACTICE_BEFORE_GOAL = 0.25
+"""Its share of the steps until the first goal. After that it has them all."""
+
+ROUND_SHARE = 0.02
+"""Each round gathers this share of the steps so far, so that fitting takes little time in all."""
+
+DETOUR_SHARE = 0.2
+"""The steps of random actions for each step of the policy, while it gathers experience."""
+
+NOISES = (0.0, 0.05, 0.25)
+"""A policy's chance of a random action, which gets it out of loops where cells look alike."""
+
+FEWEST_TRIALS, MOST_TRIALS = 3, 40
+"""A challenger must lead from this episode until it has played as many as the champion."""
+
+DOUBT = 0.5
+"""Imaginary failed tries added to each action, so that values distrust a lucky one."""
+
+MOST_SWEEPS = 400
+"""Of value iteration. A reward spreads by one cell in each."""
+
+HIGHEST_GAMMA = 0.999
+"""Without some discount, a policy that walks in circles is worth as much as one that arrives."""
