@@ -61,9 +61,10 @@ class Search:
 
     def _begin(self) -> None:
         """Start an archive, as ways that have failed to repeat lead nowhere."""
-        self.archive = Archive(self._walker.random, replays=not self.returner.snapshots)
+        walker, replays = self._walker, not self.returner.snapshots
+        self.archive = Archive(walker.random, replays, walker.env.task.episode_steps)
         self.archive.offer(start := self.returner.start())
-        self.route, self._merit, self._trail = start.end, (-1.0,), Trail(start.end, self._walker)
+        self.route, self._merit, self._trail = start.end, (-1.0,), Trail(start.end, walker)
 
     def _choose(self) -> tuple[Way, Trail | None]:
         """The way to return by, and a trail to shorten from there, if that is the purpose."""

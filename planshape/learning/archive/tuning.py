@@ -33,7 +33,7 @@ MOST_SNAPSHOT_BYTES = 400 << 20
 
 # Walking on.
 
-SHORTEST_HOLD, LONGEST_HOLD = 3, 24
+SHORTEST_HOLD, LONGEST_HOLD = 3, 32
 """A walk holds actions for a mean number of steps between these. Each return adds one."""
 
 DWELL_RATE = 0.05

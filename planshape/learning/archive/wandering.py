@@ -1,5 +1,6 @@
 """Random walks that get somewhere: they hold actions, and lean towards what is little known."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -28,7 +29,10 @@ class Wanderer:
             draws = [actions.sample() for _ in range(tuning.ACTIONS_DRAWN)]
             action = min(draws, key=partial(self._dullness, familiarity))
             number, cell, stay = actions.number(action), walker.now.place[0], 0
-            longest_stay = self._dwell / (1 - random.random())
+            # A grid's cells differ too much in size for one mean to tell what is stuck.
+            longest_stay = (
+                math.inf if walker.box.sees_fractions else self._dwell / (1 - random.random())
+            )
             while True:
                 self._tries[cell, number] += 1
                 yield action

@@ -25,13 +25,13 @@ class Way:
 class Archive:
     """A cell has a way for each memory, and one count of visits, so that old ground stays dull."""
 
-    def __init__(self, random: Random, replays: bool) -> None:
+    def __init__(self, random: Random, replays: bool, episode_steps: int) -> None:
         self.ways: dict[Place, Way] = {}
         self.visits: Counter[Cell] = Counter()
         self.has_won = False
         self._places: list[Place] = []
         self._tiers: defaultdict[int, list[Place]] = defaultdict(list)
-        self._random, self._replays = random, replays
+        self._random, self._replays, self._limit = random, replays, episode_steps
 
     def improves(self, old: Way | None, end: Moment, life: int = tuning.SAFE_LIFE) -> bool:
         """Whether a way to `end` that lasts `life` steps further is better than `old`."""
@@ -76,7 +76,9 @@ class Archive:
         return (1 + self.visits[place[0]]) * doom
 
     def _dullness(self, place: Place) -> float:
-        """Where a return is a replay, it matters how long it is, and whether the walk will last."""
-        if not self._replays:
-            return 1 + self.visits[place[0]]
-        return self.familiarity(place) * (tuning.PATIENCE + self.ways[place].end.length)
+        """A cell's visits, and more if it is a fine one, or if its way leaves little time."""
+        cell, length = place[0], self.ways[place].end.length
+        factor: float = 2 ** len(cell) * (self._limit / (self._limit - length)) ** 2
+        if self._replays:  # Then a long way costs more, and so does a walk that ends at once.
+            return factor * self.familiarity(place) * (tuning.PATIENCE + length)
+        return factor * (1 + self.visits[cell])
