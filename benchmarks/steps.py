@@ -18,7 +18,7 @@ SEEDS = range(10)
 PAPERS_TASKS = ("mario", "household", "household-overplanned", "minecraft")
 BUDGET = 500_000
 LARGE_BUDGETS = {"minecraft-large": 3_000_000}
-LEFT_OUT = ("crafter", "warehouse")
+LEFT_OUT = ("crafter", "montezuma", "montezuma-room", "warehouse")
 """The first is too large for a table, and `hazards.py` has the second."""
 
 _tables = TableCache()

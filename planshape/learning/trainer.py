@@ -108,9 +108,9 @@ class Trainer:
                     agent=SUCCESSOR, step=self.simulation.steps, reason=reason
                 )
                 self.has_resigned = True
-            return
-        self._check_discrete()
-        if (successor := self.agent.successor()) is not self.agent:
+        else:
+            self._check_discrete()
+        if not self.has_resigned and (successor := self.agent.successor()) is not self.agent:
             name = next(name for name, kind in LEARNERS.items() if type(successor) is kind)
             step, reason = self.simulation.steps, self.agent.resignation
             self.agent, self.took_over = successor, Takeover(agent=name, step=step, reason=reason)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from planshape.envs.blackbox import BlackBox, has_fractions
 from planshape.learning.agents.base import Agent
+from planshape.learning.agents.explorer.explorer import Explorer
 from planshape.learning.archive import tuning
 from planshape.worlds.observation import numbers_in
 
@@ -39,8 +40,8 @@ class Handover:
         known, simulation = explorer.arrays, explorer.simulation
         if self._box.is_continuous:
             return "the observations are continuous"
-        if known.learner["resigned"][0]:
-            return explorer.resignation
+        if not isinstance(explorer, Explorer):  # Q-learning has taken over.
+            return None
         if self._conflict and known.graph.totals["random"][0]:
             conflict, self._conflict, self._outcomes = self._conflict, None, {}
             self._box.watchers.remove(self._see)
