@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from planshape.experiments.reporting.report import report
     from planshape.experiments.storage.study import load_results
     from planshape.learning.policy import load_policy
+    from planshape.revision.standalone import revise
     from planshape.shaping.compiler import compile
     from planshape.shaping.plan import CompiledPlan, load
     from planshape.shaping.stalls import Stalls
@@ -42,6 +43,7 @@ __all__ = [
     "load_task",
     "ready_made",
     "report",
+    "revise",
     "run",
     "train",
 ]
@@ -63,6 +65,7 @@ _HOMES = {
     "load_task": "tasks.loading",
     "ready_made": "envs.ready",
     "report": "experiments.reporting.report",
+    "revise": "revision.standalone",
     "run": "experiments.execution.run_experiment",
     "train": "experiments.execution.train_seeds",
 }
