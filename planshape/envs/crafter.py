@@ -110,6 +110,8 @@ class CrafterEnv(gym.Env[NDArray[Any], int]):
             else gym.spaces.MultiDiscrete([_KINDS_OF_TILE] * (1 + len(_SIDES)) + [2, 2])
         )
         game._balance_chunk = self._balance_chunk
+        if view == "nearby":  # Drawing takes two thirds of a step.
+            game._obs = type(None)  # It returns None, and unlike a lambda it can be pickled.
 
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
@@ -128,8 +130,12 @@ class CrafterEnv(gym.Env[NDArray[Any], int]):
         return self._observe(info["semantic"]), reward, died, bool(over) and not died, info
 
     def render(self) -> Any:
-        """The last frame, enlarged. Drawing it again would use up the game's random numbers."""
-        return self._frame.repeat(_ZOOM, 0).repeat(_ZOOM, 1)
+        """The last frame, enlarged. Drawing it must not use up the game's random numbers."""
+        dice = self.game._world.random
+        state = dice.get_state()
+        frame = self.game.render() if self._frame is None else self._frame
+        dice.set_state(state)
+        return frame.repeat(_ZOOM, 0).repeat(_ZOOM, 1)
 
     def action_name(self, action: int) -> str:
         return str(self.game.action_names[action])

@@ -68,9 +68,10 @@ def test_it_is_a_gymnasium_env(view):
     check_env(CrafterEnv(view), skip_render_check=True)
 
 
-def test_a_seed_repeats_its_episode_whether_or_not_it_is_watched():
+@pytest.mark.parametrize("view", ["pixels", "nearby"])
+def test_a_seed_repeats_its_episode_whether_or_not_it_is_watched(view):
     def episode(watched):
-        env = CrafterEnv()
+        env = CrafterEnv(view)
         env.reset(seed=1)
         for _ in range(300):
             env.game._player.health = 9
