@@ -122,8 +122,8 @@ class LampsAndCellar(Lamps):
 
 def test_hedging_leaves_a_trap_that_the_plan_has_led_into():
     task = task_of(LampsAndCellar(), steps=4, success="reward")
-    misled = median_first_goal(task, 20_000, seeds=21)
-    assert misled <= 2.5 * median_first_goal(task, 8_000, seeds=21, shaping="none") < 20_000
+    misled = median_first_goal(task, 20_000, seeds=101)
+    assert misled <= 2.5 * median_first_goal(task, 8_000, seeds=101, shaping="none") < 20_000
 
 
 def test_it_backs_out_of_a_dead_end_at_the_top_rank(shared):
