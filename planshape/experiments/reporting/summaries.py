@@ -32,7 +32,7 @@ def mean_of(values: Array) -> str:
 
 
 def remarks(group: Sequence[Totals]) -> Iterator[str]:
-    """How these variants' runs were judged, and whether another learner took over."""
+    """How these variants' runs were judged, who took over, and whether a policy is a route."""
     for rule in dict.fromkeys(rule for totals in group for rule in totals.rules):
         meaning = format_1.MEANING if rule == format_1.RULE else RULES.get(rule, "unknown")
         yield f'Success rule "{rule}": {meaning}.'
@@ -42,6 +42,8 @@ def remarks(group: Sequence[Totals]) -> Iterator[str]:
             yield f"In training, {told}."
     for (agent, reason), runs in sum((each.takeovers for each in group), Counter()).items():
         yield printable(f"The learner {agent} took over in {count(runs, 'run')}, because {reason}.")
+    if routes := sum(totals.routes for totals in group):
+        yield f"In {count(routes, 'run')} the policy replays a route, whatever it observes."
 
 
 def remarks_by_task(lines: Sequence[Line]) -> Iterator[str]:

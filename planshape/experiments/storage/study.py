@@ -93,6 +93,11 @@ class Study:
         entry["settings"] = settings
         return StoredVariant(self.folder, **entry)
 
+    def _repr_html_(self) -> str:
+        from planshape.experiments.reporting.report import glance
+
+        return glance(self)
+
     def find(self, figure: str | None = None, **wanted: Any) -> StoredVariant:
         """The first variant of `figure` that has this label, this panel or these settings."""
         for entry in self.entries:
@@ -104,7 +109,8 @@ class Study:
     def columns(self) -> list[str]:
         settings = dict.fromkeys(name for variant in self.variants for name in variant.settings)
         first = ["task", "agent", "shaping", "seed", "status", *NUMBERS, "took_over"]
-        return [*dict.fromkeys([*first, *settings]), "took_over_because", "message", "folder"]
+        last = ["policy_kind", "took_over_because", "message", "folder"]
+        return [*dict.fromkeys([*first, *settings]), *last]
 
     def rows(self) -> Iterator[JsonObject]:
         for variant in self.variants:

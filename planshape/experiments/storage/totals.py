@@ -18,7 +18,7 @@ NUMBERS = (
 def row_of(run: JsonObject) -> JsonObject:
     """The results in a run's record, as columns of `runs.csv`."""
     takeover = run["took_over"] or {}
-    return {name: run.get(name) for name in (*NUMBERS, "success_rule")} | {
+    return {name: run.get(name) for name in (*NUMBERS, "success_rule", "policy_kind")} | {
         "took_over": takeover.get("agent"),
         "took_over_at": takeover.get("step"),
         "took_over_because": takeover.get("reason"),
@@ -34,6 +34,8 @@ class Totals:
         self.statuses, self.errors, self.rules = Counter[str](), Counter[str](), Counter[str]()
         self.takeovers = Counter[tuple[str, str]]()
         """Keyed by the learner that took over, and the reason."""
+        self.routes = 0
+        """Runs whose policy replays a route."""
         self.seeds: list[int] = []
         """Those of the runs that have results."""
         numbers = []
@@ -45,6 +47,7 @@ class Totals:
                 self.seeds.append(row["seed"])
                 numbers.append(np.array([row[name] for name in NUMBERS], float))
                 self.rules[row["success_rule"]] += 1
+                self.routes += row["policy_kind"] == "replays"
                 if row["took_over"]:
                     self.takeovers[row["took_over"], row["took_over_because"]] += 1
         self._numbers = np.reshape(numbers, (-1, len(NUMBERS)))
