@@ -3,14 +3,12 @@
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from planshape.cli.task_options import inspection_options
+from planshape.cli.inspection_options import inspection_options
 from planshape.errors import InputError
-from planshape.text import count
 
 if TYPE_CHECKING:
     from planshape.inspection.playback import Playback
@@ -28,72 +26,43 @@ _SINGLE_KEYS = 10
 
 @click.command()
 @inspection_options
-@click.option("--policy", metavar="FILE", help="Follow a saved policy.")
-@click.option("--actions", metavar="LIST", help="Take these actions, such as 'up up left'.")
+@click.option(
+    "--actions",
+    metavar="LIST",
+    help="Take these actions, such as 'up up left' or '[1 0] [0.5 -1]'.",
+)
 @click.option("--gif", metavar="FILE", help="Write the episode as a GIF.")
 def command(
-    task: "Task", policy: str | None, actions: str | None, gif: str | None, **options: Any
+    task: "Task", actions: str | None, gif: str | None, as_json: bool, **options: Any
 ) -> str:
-    """Step through an episode, showing the world, atoms, plan step and shaped reward.
+    """Step through an episode, showing the world, atoms, plan step and the learner's reward.
 
     Actions come from --policy, --actions, the keyboard, or standard input.
     """
-    from planshape.inspection.gif import GifRecorder
-    from planshape.inspection.playback import Playback
-    from planshape.shaping.potential import potentials
+    from planshape.inspection.play import play_out
+    from planshape.inspection.playback import Playback, action_words
 
-    if policy is not None and actions is not None:
+    if options["policy"] is not None and actions is not None:
         raise InputError("give either --policy or --actions, not both")
-    levels = potentials(
-        options["shaping"], task.plan.measure.size, task.goal_reward, options["base"]
-    )
-    playback = Playback(task, levels, options["seed"])
-    with closing(playback.stepped):
-        choices = _choices(playback, policy, actions)
-        recorder = GifRecorder(playback)
-        while True:
-            if not options["as_json"]:
-                _show(playback)
-            if gif:
-                recorder.add_frame()
-            if playback.episode.now.over or (action := next(choices, None)) is None:
-                break
-            playback.step(action)
-        if gif:
-            recorder.save(gif)
-    summary = playback.summary()
-    return json.dumps(summary) if options["as_json"] else _ending(summary)
+    playback = Playback(task, **options)
+    if options["policy"] is not None:
+        choices = playback.following()
+    elif actions is None and sys.stdin.isatty():
+        choices = _typed(playback)
+    else:
+        lines = sys.stdin if actions is None else actions.splitlines()
+        choices = map(playback.find_action, action_words(lines))
+    play_out(playback, choices, gif, None if as_json else _show)
+    return json.dumps(playback.to_dict()) if as_json else str(playback)
 
 
-def _choices(playback: "Playback", policy: str | None, actions: str | None) -> Iterator[int]:
-    from planshape.inspection.playback import action_words
-
-    if policy is not None:
-        return _followed(playback, policy)
-    if actions is None and sys.stdin.isatty():
-        return _typed(playback)
-    lines = sys.stdin if actions is None else actions.splitlines()
-    return map(playback.find_action, action_words(lines))
-
-
-def _followed(playback: "Playback", file: str) -> Iterator[int]:
-    from planshape.learning.policy import load_policy
-
-    policy = load_policy(file)
-    if policy.find(playback.episode.now.percept.key) is None:
-        doubt = "was it trained on this task, with this --seed?"
-        click.echo(f"warning: {file} never met this start; {doubt}", err=True)
-    policy.reset()
-    return playback.following(policy)
-
-
-def _typed(playback: "Playback") -> Iterator[int]:
+def _typed(playback: "Playback") -> Iterator[Any]:
     while True:
         offered = playback.offered()
         menu = "  ".join(f"{action} {name}" for name, action in offered.items())
         click.echo(f"{menu}  q quit", err=True)
         try:
-            if max(offered.values()) < _SINGLE_KEYS:
+            if max(offered.values(), default=_SINGLE_KEYS) < _SINGLE_KEYS:
                 key = click.getchar()
                 word = _ARROWS.get(key, key)
             else:
@@ -110,12 +79,3 @@ def _typed(playback: "Playback") -> Iterator[int]:
 def _show(playback: "Playback") -> None:
     waiting = [f"  {line}" for line in playback.waiting()]
     click.echo("\n".join([playback.world_text(), *playback.status(), *waiting, ""]))
-
-
-def _ending(summary: dict[str, Any]) -> str:
-    endings = {"success": "success", "terminated": "ended without success", "truncated": "cut off"}
-    ending = next((words for name, words in endings.items() if summary[name]), "stopped")
-    line = (
-        f"{ending} after {count(summary['length'], 'step')}, with a return of {summary['return']:g}"
-    )
-    return "\n".join(filter(None, [line, summary["disagreement"]]))

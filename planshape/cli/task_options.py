@@ -7,8 +7,6 @@ from typing import Any
 
 import click
 
-from planshape.cli.answers import json_option
-
 Command = Callable[..., Any]
 
 
@@ -89,19 +87,3 @@ def task_options(command: Command, planless: bool = False) -> Command:
         decorated = click.option(f"--{name.replace('_', '-')}", **settings)(decorated)
     names = click.argument("source", nargs=-1, metavar="TASK | FILE | DOMAIN PROBLEM")
     return names(decorated)
-
-
-def inspection_options(command: Command) -> Command:
-    """The task's arguments and its potential, for commands that look at a task and do not learn."""
-    kinds = click.Choice(["exponential", "linear", "none"], case_sensitive=False)
-    options = [
-        json_option,
-        click.option(
-            "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The seed."
-        ),
-        click.option("--base", type=float, metavar="B", help="The exponential potential's base."),
-        click.option("--shaping", type=kinds, default="exponential", show_default=True),
-    ]
-    for option in options:
-        command = option(command)
-    return task_options(command)

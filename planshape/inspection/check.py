@@ -1,122 +1,140 @@
-"""Compare a plan with its world: gather the evidence, and give each subgoal a verdict."""
+"""`planshape.check`, and its report as text, as data and in a notebook."""
 
-from collections.abc import Sequence
-from contextlib import closing
+import re
+import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from math import inf
-from time import monotonic
+from itertools import groupby
+from typing import Any
 
-from planshape.atoms import Atom
-from planshape.errors import LimitError
-from planshape.inspection.episode import SteppedWorld, open_stepped
-from planshape.inspection.exact import ExactAnalysis, analyse
-from planshape.inspection.sampled import Sample, SubgoalCounts, sample_episodes
-from planshape.limits import Deadline
-from planshape.pddl.literals import Literal, atom_of, holds, is_negative
-from planshape.pddl.numeric import is_comparison, values_in
-from planshape.shaping.measures.by_subgoals import PlanProgress
-from planshape.shaping.subgoals import Subgoal
-from planshape.shaping.success import disagreement
-from planshape.tasks.task import Task
-from planshape.worlds.enumeration import STATE_LIMIT
+from planshape import markup
+from planshape.errors import InputError
+from planshape.inspection import findings
+from planshape.inspection.diagnosis import Diagnosis, diagnose, diagnose_policy
+from planshape.inspection.findings import some
+from planshape.inspection.playback import potentials_for
+from planshape.inspection.policies import SEED
+from planshape.learning.settings import Settings
+from planshape.options import MOST_STEPS, checked, whole
+from planshape.shaping.subgoals import grouped
+from planshape.shaping.success import RULES
+from planshape.tasks.loading import task_of
+from planshape.text import count, table
 
-# The defaults. `--episodes` and `--max-states` replace them, and lift the limits on time.
-EPISODES = 100
-LARGE_WORLD_EPISODES = 300  # In a world that is too large to list, episodes are the only evidence.
-LONGEST_SECONDS = 15.0  # For listing the states, and again for running episodes.
-SETTLED_SECONDS = 2.0  # For running episodes, once more of them could change no verdict.
+_WIDTH = 100
 
 
-def diagnose(
-    task: Task, potentials: Sequence[float], episodes: int | None, seed: int, states: int | None
-) -> "Diagnosis":
-    """Run episodes. Where the world has at most so many `states`, also try every step."""
-    measure = PlanProgress(task.plan.subgoals)
-    exact, why_not_exact, usual = None, "the env can only be stepped", EPISODES
-    with closing(open_stepped(task, seed)) as stepped:
-        if isinstance(stepped, SteppedWorld):
-            try:
-                limit, seconds = (STATE_LIMIT, LONGEST_SECONDS) if states is None else (states, inf)
-                exact = analyse(task, stepped.world, measure, potentials, limit, Deadline(seconds))
-            except LimitError:
-                usual = LARGE_WORLD_EPISODES
-                why_not_exact = "the world is too large to list; --max-states sets the limit"
-        began = monotonic()
-        for sample in islice(sample_episodes(task, stepped, measure, seed), episodes or usual):
-            is_settled = exact or (sample.successes and len(sample.reached) == measure.size)
-            seconds = SETTLED_SECONDS if is_settled else LONGEST_SECONDS
-            if not episodes and monotonic() > began + seconds:
-                break
-        return Diagnosis(task, stepped.judge.rule, sample, exact, why_not_exact)
+def check(
+    *source: Any,
+    policy: Any = None,
+    deterministic: bool = False,
+    episodes: int | None = None,
+    max_states: int | None = None,
+    seed: int = 0,
+    agent: Any = None,
+    shaping: str | None = None,
+    base: float | None = None,
+    **options: Any,
+) -> "CheckReport":
+    """Compare a plan with its world, or with `policy`, see how far that policy gets along the plan.
+
+    `source` and `options` are as for `load_task`. `policy` is a function of the observation, a
+    Stable-Baselines3 model, a saved policy or model, or the "module:name" of any of those.
+
+    >>> check("mario").findings
+    []
+    >>> check("mario", policy=lambda observation: 0, episodes=2).to_dict()["successes"]
+    0
+    """
+    episodes = None if episodes is None else checked("episodes", episodes)
+    states = None if max_states is None else checked("max_states", max_states, whole(0, MOST_STEPS))
+    seed, task = checked("seed", seed, SEED), task_of(source, options)
+    if not task.has_model:
+        raise InputError("name a task, or a domain and a problem: there is no plan to check")
+    if policy is not None:
+        return CheckReport(diagnose_policy(task, policy, deterministic, agent, episodes, seed))
+    levels = potentials_for(
+        task, Settings.of(agent=agent or Settings.agent, shaping=shaping or "", base=base)
+    )
+    return CheckReport(diagnose(task, levels, episodes, seed, states))
 
 
-@dataclass(frozen=True)
-class Diagnosis:
-    """All that `check` found. Verdicts rest on `exact` where there is one, and else on `sample`."""
+@dataclass(frozen=True, repr=False)
+class CheckReport:
+    """What `check` found. It prints as the command's text."""
 
-    task: Task
-    success_rule: str
-    sample: Sample
-    exact: ExactAnalysis | None
-    why_not_exact: str
-
-    @property
-    def evidence(self) -> SubgoalCounts:
-        return self.exact or self.sample
-
-    @cached_property
-    def labels(self) -> set[frozenset[Atom]]:
-        return {label for _, label in self.evidence.situations}
+    found: Diagnosis
 
     @cached_property
-    def _seen(self) -> frozenset[Atom]:
-        return frozenset().union(*self.labels)
+    def findings(self) -> list[str]:
+        """Sentences about what is wrong, the gravest first."""
+        return findings.findings(self.found)
 
-    def ever_holds(self, literal: Literal) -> bool:
-        if is_negative(literal) or is_comparison(literal):
-            return any(holds(literal, label) for label in self.labels)
-        return literal in self._seen
+    def to_dict(self) -> dict[str, Any]:
+        """What `check --json` prints."""
+        return findings.to_dict(self.found) | {"findings": self.findings}
 
-    @cached_property
-    def never_seen(self) -> list[Atom]:
-        """The atoms and resources that the plan's actions should give, and that never appeared."""
-        subgoals = self.task.plan.subgoals
-        wanted = {literal for each in subgoals for literal in each.condition}
-        wanted |= {name for each in subgoals for name, _ in (*each.supplies, *each.gathers)}
-        names = {each for each in wanted if each == atom_of(each) and not is_comparison(each)}
-        return sorted(names.difference(self._seen, values_in(self._seen)))
+    def __repr__(self) -> str:
+        grid = table(self._header(), self._rows(), left=3)
+        listed = (f"- {finding}" for finding in self.findings or ["Nothing looks wrong."])
+        return "\n".join(
+            [self._title(), "", grid, "", *map(_wrapped, [*self._notes(), "", *listed])]
+        )
 
-    @cached_property
-    def unknown(self) -> list[Atom]:
-        """The atoms and numbers that appeared, and whose names the model lacks."""
-        atoms = (atom for atom in self._seen if atom not in self.task.plan.signature)
-        return sorted({next(iter(values_in([atom])), atom) for atom in atoms})
+    def _repr_html_(self) -> str:
+        rows, episodes = list(self._rows()), self.found.sample.episodes
+        shares = [(row[3] + row[4]) / episodes for row in rows]
+        grid = markup.table(self._header(), rows, left=3, bars=shares)
+        listed = markup.bullets(self.findings or ["Nothing looks wrong."])
+        return markup.paragraphs([self._title()]) + grid + listed + markup.paragraphs(self._notes())
 
-    @cached_property
-    def stuck(self) -> frozenset[int]:
-        """The subgoals that were never achieved, even by being skipped or after the time limit."""
-        evidence = self.evidence
-        ids = frozenset(range(len(self.task.plan.subgoals)))
-        return ids.difference(evidence.reached, evidence.skipped, evidence.late)
+    def _title(self) -> str:
+        found, sample = self.found, self.found.sample
+        whose = (
+            "the policy" if found.of_policy else "an optimal policy" if found.exact else "exploring"
+        )
+        return (
+            f"{found.task.name}: {count(sample.episodes, 'episode')} of {whose}, "
+            f"{count(sample.steps, 'step')}, {sample.successes:,} succeeded"
+        )
 
-    def verdict(self, subgoal: Subgoal) -> str:
-        if subgoal.id in self.evidence.reached:
-            return "reached"
-        if subgoal.id in self.evidence.late:
-            return "too late"
-        if subgoal.id in self.evidence.skipped:
-            return "only skipped"
-        return "never reached" if self.stuck.isdisjoint(subgoal.waits_for) else "blocked"
+    def _header(self) -> list[str]:
+        more = ["stalled", "undone"] if self.found.of_policy else []
+        return ["id", "subgoal", "verdict", "reached", "skipped", *more]
 
-    @property
-    def disagreement(self) -> str | None:
-        """A sentence, if the goal and the reward do not call the same episodes successes."""
-        sample, exact, rule = self.sample, self.exact, self.success_rule
-        if seen := disagreement(rule, sample.episodes, sample.goal_only, sample.reward_only):
-            return seen
-        if exact and rule in ("goal", "reward") and (exact.goal_only or exact.reward_only):
-            case = "reach the goal unpaid" if exact.goal_only else "be paid without the goal"
-            return f"goal and reward disagree: an episode can {case}"
-        return None
+    def _rows(self) -> Iterator[list[Any]]:
+        """Subgoals that count one thing share the last one's row, while they share a verdict."""
+        found, sample = self.found, self.found.sample
+        for group in grouped(found.task.plan.subgoals):
+            for verdict, (*others, last) in groupby(group, found.verdict):
+                reached, skipped = sample.reached[last.id], sample.skipped[last.id]
+                shown = "reachable" if verdict == "reached" and not reached else verdict
+                stalled = sum(sample.stalled[each.id] for each in (*others, last))
+                undone = max(sample.undone[each.id] for each in (*others, last))
+                yield [last.id, last.name, shown, reached, skipped, stalled, undone][
+                    : len(self._header())
+                ]
+
+    def _notes(self) -> Iterator[str]:
+        found, exact = self.found, self.found.exact
+        yield f"Atoms that never appeared: {some(found.never_seen, ' ') or 'none'}"
+        yield f"An episode succeeds when {RULES[found.success_rule]}."
+        if found.disagreement:
+            yield f"The {found.disagreement}."
+        if exact:
+            yield f"The verdicts are exact: all {count(exact.states, 'state')} were tried."
+            verdict = "is CHANGED" if exact.changed_states else "is unchanged"
+            yield (
+                f"By value iteration, the optimal policy {verdict} by shaping; "
+                f"its discounted return is {exact.optimal_value:.4g}."
+            )
+        elif not found.of_policy:
+            yield f"The verdicts rest on these episodes alone: {found.why_not_exact}."
+
+
+def _wrapped(text: str) -> str:
+    """Lines break between atoms, and not within them."""
+    glued = re.sub(r"(\d+ )?\([^()]*\)", lambda atom: atom[0].replace(" ", "\0"), text)
+    lines = textwrap.fill(glued, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    return lines.replace("\0", " ")

@@ -1,9 +1,10 @@
 """What can be said for certain of a plan, in a world whose states can all be listed."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from random import Random
 from typing import Any, cast
 
 import numpy as np
@@ -12,7 +13,8 @@ from scipy.sparse.csgraph import dijkstra
 
 from planshape.atoms import Label
 from planshape.bitsets import members
-from planshape.inspection.sampled import NOTHING, SubgoalCounts
+from planshape.inspection.episode import Episode
+from planshape.inspection.sample import NOTHING, SubgoalCounts
 from planshape.limits import Deadline
 from planshape.shaping.measures.by_subgoals import PlanProgress
 from planshape.shaping.measures.progress import Progress
@@ -108,13 +110,22 @@ class ExactAnalysis(SubgoalCounts):
     chances: tuple[float, float] | None = None
     """The best chance of success in the time limit, and in `LONGER` times that, if it binds."""
     traps: set[int] = field(default_factory=set)
-    """Subgoals that can be reached in a way that makes success impossible."""
+    """Subgoals that can be reached in a way that makes success impossible, hazards aside."""
     on_best_route: set[int] = field(default_factory=set)
     """Subgoals that some optimal policy reaches."""
     optimum_succeeds: bool = False
     optimal_value: float = 0.0
     changed_states: int = 0
     """How many states have optimal actions that shaping changes."""
+    optimal: dict[Hashable, list[int]] = field(default_factory=dict)
+    """The optimal actions in each state of the world and tracker."""
+
+    def optimal_actions(self, episode: Episode) -> Iterator[int]:
+        """Follow an optimal policy, which breaks its ties at random."""
+        stepped: Any = episode.stepped
+        random = Random(f"ties {episode.seed}")
+        while True:
+            yield random.choice(self.optimal[stepped.state, episode.now.progress])
 
 
 def analyse(
@@ -134,6 +145,9 @@ def analyse(
     found = ExactAnalysis(measure, optimal_value=in_time.start_value)
     is_optimal = _shortfalls(table, plain) <= _TIED * np.abs(plain.values).max()
     optimal = _reachable(table, is_optimal[table.outcome_choice])
+    choices = (each[is_optimal].tolist() for each in (table.choice_state, table.choice_action))
+    for state, action in zip(*choices, strict=True):
+        found.optimal.setdefault(table.states[state], []).append(action)
     wins = _note_success(found, tracked, table, optimal)
     _note_subgoals(found, tracked, table, task.episode_steps, optimal, wins)
     binds = not math.isclose(in_time.start_value, plain.start_value, rel_tol=_BINDS)
@@ -195,7 +209,7 @@ def _note_subgoals(
     steps = tracked.steps(table)
     progresses = steps[sources] != steps[targets]
     times = 1 + _distances(table, starts, np.ones_like(wins))[sources]
-    fatal = _fatal(table, progresses, wins)
+    fatal = _fatal(table, steps, wins)
     for outcome in np.flatnonzero(progresses):  # The earliest come first.
         (_, before), after = states[sources[outcome]], states[targets[outcome]]
         if times[outcome] > time_limit:
@@ -216,12 +230,18 @@ def _reachable(table: Enumeration, usable: Mask) -> Mask:
     return usable & np.isfinite(distances)[table.outcome_source]
 
 
-def _fatal(table: Enumeration, progresses: Mask, wins: Mask) -> Mask:
-    """The outcomes that rule success out, where it was possible earlier at this plan step."""
-    winnable = np.isfinite(_distances(table, table.outcome_source[wins], ~wins, backward=True))
-    lately_winnable = np.isfinite(_distances(table, np.flatnonzero(winnable), ~progresses))
-    lost = _reachable(table, ~wins) & (table.outcome_ends | ~winnable[table.outcome_state])
-    return lost & lately_winnable[table.outcome_source]
+def _fatal(table: Enumeration, steps: Integers, wins: Mask) -> Mask:
+    """The outcomes in which progress itself rules success out, as taking a wrong key does.
+
+    Bad luck is left out, and so is a plan step at which success can be lost in the same way with
+    no progress, as when a battery runs down: those are hazards of the world.
+    """
+    sources, targets, ends = table.outcome_source, table.outcome_state, table.outcome_ends
+    winnable = np.isfinite(_distances(table, sources[wins], ~wins, backward=True))
+    loses = _reachable(table, ~wins) & winnable[sources] & (ends | ~winnable[targets])
+    progresses, ways = steps[sources] != steps[targets], 2 * steps[sources] + ends
+    is_luck = np.isin(table.outcome_choice, table.outcome_choice[progresses & ~loses])
+    return loses & ~is_luck & ~np.isin(ways, ways[loses & ~progresses])
 
 
 def _distances(

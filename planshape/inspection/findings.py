@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from planshape.errors import did_you_mean
-from planshape.inspection.check import Diagnosis
+from planshape.inspection.diagnosis import Diagnosis
 from planshape.inspection.exact import LONGER, ExactAnalysis
 from planshape.pddl.literals import numbers_of
 from planshape.pddl.numeric import spell
@@ -14,6 +14,8 @@ from planshape.text import count
 
 LISTED = 8
 """Of a long list, a report names only so many."""
+NOTABLE_SHARE = 0.1
+"""What happens in a smaller share of the episodes is no finding."""
 
 
 def to_dict(found: Diagnosis) -> dict[str, Any]:
@@ -26,6 +28,8 @@ def to_dict(found: Diagnosis) -> dict[str, Any]:
             "condition": list(subgoal.condition),
             "reached": sample.reached[subgoal.id],
             "skipped": sample.skipped[subgoal.id],
+            "stalled": sample.stalled[subgoal.id] if found.of_policy else None,
+            "undone": sample.undone[subgoal.id] if found.of_policy else None,
             "verdict": found.verdict(subgoal),
             "reachable": exact and subgoal.id in exact.reached,
             "on_best_route": exact and subgoal.id in exact.on_best_route,
@@ -46,13 +50,58 @@ def to_dict(found: Diagnosis) -> dict[str, Any]:
         "states": exact and exact.states,
         "optimal_value": exact and exact.optimal_value,
         "policy_unchanged": exact and not exact.changed_states,
-        "findings": findings(found),
     }
 
 
 def findings(found: Diagnosis) -> list[str]:
     """Sentences about what is wrong, the gravest first."""
-    return [*_on_success(found), *_on_stuck(found), *_on_rest(found)]
+    if found.of_policy:
+        return [*_on_stalls(found), *_on_undoing(found), *_on_unknown_atoms(found)]
+    return [*_on_success(found), *_on_stuck(found), *_on_rest(found), *_on_unknown_atoms(found)]
+
+
+def _on_stalls(found: Diagnosis) -> Iterator[str]:
+    sample, subgoals = found.sample, found.task.plan.subgoals
+    failed, notable = sample.episodes - sample.successes, NOTABLE_SHARE * sample.episodes
+    for place, (stalled, episodes) in enumerate(sample.stalled.most_common(LISTED)):
+        if (episodes if place else failed) >= notable:
+            never = f" In all episodes, {_obstacle(found, subgoals[stalled])}"
+            yield (
+                f"The policy stalls before {_named(subgoals[stalled])} {_share(found, episodes)}."
+                f"{_habit(found, sample.tried[stalled])}{never * (stalled in found.stuck)}"
+            )
+    if failed >= notable and not sample.stalled:
+        yield (
+            f"The policy achieves every subgoal and still fails, {_share(found, failed)}. "
+            "Does the model's goal leave something out?"
+        )
+
+
+def _habit(found: Diagnosis, tried: set[int]) -> str:
+    """A sentence on the discrete actions of a stalled policy, if it does not try them all."""
+    taken = [name for action, name in enumerate(found.action_names) if action in tried]
+    others = [name for action, name in enumerate(found.action_names) if action not in tried]
+    if not (taken and others):
+        return ""
+    habit = (
+        f"takes only {some(taken)}" if len(taken) < len(others) else f"never takes {some(others)}"
+    )
+    return f" While stalled, it {habit}."
+
+
+def _on_undoing(found: Diagnosis) -> Iterator[str]:
+    for undone, episodes in found.sample.undone.most_common(LISTED):
+        if episodes >= NOTABLE_SHARE * found.sample.episodes:
+            subgoal = found.task.plan.subgoals[undone]
+            lost = " ".join(subgoal.condition) or "what it gathered"
+            yield (
+                f"It undoes {_named(subgoal)} {_share(found, episodes)}: "
+                f"{lost} is lost while still needed."
+            )
+
+
+def _share(found: Diagnosis, episodes: int) -> str:
+    return f"in {episodes:,} of {count(found.sample.episodes, 'episode')}"
 
 
 def _on_success(found: Diagnosis) -> Iterator[str]:
@@ -72,7 +121,10 @@ def _on_success(found: Diagnosis) -> Iterator[str]:
     elif not exact and not sample.successes:
         cut = f"The time limit, which cut off {sample.cut_off:,} of them, may be too short; or more"
         yield f"No episode succeeded. {cut if sample.cut_off else 'More'} --episodes may help."
-    if found.success_rule == "goal" and found.evidence.reward_only:
+    # A consolation prize is a fault only if the best policy settles for it, or nothing succeeds.
+    is_common = sample.reward_only > max(sample.successes, NOTABLE_SHARE * sample.episodes)
+    settles = is_common and (exact or not sample.successes)
+    if found.success_rule == "goal" and settles:
         yield (
             "An episode can terminate on a positive reward without the goal. That is no success, "
             "and a learner may settle for it."
@@ -150,6 +202,9 @@ def _on_rest(found: Diagnosis) -> Iterator[str]:
     for remark, ids in remarks.items():
         if ids:
             yield f"{remark}: {some(_named(subgoals[each]) for each in sorted(ids))}."
+
+
+def _on_unknown_atoms(found: Diagnosis) -> Iterator[str]:
     if found.unknown:
         hints = (did_you_mean(atom, found.never_seen) for atom in found.unknown[:LISTED])
         ending = next(filter(None, hints), ".")

@@ -76,7 +76,9 @@ def test_plans_results_and_checks_draw_themselves_in_a_notebook(made, tmp_path):
         "import planshape; planshape.load_task('mario').plan": 1,
         "planshape.train('mario', steps=500)": 2,
         f"planshape.run({GRID!r}, 'out', jobs=1)": 2,
+        "planshape.load_results('out')": 2,
         "(report := planshape.report('out'))": 7,
+        "planshape.check('mario')": 0,
     }
     sources = [*cells, "report.figures['success']"]
     notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, sources)])

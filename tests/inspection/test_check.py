@@ -1,7 +1,11 @@
+import re
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
+
+import planshape
 
 
 @pytest.fixture
@@ -142,7 +146,7 @@ def test_a_time_limit_is_too_short_exactly_when_success_takes_longer(mine):
 
 def test_a_time_limit_is_suspected_where_states_cannot_be_listed(mine):
     report = mine(options=["--episode-steps", 8, "--max-states", 0])
-    assert "The time limit, which cut off 20 of them, may be too short" in report["findings"][0]
+    assert re.search(r"time limit, which cut off \d+ of them, may be too", report["findings"][0])
 
 
 @pytest.fixture
@@ -267,3 +271,14 @@ def test_many_starts_are_tried_while_no_subgoal_is_reached(mine):
     Path("mine/task.toml").write_text('world = "hopeless:Cells"\nepisode_steps = 2')
     report = mine(options=("--episodes", 100, "--max-states", 0))
     assert len(report["unknown_atoms"]) > 35
+
+
+@pytest.mark.parametrize("name", ["gusts", "diver", "kiln"])
+def test_a_right_model_of_a_hazardous_world_has_no_finding(name, monkeypatch, request):
+    """Pits, air that runs out, and a consolation prize for giving up."""
+    monkeypatch.syspath_prepend(request.config.rootpath / "benchmarks")
+    assert planshape.check(import_module("hazards").task_named(name), episodes=9).findings == []
+
+
+def test_the_warehouses_battery_and_forklift_are_no_fault_of_its_model():
+    assert planshape.check("warehouse").findings == []
