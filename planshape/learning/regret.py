@@ -10,6 +10,7 @@ from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
+import psutil
 
 from planshape.errors import LimitError
 from planshape.learning.engine.arrays import grown, record_type
@@ -30,17 +31,27 @@ NO_SHORTFALLS = np.zeros(0, SHORTFALL)
 class _WorkDeadline(Deadline):
     """Counts processor time, so that a busy machine reports the same regret as an idle one.
 
-    A world that waits rather than computes gets twice as long by the clock.
+    The clock counts too for a world that waits rather than computes. Such a world gives up the
+    processor of its own accord, and often, where on a busy machine it is taken away.
     """
 
     def __init__(self, seconds: float) -> None:
-        super().__init__(2 * seconds)
+        super().__init__(seconds)
         self._processor_end = time.thread_time() + seconds
+        self._checks, self._waits = 0, _waits()
 
     def check(self, activity: str) -> None:
-        super().check(activity)
+        self._checks += 1
+        if not self.remaining:
+            if 100 * (_waits() - self._waits) >= self._checks:
+                raise self.passed(activity)
+            self._end = time.monotonic() + self.seconds
         if time.thread_time() >= self._processor_end:
             raise self.passed(activity)
+
+
+def _waits() -> int:
+    return psutil.Process().num_ctx_switches().voluntary
 
 
 class RegretMeter:
