@@ -1,1 +1,1 @@
-"""Train a tabular learner on a task: the engine, the learners and their evaluation."""
+"""Train a learner on a task: the engine, the learners and their evaluation."""

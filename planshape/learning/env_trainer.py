@@ -12,7 +12,7 @@ import numpy as np
 
 from planshape.errors import InputError
 from planshape.learning.engine.stepping import EPISODE
-from planshape.learning.evaluation import EPISODES, is_near
+from planshape.learning.evaluation import BLACK_BOX_SHARE, EPISODES, is_near
 from planshape.learning.memory_limit import MemoryLimit
 from planshape.learning.run import SOLVED, Checkpoint, Run, Takeover
 from planshape.learning.settings import Settings
@@ -28,7 +28,7 @@ _SHAPED_LEARNER = "planshape.learning.deep.shaped_learner:ShapedLearner"
 
 EVALUATION_SHARE = 0.15
 """A checkpoint is skipped while evaluation has taken more than this share of the steps trained."""
-ROUND = 10
+ROUND, MOST_ROUNDS = 10, 4
 """A checkpoint takes this many episodes at a time, until it is clear if the task is solved."""
 STEPS_BETWEEN_CHECKS = 64
 
@@ -77,7 +77,8 @@ class EnvTrainer:
         self._stops = iter([stop for stop in checkpoints(self.budget) if stop > self.spent])
         self._next_stop = next(self._stops, self.budget)
         self._memory = MemoryLimit(settings.memory_limit)
-        self._seconds_evaluating = 0.0
+        self._seconds_evaluating = self._allowance = 0.0
+        self._allowed_at = 0
         self._boxes = [task.open_box(seed)]
         self._envs_made = 0
 
@@ -90,7 +91,7 @@ class EnvTrainer:
         return self._memory.complaint
 
     def train(self, on_progress: OnProgress | None = None) -> None:
-        self._on_progress, started = on_progress, time.perf_counter()
+        self._on_progress = on_progress
         try:
             self._evaluation_env = self._make_env(self._evaluation_log)
             kind = resolve_name(OWN_LEARNERS.get(self.agent, _SHAPED_LEARNER))
@@ -100,6 +101,7 @@ class EnvTrainer:
                 self.task.gamma,
                 **self.settings.all_parameters(),
             )
+            started = time.perf_counter()  # Not sooner, as Torch takes seconds to import.
             with suppress(_RunIsOver):
                 self._learn()
             self.seconds = time.perf_counter() - started - self._seconds_evaluating
@@ -132,7 +134,7 @@ class EnvTrainer:
             subgoal_rates=rates,
             cell_visits={},
             policy=self.learner.policy() if keep_policy else None,
-            success_rule=self._boxes[-1].judge.rule,
+            success_rule=self._evaluation_env.box.judge.rule,
             goal_only=log.goal_only,
             reward_only=log.reward_only,
             restores=log.restores,
@@ -175,10 +177,18 @@ class EnvTrainer:
             if spent >= self.budget:
                 raise _RunIsOver
             self._next_stop = next(self._stops)
-            if self._evaluation_log.steps <= EVALUATION_SHARE * self.log.steps:
+            self._allowance += self._evaluation_share() * (self.log.steps - self._allowed_at)
+            self._allowed_at = self.log.steps
+            if self._evaluation_log.steps <= self._allowance:
                 started = time.perf_counter()
                 self._evaluate(last=False)
                 self._seconds_evaluating += time.perf_counter() - started
+
+    def _evaluation_share(self) -> float:
+        """Larger while training succeeds and the checkpoints do not yet, to date `solved_at`."""
+        wins = sum(success for *_, success, _ in self.log.episodes[-ROUND:])
+        is_unconfirmed = not self.curve or self.curve[-1].success < SOLVED
+        return BLACK_BOX_SHARE if is_unconfirmed and wins >= SOLVED * ROUND else EVALUATION_SHARE
 
     def _report_progress(self) -> None:
         try:
@@ -192,7 +202,8 @@ class EnvTrainer:
         log, endings, routes = self._evaluation_log, Counter[Any](), set[int]()
         log.episodes.clear()
         last_step = log.steps + max(1, self.log.steps)
-        while (count := len(log.episodes)) < EPISODES and log.steps < last_step:
+        most = EPISODES if last else MOST_ROUNDS * ROUND
+        while (count := len(log.episodes)) < most and log.steps < last_step:
             wins = sum(success for *_, success, _ in log.episodes)
             is_clear = count and count % ROUND == 0 and not is_near(SOLVED, wins, wins, count)
             repeats = count >= (ROUND if last else 3) and len(routes) == 1

@@ -33,7 +33,9 @@ class Sb3Learner:
         keywords = dict(parameters)
         envs = _Envs([make_env] * keywords.pop("envs", 1))
         has_pictures = isinstance(envs.observation_space, gym.spaces.Dict)
-        keywords.setdefault("policy", "MultiInputPolicy" if has_pictures else "MlpPolicy")
+        prefix = "MultiInput" if has_pictures else "Mlp"
+        fitting = [name for name in algorithm.policy_aliases if name.startswith(prefix)]
+        keywords.setdefault("policy", next(iter(fitting), None))
         keywords.setdefault("device", "auto" if has_pictures else "cpu")
         keywords["tensorboard_log"] = keywords.get("tensorboard_log") or None
         self._logs_subgoals = keywords["tensorboard_log"] and envs.has_attr("subgoal_names")

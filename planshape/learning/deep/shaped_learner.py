@@ -1,5 +1,6 @@
 """Give a learner the plan as a shaped reward, and observations that a network can read."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -25,6 +26,8 @@ class ShapedLearner:
         plan = None if settings.shaping == "none" else task.plan
         self._view = View(Features(parts_of(first.box.env)), plan)
         kind = settings.learner.unpack() if settings.learner else _ppo()
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(seed)
         if hasattr(kind, "policy_aliases"):
             from planshape.learning.deep.sb3_learner import Sb3Learner
 
