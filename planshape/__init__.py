@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from planshape.experiments.execution.train_seeds import train
     from planshape.experiments.reporting.report import report
     from planshape.experiments.storage.study import load_results
+    from planshape.inspection.check import check
+    from planshape.inspection.play import play
     from planshape.learning.policy import load_policy
     from planshape.revision.standalone import revise
     from planshape.shaping.compiler import compile
@@ -36,11 +38,13 @@ __all__ = [
     "Stalls",
     "VectorPlanShaping",
     "World",
+    "check",
     "compile",
     "load",
     "load_policy",
     "load_results",
     "load_task",
+    "play",
     "ready_made",
     "report",
     "revise",
@@ -58,11 +62,13 @@ _HOMES = {
     "VecPlanShaping": "envs.wrappers.sb3",
     "VectorPlanShaping": "envs.wrappers.vector",
     "World": "worlds.world",
+    "check": "inspection.check",
     "compile": "shaping.compiler",
     "load": "shaping.plan",
     "load_policy": "learning.policy",
     "load_results": "experiments.storage.study",
     "load_task": "tasks.loading",
+    "play": "inspection.play",
     "ready_made": "envs.ready",
     "report": "experiments.reporting.report",
     "revise": "revision.standalone",
