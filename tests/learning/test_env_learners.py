@@ -23,6 +23,7 @@ class Q:
     def __init__(self, make_env, seed, gamma, rate=0.5):
         self.env, self.gamma, self.rate = make_env(), gamma, rate
         self.values = np.zeros((997, self.env.action_space.n))
+        self.first, _ = self.env.reset()
 
     def learn(self, steps):
         seen, _ = self.env.reset()
@@ -151,6 +152,17 @@ def test_a_users_class_learns_and_its_saved_policy_needs_the_class(own):
     assert wins(planshape.load_policy("policy.npz").using(run.policy.learner), Corridor())
 
 
+def test_a_users_class_gives_the_same_run_in_a_worker(own):
+    Path("grid.toml").write_text(f'task = "taxi"\nagent = "{own}"\nsteps = 450\nseeds = 2')
+    planshape.run("grid.toml", out="out", jobs=1, quiet=True)  # Only workers do its runs.
+    (run,) = planshape.train("taxi", agent=own, steps=450, seed=1)
+    (file,) = Path().glob("out/runs/*/seed-1/policy.npz")
+    assert (
+        planshape.load_policy(file).weights["values"].tolist()
+        == run.policy.weights["values"].tolist()
+    )
+
+
 def test_a_grid_resumes_until_the_learners_code_changes(own):
     Path("grid.toml").write_text(
         f'task = "taxi"\nagent = ["{own}", "q"]\nshaping = ["linear", "none"]\nsteps = 50\n'
@@ -176,7 +188,7 @@ def test_a_grid_resumes_until_the_learners_code_changes(own):
         (LEARNER, {"revise": True}, "revision needs a tabular learner"),
         ("class Q: pass", {}, "mine:Q is neither a Stable-Baselines3 algorithm"),
         (LEARNER.replace("while True", "while False"), {}, r"learn\(\) took no step"),
-        (LEARNER.replace("self.rate * error", "1 / 0"), {}, r"mine.py:17: .* ZeroDivisionError"),
+        (LEARNER.replace("self.rate * error", "1 / 0"), {}, r"mine.py:18: .* ZeroDivisionError"),
         (LEARNER.replace("if terminated or truncated", "if False"), {}, r"call reset\(\)"),
     ],
 )

@@ -106,7 +106,8 @@ def _perform(runs: Sequence[tuple[Variant, int]], store: Store, **options: Any) 
         store.record(*runs[index], result.files, result.error)
 
     jobs = [Job(each.task, Request(each.settings, seed, each.description)) for each, seed in runs]
-    perform_all(jobs, keep, isolated=any(job.task.has_user_code for job in jobs), **options)
+    isolated = any(task.has_user_code or request.settings.learner for task, request in jobs)
+    perform_all(jobs, keep, isolated=isolated, **options)
 
 
 def _in_order(variants: Sequence[Variant]) -> list[tuple[Variant, int]]:

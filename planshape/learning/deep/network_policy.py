@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -56,7 +56,7 @@ class NetworkPolicy(SavedPolicy):
     header: dict[str, Any]
     weights: dict[str, Array]
     """The learner's `state_dict()`."""
-    learner: Any = field(default=None)
+    learner: Any = None
     """A user's class, which a file cannot hold."""
 
     @classmethod
@@ -89,7 +89,9 @@ class NetworkPolicy(SavedPolicy):
     @classmethod
     def from_stored(cls, header: dict[str, Any], arrays: Mapping[str, Array]) -> Self:
         names = [name for name in arrays if name.startswith(_WEIGHT)]
-        return cls(header, {name.removeprefix(_WEIGHT): arrays[name] for name in names})
+        policy = cls(header, {name.removeprefix(_WEIGHT): arrays[name] for name in names})
+        _ = policy._view  # So that damage shows while the file is being read.
+        return policy
 
     def using(self, learner: type) -> Self:
         """This policy, played by the class of yours that learned it."""
@@ -125,7 +127,10 @@ class NetworkPolicy(SavedPolicy):
 
     @cached_property
     def _actor(self) -> Any:
-        header, env = self.header, self._spaces_only()
+        header, (kind, keywords) = self.header, self.header["actions"]
+        env = _StandIn(
+            self._view.space, kind, keywords | {"start": 0} if kind == "Discrete" else keywords
+        )
         if header["network"]:
             require("stable_baselines3", "this policy", "stable-baselines3")
             from planshape.learning.deep.sb3_learner import Network
@@ -140,18 +145,18 @@ class NetworkPolicy(SavedPolicy):
         learner.load_state_dict(self.weights)
         return learner
 
-    def _spaces_only(self) -> gym.Env[Any, Any]:
-        """An env that cannot be stepped, to make a learner from."""
-        kind, keywords = self.header["actions"]
-        env: gym.Env[Any, Any] = gym.Env()
-        env.observation_space = self._view.space
-        if kind == "Discrete":
-            env.action_space = spaces.Discrete(keywords["n"])
-        else:
-            number = np.float32 if kind == "Box" else np.int64
-            arrays = {key: np.array(keywords[key], number)[()] for key in _ACTION_SPACES[kind]}
-            env.action_space = getattr(spaces, kind)(**arrays)
-        return env
+
+class _StandIn(gym.Env[Any, Any]):
+    """An env that cannot be stepped, with the spaces that a learner is made from."""
+
+    def __init__(self, observation_space: Any, kind: str, keywords: Mapping[str, Any]) -> None:
+        self.observation_space = observation_space
+        number = np.float32 if kind == "Box" else np.int64
+        arrays = {key: np.array(keywords[key], number)[()] for key in _ACTION_SPACES[kind]}
+        self.action_space = getattr(spaces, kind)(**arrays)
+
+    def reset(self, **_: Any) -> tuple[Any, dict[str, Any]]:
+        return self.observation_space.sample(), {}
 
 
 def _plain(value: Any) -> Any:

@@ -104,13 +104,14 @@ class Network:
 
 def layer_named(name: str) -> type[torch.nn.Module]:
     """A class that a file names. Nothing else is imported, so that a file cannot run code."""
-    found = resolve_name(name) if name.startswith(_TRUSTED) else None
-    if not (isinstance(found, type) and issubclass(found, torch.nn.Module)):
+    found: Any = resolve_name(name) if name.startswith(_TRUSTED) else None
+    is_layer = isinstance(found, type) and issubclass(found, torch.nn.Module)
+    if not (is_layer and found.__module__.startswith(_TRUSTED)):
         raise InputError(
             f"the policy's network has the part {name!r:.80}, and a file may name only the layers "
             "of Torch and Stable-Baselines3. Build the network, and load policy.weights into it"
         )
-    return found
+    return found  # type: ignore[no-any-return]
 
 
 class _Envs(DummyVecEnv):
