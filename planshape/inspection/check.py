@@ -131,6 +131,7 @@ class CheckReport:
             )
         elif not found.of_policy:
             yield f"The verdicts rest on these episodes alone: {found.why_not_exact}."
+        yield from found.model.remarks
 
 
 def _wrapped(text: str) -> str:

@@ -1,7 +1,7 @@
 """Compare a plan with its world: gather the evidence, and give each subgoal a verdict."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
@@ -18,9 +18,11 @@ from planshape.inspection.sample import Sample, SubgoalCounts
 from planshape.limits import Deadline
 from planshape.pddl.literals import Literal, atom_of, holds, is_negative
 from planshape.pddl.numeric import is_comparison, values_in
+from planshape.revision.findings import Comparison, compare
 from planshape.shaping.measures.by_subgoals import PlanProgress
 from planshape.shaping.subgoals import Subgoal
 from planshape.shaping.success import disagreement
+from planshape.tasks.loading import PddlMaker
 from planshape.tasks.task import Task
 from planshape.worlds.enumeration import STATE_LIMIT
 
@@ -32,6 +34,10 @@ ENV_STEPS, WORLD_STEPS = 30_000, 300_000  # and so many steps more,
 PATIENT_SECONDS = 15.0  # or so many seconds, which is also the limit for listing.
 SETTLED_SECONDS = 1.0  # For exploring, once it could change no verdict.
 LONGEST_SECONDS = 90.0
+
+_ONLY_STEPPED = "the env can only be stepped"
+_TOO_LARGE = "the world is too large to list; --max-states sets the limit"
+_NO_MISTAKES = Comparison([], [])
 
 
 def diagnose(
@@ -45,27 +51,35 @@ def diagnose(
         if not isinstance(stepped, SteppedWorld):
             from planshape.inspection.exploring_env import explore_env
 
-            rule = explore_env(explored, sample, seed, episodes, _Patience(sample, ENV_STEPS))
-            return Diagnosis(task, rule, sample, why_not_exact="the env can only be stepped")
+            seen, rule = explore_env(explored, sample, seed, episodes, _Patience(sample, ENV_STEPS))
+            return Diagnosis(task, rule, sample, compare(task.plan, seen), None, _ONLY_STEPPED)
         limit, seconds = (STATE_LIMIT, PATIENT_SECONDS) if states is None else (states, inf)
-        try:
+        exact = None
+        with suppress(LimitError):
             exact = analyse(
                 task, stepped.world, sample.measure, potentials, limit, Deadline(seconds)
             )
-        except LimitError:
-            exact = None
-        if exact is None:
+        if exact:
+            gather = exact.gather_evidence
+            for episode in _episodes(task, stepped, sample, seed, episodes):
+                sample.play(episode, exact.optimal_actions(episode))
+                if not episodes and sample.steps > LISTED_WORLD_STEPS:
+                    break
+        else:
             from planshape.inspection.exploring import explore_world
 
             _take_the_plan(Episode(task, stepped, sample.measure, seed), sample)
-            explore_world(explored, sample, seed, episodes, _Patience(sample, WORLD_STEPS))
-            why_not = "the world is too large to list; --max-states sets the limit"
-            return Diagnosis(task, stepped.judge.rule, sample, why_not_exact=why_not)
-        for episode in _episodes(task, stepped, sample, seed, episodes):
-            sample.play(episode, exact.optimal_actions(episode))
-            if not episodes and sample.steps > LISTED_WORLD_STEPS:
-                break
-        return Diagnosis(task, stepped.judge.rule, sample, exact)
+            gather = explore_world(explored, sample, seed, episodes, _Patience(sample, WORLD_STEPS))
+        model = _NO_MISTAKES if _is_its_own_world(task) else compare(task.plan, gather())
+        return Diagnosis(
+            task, stepped.judge.rule, sample, model, exact, "" if exact else _TOO_LARGE
+        )
+
+
+def _is_its_own_world(task: Task) -> bool:
+    opener: Any = task.open
+    maker = opener.code.maker
+    return isinstance(maker, PddlMaker) and maker == (task.plan.domain, task.plan.problem)
 
 
 def diagnose_policy(
@@ -128,6 +142,8 @@ class Diagnosis:
     task: Task
     success_rule: str
     sample: Sample
+    model: Comparison = _NO_MISTAKES
+    """The model's actions and facts, held against the changes of label."""
     exact: ExactAnalysis | None = None
     why_not_exact: str = ""
     of_policy: bool = False

@@ -1,9 +1,9 @@
 """What can be said for certain of a plan, in a world whose states can all be listed."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from random import Random
 from typing import Any, cast
 
@@ -16,6 +16,8 @@ from planshape.bitsets import members
 from planshape.inspection.episode import Episode
 from planshape.inspection.sample import NOTHING, SubgoalCounts
 from planshape.limits import Deadline
+from planshape.revision.evidence import Evidence
+from planshape.revision.listing import listed_evidence
 from planshape.shaping.measures.by_subgoals import PlanProgress
 from planshape.shaping.measures.progress import Progress
 from planshape.shaping.potential import shaping_term
@@ -117,6 +119,8 @@ class ExactAnalysis(SubgoalCounts):
     optimal_value: float = 0.0
     changed_states: int = 0
     """How many states have optimal actions that shaping changes."""
+    gather_evidence: Callable[[], Evidence] = field(init=False)
+    """Gives every change of label, to hold the model's actions against."""
     optimal: dict[Hashable, list[int]] = field(default_factory=dict)
     """The optimal actions in each state of the world and tracker."""
 
@@ -148,6 +152,8 @@ def analyse(
     choices = (each[is_optimal].tolist() for each in (table.choice_state, table.choice_action))
     for state, action in zip(*choices, strict=True):
         found.optimal.setdefault(table.states[state], []).append(action)
+    labels = [*map(tracked.label, table.states)]
+    found.gather_evidence = partial(listed_evidence, task.plan.model, table, labels)
     wins = _note_success(found, tracked, table, optimal)
     _note_subgoals(found, tracked, table, task.episode_steps, optimal, wins)
     binds = not math.isclose(in_time.start_value, plain.start_value, rel_tol=_BINDS)

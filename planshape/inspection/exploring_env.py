@@ -1,15 +1,27 @@
 """Watch the default learner explore an env, as it does with `--restore` where the env allows."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Hashable
 from contextlib import closing, suppress
 from typing import Any
 
+from planshape.atoms import Label
 from planshape.errors import InputError
+from planshape.inspection.exploring import settle
 from planshape.inspection.sample import NOTHING, Sample
 from planshape.learning.archive.learner import ArchiveLearner
+from planshape.learning.engine.simulation import Simulation
+from planshape.learning.engine.table import TableCache
+from planshape.learning.engine.tracking import TrackerTable
 from planshape.learning.settings import Settings
 from planshape.learning.tracked_env import Log, TrackedEnv
+from planshape.revision.constants import CONFIDENCE
+from planshape.revision.evidence import Evidence
+from planshape.revision.training.search import Search
 from planshape.tasks.task import Task
+
+Changes = Counter[tuple[Label | None, Label]]
+"""The labels before and after each step that changed the label. Before a start there is None."""
 
 
 class _EnoughError(BaseException):
@@ -18,22 +30,44 @@ class _EnoughError(BaseException):
 
 def explore_env(
     task: Task, sample: Sample, seed: int, episodes: int | None, is_enough: Callable[[], bool]
-) -> str:
-    """As `explore_world`. Returns the success rule, as an env may show its flag only in a step."""
+) -> tuple[Evidence, str]:
+    """As `explore_world`. Gives the evidence, and the success rule, which steps may have shown."""
+    changes: Changes = Counter()
     for restore in True, False:
         with closing(task.open_box(seed)) as box, suppress(*[InputError] * restore):
             env = _WatchedEnv(box, task, Settings(restore=restore), seed, Log())
-            env.sample, env.episodes, env.is_enough = sample, episodes, is_enough
+            env.sample, env.changes, env.episodes, env.is_enough = (
+                sample,
+                changes,
+                episodes,
+                is_enough,
+            )
             with suppress(_EnoughError):
                 ArchiveLearner(lambda: env, seed, task.gamma).learn(task.steps)  # noqa: B023
             break
-    return box.judge.rule
+    if box.is_continuous:  # No search can try every action in every state.
+        return _adding(changes, Evidence(task.plan.model), frozenset), box.judge.rule
+    with closing(TableCache().open(task, seed, regret=False)) as table:
+        tracking = TrackerTable(task.plan.measure, table.labels, None)
+        search = Search(task, Simulation(task, table, tracking, seed), CONFIDENCE)
+        _adding(changes, search.evidence, table.labels.number)
+        return settle(search, episodes), box.judge.rule
+
+
+def _adding(changes: Changes, evidence: Evidence, key: Callable[[Label], Hashable]) -> Evidence:
+    for (before, after), times in changes.items():
+        if before is None:
+            evidence.see_start(key(after))  # Once, as most episodes are replays of one.
+        else:
+            evidence.see(key(before), key(after), times=times)
+    return evidence
 
 
 class _WatchedEnv(TrackedEnv):
     """A return to a saved state counts as a new episode."""
 
     sample: Sample
+    changes: Changes
     episodes: int | None
     is_enough: Callable[[], bool]
     _latest: object = None
@@ -49,9 +83,11 @@ class _WatchedEnv(TrackedEnv):
         label, had_succeeded, self._latest = tracker.label, self.episode.success, self.episode
         if not self.episode.length:
             sample.note(NOTHING, progress, label)
+            self.changes[None, label] += 1
         result = super().step(action)
         if tracker.label != label:
             sample.note(progress, tracker.state, tracker.label)  # type: ignore[arg-type]
+            self.changes[label, tracker.label] += 1
         sample.episodes += is_new
         sample.steps += 1
         sample.successes += self.episode.success and (is_new or not had_succeeded)

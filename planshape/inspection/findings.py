@@ -47,6 +47,8 @@ def to_dict(found: Diagnosis) -> dict[str, Any]:
         "subgoals": rows,
         "never_seen": found.never_seen,
         "unknown_atoms": found.unknown,
+        "mistakes": [finding._asdict() for finding in found.model.findings],
+        "remarks": found.model.remarks,
         "states": exact and exact.states,
         "optimal_value": exact and exact.optimal_value,
         "policy_unchanged": exact and not exact.changed_states,
@@ -57,7 +59,8 @@ def findings(found: Diagnosis) -> list[str]:
     """Sentences about what is wrong, the gravest first."""
     if found.of_policy:
         return [*_on_stalls(found), *_on_undoing(found), *_on_unknown_atoms(found)]
-    return [*_on_success(found), *_on_stuck(found), *_on_rest(found), *_on_unknown_atoms(found)]
+    of_plan = *_on_success(found), *_on_stuck(found), *_on_rest(found)
+    return [*of_plan, *map(str, found.model.findings), *_on_unknown_atoms(found)]
 
 
 def _on_stalls(found: Diagnosis) -> Iterator[str]:

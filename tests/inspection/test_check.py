@@ -273,11 +273,41 @@ def test_many_starts_are_tried_while_no_subgoal_is_reached(mine):
     assert len(report["unknown_atoms"]) > 35
 
 
-@pytest.mark.parametrize("name", ["gusts", "diver", "kiln"])
+@pytest.mark.parametrize("name", ["Gusts", "Diver", "Kiln"])
 def test_a_right_model_of_a_hazardous_world_has_no_finding(name, monkeypatch, request):
     """Pits, air that runs out, and a consolation prize for giving up."""
     monkeypatch.syspath_prepend(request.config.rootpath / "benchmarks")
-    assert planshape.check(import_module("hazards").task_named(name), episodes=9).findings == []
+    world = getattr(import_module("hazard_worlds"), name)()
+    errands = [f"s{number + 1}" for number in range(world.subgoals)]
+    needs = ["(and)", *(f"(done {each})" for each in errands)]
+    actions = map("(:action do-{0} :precondition {1} :effect (done {0}))".format, errands, needs)
+    domain = f"(define (domain d) (:constants {' '.join(errands)}) (:predicates (done ?s))"
+    model = f"{domain} {''.join(actions)})", f"(define (problem p) (:domain d) (:goal {needs[-1]}))"
+    assert planshape.check(*model, world=world, episode_steps=200, episodes=9).findings == []
+
+
+@pytest.mark.parametrize("options", [[], ["--max-states", 0], ["--env", "mine/env.py:Env"]])
+def test_a_missing_precondition_is_found_in_a_listed_world_a_larger_one_and_an_env(mine, options):
+    Path("mine/env.py").write_text(ENV)
+    edit = "domain.pddl", ":precondition (holding key)", ":precondition (and)"
+    (mistake,) = mine(edit, options=options)["mistakes"]
+    assert (mistake["kind"], mistake["line"]) == ("a missing precondition", 15)
+    assert "(holding key) to open-door" in mistake["edit"]
+
+
+ENV = """import gymnasium as gym, world
+class Env(gym.Env):
+    action_space, observation_space = gym.spaces.Discrete(4), gym.spaces.Discrete(1)
+    world = world.KeyAndDoor("k.@.D*")
+    def reset(self, seed=None, options=None):
+        return self.at(self.world.starts()[0])
+    def step(self, action):
+        ((_, state, reward, ends),) = self.world.outcomes(self.state, action)
+        return state, reward, ends, False, self.at(state)[1]
+    def at(self, state):
+        self.state = state
+        return state, {"atoms": self.world.atoms(state)}
+"""
 
 
 def test_the_warehouses_battery_and_forklift_are_no_fault_of_its_model():
