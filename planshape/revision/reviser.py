@@ -37,7 +37,7 @@ class Reviser:
         """With `every_edit`, even a rough model gets those that do not change its plans."""
         self.evidence, self.first_plan = evidence, plan
         self.original = model = plan.model
-        self.beliefs = Beliefs(model)
+        self.beliefs, self.now = Beliefs(model), TrainingTime(0, 0)
         self.current = Replanned((model.domain, model.problem), plan, failure=plan.flaw)
         self.goals = GoalCandidates(model, evidence.seen)
         self.repair = mend(model, evidence)
@@ -60,6 +60,7 @@ class Reviser:
 
     def review(self, now: TrainingTime, is_last: bool = False) -> None:
         """Repair the model, make the edits that are beyond doubt, and replan if any are new."""
+        self.now = now
         self._review_start()
         self._forget_lost_changes()
         if self._version != self.evidence.version:
@@ -86,7 +87,7 @@ class Reviser:
         is_early = not is_last and any(each.action for each in made.keys() - self.made)
         is_lost = self._latest[1].failure and not self.current.failure
         if not (is_lost and (is_early or self.repair.fit.truth.holds(self.original.goal, {}))):
-            self._adopt(made, avoided, self._latest[1], now)
+            self._adopt(made, avoided, self._latest[1])
             self.review(now, is_last)  # The new plan may have a step that is known to fail.
 
     def _review_start(self) -> None:
@@ -205,17 +206,13 @@ class Reviser:
                     found[step] = failure(case, fit)
         return found
 
-    def _adopt(
-        self, made: dict[Edit, str], avoided: dict[str, str], new: Replanned, now: TrainingTime
-    ) -> None:
+    def _adopt(self, made: dict[Edit, str], avoided: dict[str, str], new: Replanned) -> None:
         undone = {
             each.inverse: "later evidence speaks against that change"
             for each in self.made
             if each not in made
         }
-        self._log(
-            undone | {each: text for each, text in made.items() if each not in self.made}, now
-        )
+        self._log(undone | {each: text for each, text in made.items() if each not in self.made})
         notes = [f"{name} has been done after all" for name in self.avoided if name not in avoided]
         notes += (
             f"{text}, and no edit would say so: plans avoid it"
@@ -226,18 +223,18 @@ class Reviser:
         self.made, self.avoided, self.beliefs = made, avoided, Beliefs.of(self.original, made)
         self._steps |= dict.fromkeys(new.plan.plan)
         still_wanted = [part for part in old.dropped if part in self.beliefs.goal]
-        self._log(_left_out("goal", still_wanted, new.dropped, "it is out of reach"), now)
-        self._log(_left_out("objects", old.absent, new.absent, "no fact is left about it"), now)
+        self._log(_left_out("goal", still_wanted, new.dropped, "it is out of reach"))
+        self._log(_left_out("objects", old.absent, new.absent, "no fact is left about it"))
         if new.failure and not old.failure:
             notes.append(f"{new.failure}, so training goes on with the last one")
         elif old.failure and not new.failure:
             notes.append("the revised model has a plan")
-        self._notes += (Note(now.step, text) for text in notes)
+        self._notes += (Note(self.now.step, text) for text in notes)
 
-    def _log(self, edits: Mapping[Edit, str], now: TrainingTime) -> None:
+    def _log(self, edits: Mapping[Edit, str]) -> None:
         for edit, evidence in edits.items():
             kind: Kind = "expand" if edit.adds else "contract"
-            when = now.step, max(1, now.episode)
+            when = self.now.step, max(1, self.now.episode)
             self._changes.append(
                 Revision(*when, kind, edit.text, evidence, edit.section, edit.action)
             )

@@ -1,5 +1,6 @@
 """Revise a model with no learner: by exploring its world, or from recorded episodes."""
 
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
@@ -39,10 +40,19 @@ def revise(
         reviser.review(TrainingTime(0, 0), is_last=True)
         return reviser.result(0)
     budget = task.steps if steps is None else checked("steps", steps)
-    return _explored(task, budget, seed, confidence, every_edit)
+    reviser = explored(task, budget, seed, confidence, every_edit)
+    return reviser.result(reviser.now.step)
 
 
-def _explored(task: Task, steps: int, seed: int, confidence: float, every_edit: bool) -> Revised:
+def explored(
+    task: Task,
+    steps: int,
+    seed: int,
+    confidence: float = CONFIDENCE,
+    every_edit: bool = False,
+    is_over: Callable[[], bool] = lambda: False,
+) -> Reviser:
+    """Search the task's world until nothing is in doubt, for at most so many steps."""
     # Imported late, as recorded episodes need no kernel.
     from planshape.learning.engine.simulation import Simulation
     from planshape.learning.engine.table import TableCache
@@ -54,7 +64,7 @@ def _explored(task: Task, steps: int, seed: int, confidence: float, every_edit: 
         tracking = TrackerTable(task.plan.measure, table.labels, None)
         simulation = Simulation(task, table, tracking, seed)
         search = Search(task, simulation, confidence, every_edit)
-        search.run(steps)
+        search.run(steps, is_over)
         table.finish_run()
     search.reviser.review(TrainingTime(simulation.steps, simulation.episodes), is_last=True)
-    return search.reviser.result(simulation.steps)
+    return search.reviser

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from planshape.learning.engine.simulation import FOREVER
 from planshape.learning.engine.table import Table
 from planshape.learning.run import SOLVED, Run
 from planshape.learning.settings import Settings
@@ -13,12 +14,13 @@ from planshape.revision.record import TrainingTime
 from planshape.revision.training.kernels import abandon_episode
 from planshape.revision.training.search import Search
 from planshape.shaping.plan import CompiledPlan
-from planshape.tasks.task import Task
+from planshape.tasks.task import EPISODE_STEPS, Task
 
 
 class Turn(NamedTuple):
     last_step: int
     is_search: bool = False
+    last_episode: int = FOREVER
 
 
 class RevisingTrainer(Trainer):
@@ -29,7 +31,6 @@ class RevisingTrainer(Trainer):
         self._search = Search(task, self.simulation, settings.confidence)
         self._reviser = self._search.reviser
         self._followed = task.plan
-        self._renewed = 0
         self._turn, self._turns = Turn(0), self._schedule()
 
     @property
@@ -41,10 +42,12 @@ class RevisingTrainer(Trainer):
         return self.spent >= (1 - constants.FINAL_SHARE) * self.budget
 
     def advance(self, last_step: int, last_episode: int) -> None:
-        if self.simulation.steps >= self._turn.last_step:
+        now = self._now
+        if now.step >= self._turn.last_step or now.episode >= self._turn.last_episode:
             self._turn = next(self._turns)
-        advance = self._search.advance if self._turn.is_search else super().advance
-        advance(min(last_step, self._turn.last_step), last_episode)
+        turn = self._turn
+        advance = self._search.advance if turn.is_search else super().advance
+        advance(min(last_step, turn.last_step), min(last_episode, turn.last_episode))
 
     def result(self, keep_policy: bool) -> Run:
         self._search.read()
@@ -60,26 +63,19 @@ class RevisingTrainer(Trainer):
             gap = constants.SHORTEST_LEARNER_TURN + int(step * constants.LEARNER_TURN_SHARE)
             gap += constants.STEPS_PER_WORK * reviser.repair.work
             yield Turn(step + min(gap, constants.LONGEST_LEARNER_TURN))
+            # The learner finishes its episode, so that it learns just as it would without a search.
+            yield Turn(self._now.step + EPISODE_STEPS, last_episode=self._now.episode + 1)
             search.share(self.agent)
             search.read()
             reviser.review(self._now)
             has_doubts = True
             while has_doubts and (allowance := self._allowance()) >= constants.SHORTEST_SEARCH:
                 began = search.steps
-                turns = search.turns(reviser.doubts(), allowance)
-                yield from (
-                    Turn(x, True) for x in (search.start_turns() if reviser.wants_starts else turns)
-                )
+                yield from (Turn(stop, is_search=True) for stop in search.turns(allowance))
                 if has_doubts := search.steps > began:
                     reviser.review(self._now)
             self._follow_plan()
-            growth = 2 if has_doubts else constants.RENEWAL_GROWTH
-            if (
-                not search.is_world
-                and self._now.step > growth * self._renewed + constants.FIRST_RENEWAL
-            ):
-                search.renew()
-                self._renewed = self._now.step
+            search.renew_if_due(has_doubts)
 
     def _allowance(self) -> float:
         """The steps that a search may take now. None while the learner is getting further."""

@@ -47,20 +47,27 @@ class Search:
         self._spent: Counter[int] = Counter()
         self._shelved: dict[int, int] = {}
         """For each label that the explorer could not get to, the step at which to try again."""
-        self.renew()
+        self._renew()
 
-    def renew(self) -> None:
+    def renew_if_due(self, has_doubts: bool) -> None:
+        """An env may change, so its labels are searched again each time that the run has grown."""
+        growth = 2 if has_doubts else constants.RENEWAL_GROWTH
+        is_due = self._simulation.steps > growth * self._renewed + constants.FIRST_RENEWAL
+        if is_due and not self.is_world:
+            self._renew()
+
+    def _renew(self) -> None:
         """Forget what has been tried."""
         self._explorer: Explorer | None = None
         self._is_shared = self._is_steered = False
+        self._renewed = self._simulation.steps
         self._labels = np.full(1, UNNUMBERED)
         self.evidence.renew()
 
-    def share(self, learner: Agent) -> bool:
+    def share(self, learner: Agent) -> None:
         """Search with the learner itself if it can, as its own tries then count too."""
         if self.is_world and isinstance(learner, Explorer) and learner is not self._explorer:
             self._explorer, self._is_shared, self._labels = learner, True, np.full(1, UNNUMBERED)
-        return self._is_shared
 
     def read(self) -> None:
         """Add what has happened since the last reading to the evidence."""
@@ -124,12 +131,15 @@ class Search:
         )
         return max(tries_needed(rate, risk), cautious, constants.FEWEST_TRIES)
 
-    def turns(self, labels: Iterable[int], allowance: float) -> Iterator[int]:
-        """Search these labels for at most so many steps. `advance` to each step that this gives.
+    def turns(self, allowance: float) -> Iterator[int]:
+        """Search the labels in doubt for at most so many steps. `advance` to each step that this gives.
 
         A label is first only surveyed, since that mostly ends the doubt about it.
         """
-        evidence, simulation = self.evidence, self._simulation
+        if self.reviser.wants_starts:
+            yield from self._start_turns()
+            return
+        evidence, simulation, labels = self.evidence, self._simulation, self.reviser.doubts()
         last_step, surveyed, stalled = simulation.steps + int(allowance), evidence.surveyed, 0
         ways = ([x, *(self._unsurveyed_way(x) if surveyed >> x & 1 else ())] for x in labels)
         open_labels = filter(self._is_open, chain.from_iterable(ways))
@@ -188,7 +198,7 @@ class Search:
                 self._explorer.release()
         self._is_steered = False
 
-    def start_turns(self) -> Iterator[int]:
+    def _start_turns(self) -> Iterator[int]:
         """Episodes of one step, which is the quickest way to see many starts."""
         for _ in range(constants.STARTS_AT_ONCE):
             self._steer([], FOREVER >> 32)
@@ -211,10 +221,7 @@ class Search:
         while simulation.steps < last_step and not is_over():
             began, known = simulation.steps, reviser.reasons.keys()
             allowance = constants.SHORTEST_ROAM + began * constants.ROAM_SHARE
-            starts = self.start_turns() if reviser.wants_starts else ()
-            for stop in chain(
-                starts, self.turns(reviser.doubts(), allowance), self._roam(allowance)
-            ):
+            for stop in chain(self.turns(allowance), self._roam(allowance)):
                 while simulation.steps < min(stop, last_step) and not is_over():
                     self.advance(min(stop, last_step))
                 if simulation.steps < stop:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from planshape.learning.engine.arrays import Array, grown
+from planshape.learning.engine.rng import generator_state
 from planshape.learning.engine.simulation import Simulation
 from planshape.learning.engine.tracking import TrackerTable
 from planshape.revision.evidence import Evidence
@@ -21,6 +22,7 @@ class Steering(TrackerTable):
         super().__init__(simulation.tracking.measure, simulation.table.labels, None)
         self._simulation, self._evidence, self._by_label = simulation, evidence, by_label
         self._ranks: dict[int, int] = {}
+        self._generator = generator_state(int(simulation.clock["rng"]), stream=3)
 
     @property
     def ranks(self) -> int:
@@ -57,9 +59,11 @@ class Steering(TrackerTable):
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        simulation = self._simulation
+        """Context in which this table and its own random numbers stand in for the learner's."""
+        simulation, clock = self._simulation, self._simulation.clock
         plans, simulation.tracking = simulation.tracking, self
+        learners, clock["rng"] = clock["rng"], self._generator
         try:
             yield
         finally:
-            simulation.tracking = plans
+            simulation.tracking, self._generator, clock["rng"] = plans, clock["rng"], learners
