@@ -16,6 +16,8 @@ from pathlib import Path
 
 import planshape
 from planshape.errors import PlanshapeError
+from planshape.experiments.execution.one_run import train_one
+from planshape.learning.settings import Settings
 from planshape.pddl.domain_editing import edited_domain
 from planshape.pddl.model import LiftedLiteral
 from planshape.pddl.reader import read_model
@@ -34,7 +36,7 @@ DOMAINS = [
 """Every STRIPS domain whose two problems share one domain."""
 TUNING = DOMAINS[1::3]
 """Revision was tuned on these alone."""
-STEPS = 100_000
+STEPS = 50_000
 DAMAGES = [
     *product(("precondition", "effect"), ("missing", "extra", "wrong")),
     ("action", "missing"),
@@ -102,7 +104,7 @@ def solves(repaired, domain, problem, best):
     if not edits_between(read_model(domain, problem), read_model(repaired, problem)):
         return True
     try:
-        plan = planshape.compile(repaired, problem, time_limit=20).plan
+        plan = planshape.compile(repaired, problem, time_limit=15).plan
         space = StateSpace(ground(read_model(repaired, problem)))
     except PlanshapeError:
         return False
@@ -120,9 +122,11 @@ def solves(repaired, domain, problem, best):
     return truth.is_goal(state) and cost == best
 
 
-def revised(model_domain, domain, problem, seed):
+def trained(model_domain, domain, problem, seed):
+    """What `train --revise` hands back."""
     task = planshape.load_task(model_domain, problem, world=(domain, problem), planless=True)
-    return planshape.revise(task, seed=seed, steps=STEPS)
+    settings = Settings(revise=True, steps=STEPS, regret=False)
+    return train_one(task, settings, seed, keep_policy=False).revised
 
 
 def run_damaged(name, domain, problems, cases):
@@ -133,7 +137,7 @@ def run_damaged(name, domain, problems, cases):
         wrong = damaged(model, seed)
         text = edited_domain(model, wrong.schemas, {})
         started = time.process_time()
-        result = revised(text, domain, problem, seed)
+        result = trained(text, domain, problem, seed)
         yield {
             "domain": name,
             "seed": seed,
@@ -179,7 +183,9 @@ def run_empty(name, domain, problems, cases):
     (other, best), (problem, _) = problems
     model = read_model(domain, problem)
     started = time.process_time()
-    result = revised(edited_domain(model, {}, {}), domain, problem, 0)
+    result = planshape.revise(
+        edited_domain(model, {}, {}), problem, world=(domain, problem), steps=STEPS
+    )
     seconds = round(time.process_time() - started, 2)
     learned = [*read_model(result.domain, problem).schemas.values()]
     possible = {each.name[1:-1].split()[0] for each in true_space(domain, problem).task.actions}

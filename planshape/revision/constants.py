@@ -26,6 +26,7 @@ class Costs(NamedTuple):
 
 
 COSTS = Costs()
+FEW_EDITS = 4  # A domain that so many make exact is close to its world.
 
 # Bounds on the search for a repair, which is exponential in most of them.
 MOST_LABELS = 20_000  # Later ones are kept only if they show a new change.
@@ -41,13 +42,12 @@ MOST_COMPLETIONS = 30  # Choices of objects for its parameters that the change d
 MOST_EDITS_AT_ONCE = 4  # With more than this, almost any action explains any change.
 MOST_EXPLANATIONS = 16  # Of one change, that are held against all the evidence.
 MOST_OPTIONS = 6  # Followed up at any other point of choice.
-MOST_EXAMPLES = (
-    300  # Of an action happening, and of its failing, from which conditions are learned.
-)
+MOST_EXAMPLES = 150  # Of an action happening, and of its failing, to learn conditions from.
+MOST_CASES = 900  # To which new parameters may multiply those.
 MOST_LINKS = 3  # Atoms that bring new parameters to a new action,
 BEAM_WIDTH = 3  # and how many drafts are extended at each.
 FEW_ATOMS = 2  # A predicate with no more true atoms may bring parameters that nothing links to yet.
-MOST_SPLITS = 4  # Conditions that set a new action apart from others with the same effects.
+MOST_SPLITS = 5  # Conditions that set a new action apart from others with the same effects.
 MOST_FAILED_REPAIRS = 3  # Of one shape of change, after which the rest are left unexplained.
 MOST_NUMBERS = 30  # Corrected in one pass.
 MOST_WORK, WORK_OF_NEW_ACTION = 1000, 10  # In models held against the evidence.
@@ -82,10 +82,8 @@ LEAST_ROAMING = 10_000  # It ends after these steps with nothing new, plus as ma
 
 # Sharing the run between the learner and the search.
 SEARCH_SHARE = 1 / 10  # Of all steps, until the learner succeeds, so that it is delayed no more.
-LATER_SHARE, LATER_STEPS = (
-    1 / 2,
-    30_000,
-)  # Then searches may take this much more, up to these steps.
+LATER_SHARE = 1 / 2  # Then searches may take this much more,
+LATER_STEPS = 30_000  # up to these steps.
 SHORTEST_SEARCH = 100  # Steps, as each search costs the learner its episode.
 STALL_FACTOR = 1.5  # Searches wait until the run is this much longer than at its last progress.
 FINAL_SHARE = 0.1  # Of the budget. No new plan begins in it, as it could not be learned.

@@ -24,7 +24,7 @@ def about_step(fit: Fit, step: str) -> Labels:
     if not (own := fit.actions.get(name)) or len(objects) != len(own.schema.parameters):
         return 0
     truth, evidence, binding = fit.truth, fit.evidence, bind(own.schema.parameters, objects)
-    allowed = truth.holds(own.schema.precondition, binding, WITH_MARGIN)
+    allowed = truth.holds(own.schema.precondition, binding, WITH_MARGIN) & ~truth.at_goal
     allowed = reduce(or_, truth.makes(own.schema, binding, allowed).values(), 0)
     cases = [case for case in fit.done[name] if case.binding == binding]
     done = reduce(or_, (case.labels for case in cases), 0)
@@ -57,7 +57,7 @@ def about_action(fit: Fit, name: str) -> Iterator[tuple[Condition | None, Labels
             yield None, reduce(or_, (labels for labels, _ in untested))
         return
     draft = Draft(fit.truth, own.schema, examples_of(fit.done[name], sys.maxsize), untested)
-    for condition in filter(draft.allows, draft.conditions(any_object=False)):
+    for condition in filter(draft.allows, draft.conditions()):
         cases = (case for _, group in untested for case in group)
         if labels := reduce(or_, (x.labels & ~x.truth.holds(condition, x.binding) for x in cases)):
             yield condition, labels

@@ -11,9 +11,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from planshape.atoms import Atom, Label
-from planshape.bitsets import members
+from planshape.bitsets import mask_of, members
 from planshape.pddl.literals import Literal, predicate_of
-from planshape.pddl.model import Model
+from planshape.pddl.model import Model, literals_in
 from planshape.pddl.numeric import Fluent, Number, is_comparison, values_in
 from planshape.revision.changes import Change, change_between, shape
 from planshape.revision.constants import CONFIDENCE, MOST_LABELS
@@ -97,6 +97,24 @@ class Evidence:
         stated = set(map(predicate_of, self.model.init)) - self.model.changeable
         changing = {predicate for change in self.changes for predicate, _ in shape(change)}
         return frozenset(map(predicate_of, self.where)) - (stated - changing)
+
+    def omitted(self) -> set[Atom]:
+        """The initial facts that no label has shown and no action deletes. They are believed."""
+        effects = (each for schema in self.model.schemas.values() for each in schema.effects)
+        deleted = {x.predicate for each in effects for x in each.literals if not x.positive}
+        return {
+            x for x in self.model.init if x not in self.where and predicate_of(x) not in deleted
+        }
+
+    def mishaps(self) -> dict[Change, Labels]:
+        """Where each change ends the episode short of the goal. A rough model may forbid that."""
+        last = set(filter(self.is_last, members(self.dead_ends))) if self.hides_steps else set()
+        goal = {each.predicate for each in literals_in(self.model.goal)}
+        return {
+            change: mask_of(before for before, after in self.sightings[change] if after in last)
+            for change in (self.changes if last else ())
+            if goal.isdisjoint(predicate for predicate, _ in shape(change))
+        }
 
     def number(self, key: Hashable, is_needed: bool = False) -> int:
         if (number := self._by_key.get(key)) is None:

@@ -52,7 +52,8 @@ class Comparison(NamedTuple):
 def compare(plan: CompiledPlan, evidence: Evidence) -> Comparison:
     reviser = Reviser(plan, evidence)
     reviser.review(TrainingTime(0, 0), is_last=True)
-    return Comparison([*_of_edits(reviser), *_of_rest(reviser)], list(_remarks(reviser)))
+    rest = () if evidence.is_rough else _of_rest(reviser)
+    return Comparison([*_of_edits(reviser), *rest], list(_remarks(reviser)))
 
 
 def _of_edits(reviser: Reviser) -> Iterator[Finding]:
@@ -87,18 +88,13 @@ def _place(model: Model, edit: Edit) -> Node:
 
 
 def _of_rest(reviser: Reviser) -> Iterator[Finding]:
-    """The faults for which no edit was found, unless the model is only rough."""
+    """The faults for which no edit was found."""
     model, fit = reviser.original, reviser.repair.fit
-    faults = [(step[1:-1].split()[0], text) for step, text in reviser.avoided.items()]
-    if not fit.evidence.is_rough:
-        faults += [(name, failure(cases[0], fit)) for name, cases in fit.refuted.items()]
-    for name, evidence in dict(reversed(faults)).items():
-        line = model.domain.line_of(place_of(model, name))
-        yield Finding(
-            "an action that does not always happen", model.domain.name, line, evidence, ""
-        )
+    for name, cases in fit.refuted.items():
+        line, kind = model.domain.line_of(place_of(model, name)), "an action that sometimes fails"
+        yield Finding(kind, model.domain.name, line, failure(cases[0], fit), "")
     line = model.domain.line_of(place_of(model, ""))
-    for text in () if fit.evidence.is_rough else _unexplained(reviser)[:LISTED]:
+    for text in _unexplained(reviser)[:LISTED]:
         yield Finding(_KINDS["action"][0], model.domain.name, line, text, "")
 
 
@@ -113,6 +109,11 @@ def _remarks(reviser: Reviser) -> Iterator[str]:
         yield f"These edits would fit the world better, and are not needed for the plan: {edits}."
     if evidence.is_rough and (changes := _unexplained(reviser)):
         yield f"The model leaves out some changes, such as when {changes[0]}."
+    yield from (
+        f"A step of the plan takes a detour: {text}."
+        for text in reviser.avoided.values()
+        if evidence.is_rough
+    )
     if not evidence.searched:
         yield "No label was searched in full, so an action that cannot be done would go unnoticed."
         return

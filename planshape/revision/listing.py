@@ -25,7 +25,7 @@ def listed_evidence(model: Model, table: Enumeration, labels: Sequence[Label]) -
     for before, after in zip(
         *np.divmod(np.unique(sources * len(keys) + targets), len(keys)), strict=True
     ):
-        evidence.see(int(before), int(after), times=CERTAIN)
+        evidence.see(int(before), int(after))
     label_of = np.array([evidence.number(key) for key in range(len(keys))])[key_of]
     for label, states in Counter(label_of[np.unique(table.choice_state)].tolist()).items():
         if 0 <= label < MOST_LABELS:

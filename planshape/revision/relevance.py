@@ -1,6 +1,7 @@
 """Which edits are worth making to a rough model, which leaves out detail on purpose."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from operator import eq
 
@@ -9,6 +10,7 @@ from planshape.errors import InputError, LimitError, NoPlanError
 from planshape.pddl.literals import predicate_of
 from planshape.pddl.model import Model, literals_in
 from planshape.revision.beliefs import Beliefs
+from planshape.revision.constants import FEW_EDITS
 from planshape.revision.repair.edits import Edit, can_undo, is_about_numbers
 from planshape.revision.repair.mend import Repair
 from planshape.revision.replanning import best_plan
@@ -36,6 +38,32 @@ def plain_errors(repair: Repair, edits: Collection[Edit], plan: Sequence[str]) -
         return edit.section == "action" and edit.action in wrong
 
     return set(filter(is_plain, edits))
+
+
+def without_shortcuts(whole: Beliefs, repair: Repair, settled: Collection[Edit]) -> Beliefs:
+    """A domain that is far from its world is made to allow more only if it has no plan without.
+
+    Its atoms hide too much for a shortcut to be trusted: a door may open with no key in hand, but
+    only because it was unlocked before.
+    """
+    fit, own = repair.fit, [each for each in whole.edits if each.action]
+    is_far = fit.unexplained or fit.refuted or len(own) > FEW_EDITS
+    as_written = fit.of(repair.model).done
+
+    def is_shortcut(edit: Edit) -> bool:
+        if edit.action not in as_written:
+            return bool(is_far or not fit.truth.is_complete)
+        return bool(is_far and as_written[edit.action] and not repair.rests_on_absence(edit))
+
+    if not (optional := [each for each in own if each not in settled and is_shortcut(each)]):
+        return whole
+    with suppress(LimitError, NoPlanError):
+        left_out = best_plan(whole)[1:]
+        for action in dict.fromkeys(each.action for each in optional):
+            kept = (each for each in whole.edits if each.action != action or each not in optional)
+            fewer = replace(whole, edits=tuple(kept))
+            whole = fewer if best_plan(fewer)[1:] == left_out else whole
+    return whole
 
 
 def needed(whole: Beliefs, settled: Collection[Edit]) -> tuple[tuple[Edit, ...], Sequence[str]]:

@@ -13,7 +13,7 @@ from planshape.revision.changes import described
 from planshape.revision.evidence import Evidence, Labels
 from planshape.revision.goals import GoalCandidates
 from planshape.revision.record import Kind, Note, Revised, Revision, Section, TrainingTime
-from planshape.revision.relevance import needed, plain_errors
+from planshape.revision.relevance import needed, plain_errors, without_shortcuts
 from planshape.revision.repair.amounts import is_close
 from planshape.revision.repair.bounds import doubtful_bounds
 from planshape.revision.repair.edits import (
@@ -54,7 +54,7 @@ class Reviser:
         """The actions of every plan so far."""
         self._chosen: tuple[object, tuple[Edit, ...]] = None, ()
         self._latest: tuple[object, Replanned] = None, self.current
-        self._version, self._pending = -1, list[Labels]()
+        self._version, self._pending = (-1, False), list[Labels]()
         self._changes: list[Revision] = []
         self._notes: list[Note] = []
 
@@ -63,9 +63,9 @@ class Reviser:
         self.now = now
         self._review_start()
         self._forget_lost_changes()
-        if self._version != self.evidence.version:
-            self._version = self.evidence.version
-            self._mend()
+        if self._version != (self.evidence.version, is_last):
+            self._version = self.evidence.version, is_last
+            self._mend(is_last)
         edits = self._beyond_doubt(self._worth_making(), is_last)
         made = {each: self.reasons.get(each) or self.made[each] for each in edits}
         made |= self._new_objects(edits)
@@ -86,7 +86,7 @@ class Reviser:
         # A model that loses its plan is wrong if the goal was reached, and else of no use yet.
         is_early = not is_last and any(each.action for each in made.keys() - self.made)
         is_lost = self._latest[1].failure and not self.current.failure
-        if not (is_lost and (is_early or self.repair.fit.truth.holds(self.original.goal, {}))):
+        if not (is_lost and (is_early or self.repair.fit.truth.at_goal)):
             self._adopt(made, avoided, self._latest[1])
             self.review(now, is_last)  # The new plan may have a step that is known to fail.
 
@@ -94,13 +94,13 @@ class Reviser:
         evidence, model = self.evidence, applied(self.original, self._start)
         shown = evidence.shown() | set(map(predicate_of, evidence.values))
         numbers = ((f, n) for f, n in model.values.items() if n and predicate_of(f) in shown)
-        believed = {atom for atom in model.init if predicate_of(atom) in shown}
+        believed = {atom for atom in model.init if predicate_of(atom) in shown} - evidence.omitted()
         self.wants_starts = False
         for literals, streak, is_certain in evidence.starts.mismatches(
             frozenset(believed.union(starmap(value_atom, numbers)))
         ):
             self.wants_starts |= not (is_certain or evidence.starts.vary)
-            began, values = f"the last {streak:,} episodes all began", values_in(literals)
+            began, values = f"{evidence.starts.described(streak)} began", values_in(literals)
             for literal in literals if is_certain else ():
                 edit, how = fact_edit(literal), "without it" if is_negative(literal) else "with it"
                 for fluent in values_in([atom_of(literal)]):
@@ -109,7 +109,7 @@ class Reviser:
                 if edit.item and is_close(model.values.get(edit.item[0]), edit.item[1]):
                     continue
                 self._start.pop(edit, None)
-                self._start[edit], self._version = f"{began} {how}", -1
+                self._start[edit], self._version = f"{began} {how}", (-1, False)
 
     def _forget_lost_changes(self) -> None:
         """An action that has stopped working in one label is doubted in all the others too."""
@@ -120,11 +120,11 @@ class Reviser:
                 if case.change == change and case.labels >> label & 1:
                     self.evidence.forget(change, case.labels)
 
-    def _mend(self) -> None:
+    def _mend(self, is_last: bool) -> None:
         model = self.evidence.seen.with_unknown_objects(applied(self.original, self._start))
         old = self.repair.model
         is_same = (model.init, model.values, model.objects) == (old.init, old.values, old.objects)
-        self.repair = repair = mend(model, self.evidence, self.repair if is_same else None)
+        self.repair = repair = mend(model, self.evidence, self.repair if is_same else None, is_last)
         reasons = dict(self._start)
         for edit, (evidence, rivals, _) in repair.edits.items():
             others = " or ".join(map(str, rivals[:3]))
@@ -144,9 +144,11 @@ class Reviser:
             return edits
         goals = tuple(atom for atom, _ in self.goals.wanted())
         if self._chosen[0] != (edits, goals):
-            settled = plain_errors(self.repair, edits, self.first_plan.plan) | self.made.keys()
+            errors = plain_errors(self.repair, edits, self.first_plan.plan)
             objects = {name: kinds[0] for name, kinds in self.evidence.seen.unknown_objects.items()}
-            kept, plan = needed(Beliefs(self.original, edits, objects, goals), settled)
+            whole = Beliefs(self.original, edits, objects, goals)
+            whole = without_shortcuts(whole, self.repair, errors)
+            kept, plan = needed(whole, errors | self.made.keys())
             self._chosen = (edits, goals), kept
             self._steps |= dict.fromkeys(plan)
         return self._chosen[1]

@@ -30,6 +30,9 @@ class Starts:
     def vary(self) -> bool:
         return len(self._counts) > 1
 
+    def described(self, streak: int) -> str:
+        return "every episode" if streak == self._total else f"each of the last {streak:,} episodes"
+
     def showed(self, atom: Atom) -> bool:
         return any(atom in label for label in self._counts)
 

@@ -4,10 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import numpy as np
+
 from planshape.learning.engine.arrays import Array
 from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.nodes import Nodes, Room, freeze_greedy
 from planshape.learning.engine.simulation import Simulation
+from planshape.learning.engine.tracking import TrackerTable
 from planshape.shaping.measures.progress import Progress
 from planshape.shaping.plan import CompiledPlan
 
@@ -40,9 +43,21 @@ class Agent(ABC):
         self.arrays = self.grown_arrays(room)
         return self.arrays
 
-    def replanned(self) -> "Agent":
-        """The learner to go on with after a change of plan: a new one, as values hold the old Φ."""
-        return type(self)(self.simulation, self.parameters)
+    def replanned(self, earlier: TrackerTable, has_same_goal: bool) -> "Agent":
+        """The learner to go on with, now that the simulation follows another plan than `earlier`.
+
+        Each node keeps its values, under the tracker state that the same labels now lead to. Values
+        that lead to another goal would only hold the learner back, so then it starts afresh.
+        """
+        if not has_same_goal:
+            return type(self)(self.simulation, self.parameters)
+        renamed = np.zeros(len(earlier.trackers), np.int32)
+        for before, label, after in earlier.known_moves().tolist():
+            if not renamed[after]:
+                renamed[after] = self.simulation.tracking.follow(int(renamed[before]), label)[0]
+        records = self.arrays.nodes.records
+        records["memory"] = renamed[records["memory"]]
+        return self
 
     def successor(self) -> "Agent":
         """The learner for the next stretch of the run."""

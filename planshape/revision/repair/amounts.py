@@ -5,20 +5,23 @@ written in the action or is a static number of `:init`, such as `(cost table)`.
 """
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import partial
+from functools import partial, reduce
 from itertools import chain, islice
+from operator import or_
 from typing import NamedTuple
 
 from planshape.atoms import words
 from planshape.pddl import numeric
 from planshape.pddl.model import And, Binding, LiftedLiteral, LiftedUpdate, Schema, term_of
 from planshape.pddl.numeric import Arithmetic, Expression, Fluent, Number, Values, values_in
+from planshape.pddl.writing import written
 from planshape.revision import constants
-from planshape.revision.changes import is_numeric
-from planshape.revision.evidence import UNNUMBERED
+from planshape.revision.changes import Change, is_fall, is_numeric, shape
+from planshape.revision.evidence import UNNUMBERED, Labels
 from planshape.revision.repair.edits import Edit, part_edit, value_edit
 from planshape.revision.repair.fit import Fit
 from planshape.revision.repair.lifting import increase, liftings
@@ -48,11 +51,28 @@ class _Amounts:
         self._fit, evidence = fit, fit.evidence
         self._static = {f: n for f, n in fit.model.values.items() if f not in evidence.values}
         self._static |= {f: 0 for f in fit.model.values if words(f)[0] in evidence.model.fluents}
-        explained = {case.change for case in chain(*fit.done.values())}
-        unaided = (each for each in evidence.changes if is_numeric(each) and each not in explained)
-        self._drifting = {f"({literal[2:]}" for change in unaided for literal in change}
+        self._drifting = {
+            f"({literal[2:]}"
+            for change, labels in evidence.changes.items()
+            if (labels & ~self._spending(change) if is_fall(change) else change in fit.unexplained)
+            for literal in change
+            if is_numeric(change)
+        }
+        """The numbers that have changed when no action of the model did anything."""
         self._shown = {words(fluent)[0] for fluent in evidence.values}
         self._steps = list(self._unambiguous_steps())
+
+    def _spending(self, fall: Change) -> Labels:
+        """Where an action that uses these numbers applies, and would show in no other way."""
+        truth, labels, found = self._fit.truth, self._fit.evidence.changes[fall], 0
+        for schema in self._fit.model.schemas.values():
+            text = " ".join(map(written, (schema.precondition, *schema.updates)))
+            used = set(re.findall(r"[^ ()]+", text))
+            if all(predicate[1:] in used for predicate, _ in shape(fall)):
+                cases = truth.bindings(schema.parameters, schema.precondition, {}, labels, ())
+                for binding, where in islice(cases, constants.MOST_BINDINGS):
+                    found |= where & ~reduce(or_, truth.makes(schema, binding, where).values(), 0)
+        return found
 
     def _is_measured(self, fluent: Fluent) -> bool:
         return words(fluent)[0] in self._shown and fluent not in self._drifting
@@ -65,6 +85,7 @@ class _Amounts:
             sightings = islice(evidence.sightings[change].items(), constants.MOST_EXAMPLES)
             for pair, times in (each for each in sightings if each[0][1] != UNNUMBERED):
                 before, after = ({**self._static, **values_in(evidence.labels[n])} for n in pair)
+                times = constants.CERTAIN if evidence.searched >> pair[0] & 1 else times
                 here = (case for case in cases if case.labels >> pair[0] & 1)
                 steps = [_Step(case, pair[0], before, after, times) for case in here]
                 if len(steps) > 1:

@@ -135,7 +135,7 @@ def cost(edit: Edit, model: Model, truth: Truth) -> float:
     if edit.section == "precondition":
         return precondition_cost(edit.item, model.schemas[edit.action], truth.constants)
     if edit.section == "effect":
-        return COSTS.effect + _naming_cost(edit.item, truth.constants)
+        return COSTS.effect + naming_cost(getattr(edit.item, "arguments", ()), truth.constants)
     return COSTS.parameter
 
 
@@ -145,11 +145,15 @@ def precondition_cost(part: Part, schema: Schema, constants: Container[str]) -> 
     effects = (literal for each in schema.effects for literal in each.literals)
     if part.positive and replace(part, positive=False) in effects:
         return COSTS.deleted_precondition
-    return COSTS.precondition + COSTS.negation * (not part.positive) + _naming_cost(part, constants)
+    return (
+        COSTS.precondition
+        + COSTS.negation * (not part.positive)
+        + naming_cost(part.arguments, constants)
+    )
 
 
-def _naming_cost(part: Part, constants: Container[str]) -> float:
-    names = [term for term in getattr(part, "arguments", ()) if not term.startswith("?")]
+def naming_cost(terms: Iterable[str], constants: Container[str]) -> float:
+    names = [term for term in terms if not term.startswith("?")]
     return sum(COSTS.constant if name in constants else COSTS.object for name in names)
 
 

@@ -69,7 +69,9 @@ class _Nearest:
         partials = []
         for own in self._fit.actions.values():
             most = len(self._wanted) - (facts_only or not self._never_happens(own))
-            found = own.matcher.partial_bindings(self._wanted, min(spare, most))
+            found = own.matcher.partial_bindings(
+                self._wanted, min(spare, most) * self._is_users(own.schema)
+            )
             ranked = [(n + self._faults(own.schema, binding), binding) for binding, n in found]
             ranked.sort(key=itemgetter(0))
             partials += [
@@ -80,11 +82,18 @@ class _Nearest:
         ]:
             for binding in self._completions(schema, partial):
                 choices = self._choices(schema, binding, in_part)
+                if not self._is_users(schema):  # What was learned can only be too cautious.
+                    choices = [
+                        [x for x in ways if x[0].section == "precondition"] for ways in choices
+                    ]
                 if facts_only:
                     choices = [[way for way in ways if not way[0].action] for ways in choices]
                 for chosen in islice(product(*choices), constants.MOST_OPTIONS):
                     if len(edits := dict.fromkeys(chain(*chosen))) <= constants.MOST_EDITS_AT_ONCE:
                         yield tuple(edits)
+
+    def _is_users(self, schema: Schema) -> bool:
+        return schema.name in self._fit.evidence.model.schemas
 
     def _never_happens(self, own: ActionFit) -> bool:
         """Only such an action may turn out to have wholly other effects."""

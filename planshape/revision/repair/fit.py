@@ -65,7 +65,7 @@ class ActionFit:
 
     @cached_property
     def missed(self) -> list[Case]:
-        return list(self.undone(self.truth.evidence.searched))
+        return list(self.undone(self.truth.evidence.searched & ~self.truth.at_goal))
 
     @cached_property
     def untested(self) -> list[Case]:
@@ -111,6 +111,8 @@ class Fit:
         """For each action, where it happened."""
         self.unexplained = {c: labels for c, labels in evidence.changes.items() if not is_fall(c)}
         self._take_off(chain(*self.done.values()))
+        for change, labels in self.truth.mishaps.items():
+            self._mark_explained(change, labels)
         self._explain_by(self._several_actions)
         # Through these an action may be under way: a corridor has no atom, or a battery drains.
         self._passages = [each for each in self.unexplained if _adds_no_atom(each)]
@@ -146,8 +148,7 @@ class Fit:
     def parts(self, truth: Truth, change: Change, among: Labels) -> Iterator[Case]:
         """The actions that make some of the change, and nothing else."""
         for own in self.actions.values():
-            if not own.matcher.effects.keys().isdisjoint(shape(change)):
-                yield from own.matcher.cases(truth, change, among, spare=len(change) - 1)
+            yield from own.matcher.parts(truth, change, among)
 
     def _several_actions(self, change: Change, labels: Labels) -> Iterator[Case]:
         """One step may do several things, such as enter a room and take the flag by its door."""

@@ -51,10 +51,12 @@ class Repair:
     edits: dict[Edit, Reason]
     work: int
 
+    def rests_on_absence(self, edit: Edit) -> bool:
+        return edit in self.edits and self.edits[edit].is_absence
+
     def retracts(self, edit: Edit) -> bool:
         """Whether the edit takes away a fact or an action, only because something was not seen."""
-        is_absence = edit in self.edits and self.edits[edit].is_absence
-        return is_absence and edit.section in ("init", "action")
+        return self.rests_on_absence(edit) and edit.section in ("init", "action")
 
 
 class _Option(NamedTuple):
@@ -63,14 +65,23 @@ class _Option(NamedTuple):
     """Each fault that was mended on the way, with the fits before and after."""
 
 
-def mend(model: Model, evidence: Evidence, earlier: Repair | None = None) -> Repair:
-    """Repair the model. An `earlier` repair of it is kept if the evidence shows no new fault."""
+def mend(
+    model: Model, evidence: Evidence, earlier: Repair | None = None, is_last: bool = False
+) -> Repair:
+    """Repair the model. An `earlier` repair of it is kept if the evidence shows no new fault.
+
+    Otherwise only the actions that it learned are kept, and the last repair starts afresh.
+    """
+    learned = {}
     if earlier:
         fit = Fit(earlier.fit.model, evidence)
+        learned = {x: why for x, why in earlier.edits.items() if x.section == "action" and x.adds}
         is_same = fit.unexplained.keys() <= earlier.fit.unexplained.keys()
-        if is_same and fit.refuted_count <= earlier.fit.refuted_count and not _wrong_number(fit):
+        is_same &= fit.refuted_count <= earlier.fit.refuted_count and not _wrong_number(fit)
+        if is_same and not (is_last and earlier.edits):
             return replace(earlier, fit=fit, work=1)
-    return _Search(Fit(model, evidence)).run()
+        learned = {x: why for x, why in learned.items() if x.action not in fit.refuted}
+    return _Search(model, evidence, {} if is_last else learned).run()
 
 
 def _wrong_number(fit: Fit) -> Correction | None:
@@ -84,9 +95,9 @@ def size_of_faults(fit: Fit) -> float:
 
 
 class _Search:
-    def __init__(self, start: Fit) -> None:
-        self._start = self._fit = start
-        self._reasons: dict[Edit | str, Reason] = {}
+    def __init__(self, model: Model, evidence: Evidence, kept: dict[Edit, Reason]) -> None:
+        self._model, self._fit = model, Fit(applied(model, kept), evidence)
+        self._reasons: dict[Edit | str, Reason] = {x.action: why for x, why in kept.items()}
         """For each edit, and for each new action, which keeps its reason when it is edited."""
         self._tried: Counter[object] = Counter()
         self._work = 0
@@ -97,9 +108,9 @@ class _Search:
             self._mend(fault)
         self._prune()
         self._correct_numbers()
-        edits = edits_between(self._start.model, self._fit.model)
+        edits = edits_between(self._model, self._fit.model)
         reasons = {each: self._reasons.get(each) or self._reasons[each.action] for each in edits}
-        return Repair(self._start.model, self._fit, reasons, self._work)
+        return Repair(self._model, self._fit, reasons, self._work)
 
     def _with(self, fit: Fit, edits: Edits) -> Fit:
         self._work += 1
@@ -192,7 +203,7 @@ class _Search:
             option = self._then(option, left[0], edits)
         for name in [] if self._broken(option.fit) else list(option.fit.refuted):
             is_worse = len(option.fit.refuted.get(name, ())) > len(self._fit.refuted.get(name, ()))
-            if is_worse and name != fault:
+            if is_worse and name != fault and name in self._model.schemas:
                 curbs = dict.fromkeys(filter(None, restrictions(option.fit, name, boldly=False)))
                 later = [self._then(option, name, x) for x in curbs if undoing.isdisjoint(x)]
                 sound = (each for each in later if not self._broken(each.fit))
@@ -213,13 +224,13 @@ class _Search:
         return self._spent(fit) + sum(map(_guessed, same))
 
     def _spent(self, fit: Fit) -> float:
-        edits = edits_between(self._start.model, fit.model)
+        edits = edits_between(self._model, fit.model)
         to_go = sum(map(_to_go, Counter(map(shape, fit.unexplained)).values()))
         return sum(cost(each, fit.model, fit.truth) for each in edits) + to_go
 
     def _prune(self) -> None:
         """Undo each edit that later ones have made needless."""
-        for edit in sorted(edits_between(self._start.model, self._fit.model), key=_undo_order):
+        for edit in sorted(edits_between(self._model, self._fit.model), key=_undo_order):
             if can_undo(edit, self._fit.model):
                 without = self._with(self._fit, (edit.inverse,))
                 if size_of_faults(without) <= size_of_faults(self._fit):
@@ -247,7 +258,9 @@ def _is_progress(fit: Fit, option: Fit, fault: Fault) -> bool:
     if isinstance(fault, str):
         return size_of_faults(option) < size_of_faults(fit)
     is_mended = option.unexplained.get(fault) != fit.unexplained[fault]
-    return is_mended and (not option.refuted or size_of_faults(option) < size_of_faults(fit))
+    learned = option.refuted.keys() - fit.refuted.keys() - fit.evidence.model.schemas.keys()
+    is_better = not option.refuted or size_of_faults(option) < size_of_faults(fit)
+    return is_mended and is_better and not learned
 
 
 def _evidence_for(change: Change, mended: Fit) -> str:

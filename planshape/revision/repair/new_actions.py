@@ -6,7 +6,9 @@ wherever a change of that form was seen, and whatever else it takes to rule out 
 
 import math
 from dataclasses import replace
+from operator import itemgetter
 
+from planshape.pddl.literals import negate
 from planshape.pddl.model import (
     And,
     Effect,
@@ -18,9 +20,11 @@ from planshape.pddl.model import (
     Schema,
     conjuncts,
 )
-from planshape.pddl.writing import written
+from planshape.pddl.writing import parts_of, written
 from planshape.revision import constants
 from planshape.revision.changes import Change, parsed, shape
+from planshape.revision.constants import COSTS
+from planshape.revision.repair.edits import naming_cost
 from planshape.revision.repair.fit import ActionFit, Fit
 from planshape.revision.repair.lifting import fits, fresh_name, increase, slots_of
 from planshape.revision.repair.matching import Matcher
@@ -40,7 +44,8 @@ def new_action(fit: Fit, change: Change) -> Schema | None:
     draft = Draft(fit.truth, bare, examples_of(cases), [], is_new=True)
     for _ in range(constants.MOST_SPLITS if draft.done else 0):
         draft = _with_failures(fit, _saturated(draft))
-        if not (best := draft.best(constants.MOST_LINKS)).failed:
+        best = draft.best(constants.MOST_LINKS)
+        if not best.failed and (len(draft.done) == 1 or best.cost < _cost_of_listing(draft)):
             return _tidied(fit.model, _saturated(_pruned(draft, best)))
         # One form of change may be the work of two actions, such as driving and flying.
         if (condition := _best_split(draft)) is None:
@@ -71,16 +76,30 @@ def _with_effects(model: Model, change: Change) -> Schema:
 
 
 def _saturated(draft: Draft) -> Draft:
-    """With every atom about its parameters that held wherever it happened."""
-    for condition in replace(draft, failed=[]).conditions(any_object=False):
-        if isinstance(condition, LiftedLiteral) and draft.allows(condition):
+    """With every atom about its parameters that held wherever it happened.
+
+    A static fact that ties one to a constant mostly holds by chance, and waits until it is needed.
+    """
+    for condition in replace(draft, failed=[]).conditions():
+        is_chance = _is_static(draft.truth, condition) and _names_object(condition)
+        if isinstance(condition, LiftedLiteral) and not is_chance and draft.allows(condition):
             draft = draft.requiring(condition)
     return draft
+
+
+def _names_object(condition: Condition) -> bool:
+    return any(term[0] != "?" for term in getattr(condition, "arguments", ()))
 
 
 def _with_failures(fit: Fit, draft: Draft) -> Draft:
     own = ActionFit(fit.truth, draft.schema)
     return replace(draft, failed=examples_of(fit.failures(own, own.missed, excusing=False)), cost=0)
+
+
+def _cost_of_listing(draft: Draft) -> float:
+    """Of an action for each change. Conditions that cost more would only fit by coincidence."""
+    objects = (name for _, cases in draft.done for name in cases[0].binding.values())
+    return COSTS.action * len(draft.done) + naming_cost(objects, draft.truth.constants)
 
 
 def _best_split(draft: Draft) -> Condition | None:
@@ -91,9 +110,9 @@ def _best_split(draft: Draft) -> Condition | None:
         purity = weight(draft.done) / (weight(draft.done) + draft.failures)
         return done * math.log2(done / (done + failed) / purity) / draft.price(condition)
 
-    conditions = replace(draft, failed=[]).conditions()
-    best = max(conditions, key=value, default=None)
-    return best if best and value(best) > 0 else None
+    conditions = replace(draft, failed=[]).conditions(any_object=True)
+    useful = [(not _names_object(x), gain, x) for x in conditions if (gain := value(x)) > 0]
+    return max(useful, key=itemgetter(0, 1))[2] if useful else None
 
 
 def _pruned(start: Draft, draft: Draft) -> Draft:
@@ -126,8 +145,10 @@ def _tidied(model: Model, draft: Draft) -> Schema:
             fixed[part.arguments[0]] = part.arguments[1]
         else:
             kept.append(part)
+    typed = schema._replace(parameters=tuple(parameters.values()))
+    equalities = [LiftedLiteral("=", pair) for pair in fixed.items()]
     for part in reversed(kept):
-        if _is_implied(draft.truth, part, [each for each in kept if each != part], schema):
+        if _is_implied(draft.truth, part, [x for x in (*kept, *equalities) if x != part], typed):
             kept.remove(part)
 
     def put(literal: LiftedLiteral) -> LiftedLiteral:
@@ -152,15 +173,21 @@ def _is_static(truth: Truth, part: Formula) -> bool:
 
 
 def _is_implied(truth: Truth, part: Formula, others: list[Formula], schema: Schema) -> bool:
-    """Whether a static atom follows from another, as `(road ?b ?a)` may from `(road ?a ?b)`."""
-    if not (is_atom(part) and _is_static(truth, part)):
+    """Whether an atom has always followed from the others, and so would only be clutter.
+
+    A static one must follow from just one other, as `(road ?b ?a)` may from `(road ?a ?b)`. What
+    the action deletes always stays.
+    """
+    if not is_atom(part) or negate(written(part)) in parts_of(schema)[":effect"]:
         return False
-    variables = {term for term in part.arguments if term[0] == "?"}
-    for other in filter(is_atom, others):
-        own = tuple(each for each in schema.parameters if each.name in other.arguments)
-        is_related = _is_static(truth, other) and variables <= set(other.arguments)
-        if is_related and all(
-            truth.holds(part, case) for case, _ in truth.bindings(own, other, {})
-        ):
+    lacking, premises = replace(part, positive=False), [others]
+    if _is_static(truth, part):
+        related = (each for each in filter(is_atom, others) if _is_static(truth, each))
+        variables = {term for term in part.arguments if term[0] == "?"}
+        premises = [[each] for each in related if variables <= set(each.arguments)]
+    for premise in premises:
+        text = " ".join(map(written, [*premise, part])).replace(")", " ").split()
+        own = tuple(each for each in schema.parameters if each.name in text)
+        if not any(truth.bindings(own, And((*premise, lacking)), {})):
             return True
     return False

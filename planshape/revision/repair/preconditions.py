@@ -27,7 +27,7 @@ from planshape.revision.evidence import Labels, first
 from planshape.revision.repair.edits import precondition_cost
 from planshape.revision.repair.lifting import fits, fresh_name, slots_of
 from planshape.revision.repair.matching import Case
-from planshape.revision.repair.truth import TYPE, Truth
+from planshape.revision.repair.truth import TYPE, Truth, is_atom
 
 T = TypeVar("T")
 Condition = LiftedLiteral | LiftedComparison
@@ -92,7 +92,7 @@ class Draft:
                 return False
         return True
 
-    def conditions(self, any_object: bool = True) -> list[Condition]:
+    def conditions(self, any_object: bool = False) -> list[Condition]:
         """What held where it first happened, and what did not hold where it failed."""
         found: list[Condition] = []
         for labels, cases in self.done[:1]:
@@ -189,14 +189,20 @@ class Draft:
         values = [(gain / self.price(each), each) for gain, each in gains if gain > 1e-9]
         return sorted(values, key=lambda pair: (-round(pair[0], 6), -_variables_in(pair[1])))
 
-    def tightened(self, positive_only: bool = False) -> "Draft":
-        """Add the best condition for as long as one helps."""
-        draft, conditions = self, self.conditions(any_object=not positive_only)
-        if positive_only:
-            conditions = [each for each in conditions if getattr(each, "positive", True)]
-        while draft.failed and (ranked := draft.ranked(conditions)):
-            draft, conditions = draft.requiring(ranked[0][1]), [each for _, each in ranked[1:]]
+    def tightened(self, conditions: Iterable[Condition] | None = None) -> "Draft":
+        """Add the best of the conditions for as long as one helps."""
+        draft, left = self, self.conditions() if conditions is None else conditions
+        while draft.failed and (ranked := draft.ranked(left)):
+            draft, left = draft.requiring(ranked[0][1]), [each for _, each in ranked[1:]]
         return draft
+
+    def linked(self) -> Iterator["Draft"]:
+        """With each linking atom, and the atoms about its new parameters that help."""
+        for link, new in self.links():
+            draft, names = self.requiring(link, new), {each.name for each in new}
+            if sum(len(cases) for _, cases in draft.done + draft.failed) <= constants.MOST_CASES:
+                atoms = filter(is_atom, replace(draft, failed=[]).conditions())
+                yield draft.tightened(each for each in atoms if names.intersection(each.arguments))
 
     def best(self, most_links: int) -> "Draft":
         """The cheapest draft that allows the fewest failures, with up to so many linking atoms."""
@@ -204,11 +210,12 @@ class Draft:
         for _ in range(most_links if self.done else 0):
             if not best.failed and best.cost <= beam[0].cost + COSTS.parameter + COSTS.precondition:
                 break
-            linked = (each.requiring(*link) for each in beam for link in each.links())
-            beam = sorted((each.tightened(positive_only=True) for each in linked), key=_promise)
+            beam = sorted((longer for each in beam for longer in each.linked()), key=_promise)
             if not (beam := beam[: constants.BEAM_WIDTH]):
                 break
             best = min(best, *(each.tightened() for each in beam), key=_merit)
+        if best.failed or best.cost > COSTS.precondition + COSTS.object:
+            return min(best, self.tightened(self.conditions(any_object=True)), key=_merit)
         return best
 
 

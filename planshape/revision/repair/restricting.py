@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from planshape.atoms import words
 from planshape.pddl.literals import Literal, atom_of, is_negative, negate
 from planshape.pddl.model import Schema, conjuncts
-from planshape.revision.constants import MOST_OPTIONS
+from planshape.revision.constants import COSTS, MOST_OPTIONS
 from planshape.revision.evidence import first
 from planshape.revision.repair.edits import Edit, fact_edit, part_edit
 from planshape.revision.repair.explaining import Edits
@@ -27,8 +27,9 @@ def restrictions(fit: Fit, action: str, boldly: bool) -> Iterator[Edits]:
     if boldly:
         yield from ((fact_edit(negate(fact)),) for fact in rests_on[0][:2] if fact in used)
     draft = Draft(fit.truth, schema, examples_of(done_only_by(fit, action)), examples_of(refuted))
-    yield _additions(schema, draft.best(most_links=1).schema)
-    for _, rival in draft.ranked(draft.conditions())[:3]:
+    yield _additions(schema, (best := draft.best(most_links=1)).schema)
+    any_object = best.cost > COSTS.object
+    for _, rival in draft.ranked(draft.conditions(any_object))[:3] if boldly else ():
         yield (part_edit("precondition", True, rival, action),)
     if not draft.done:
         yield (Edit("action", False, action, action, schema),)

@@ -79,7 +79,8 @@ class Support:
             found = self._likeliest(self._derivations(text, depth - 1))
             if found is not None and not (is_true and self.lacking(found)):
                 return found
-        if is_derived or literal.predicate == "=" or literal.predicate in truth.shown:
+        is_shown = literal.predicate in truth.shown and atom_of(text) not in truth.omitted
+        if is_derived or literal.predicate == "=" or is_shown:
             return [] if is_true else None
         can_be_made = (literal.predicate, literal.positive) in self._made
         can_be_stated = not can_be_made and truth.evidence.seen.can_state(atom_of(text))

@@ -52,7 +52,8 @@ class Truth:
         self.is_complete = evidence.is_complete()
         self.hidden = frozenset(map(predicate_of, model.init)) - shown
         """These predicates are taken to stay as they start."""
-        believed = [atom for atom in model.init if predicate_of(atom) in self.hidden]
+        self.omitted, self.mishaps = evidence.omitted(), evidence.mishaps()
+        believed = [x for x in model.init if predicate_of(x) in self.hidden or x in self.omitted]
         typed = ((name, sorted(kinds - {"object"})) for name, kinds in model.objects.items())
         believed += [f"({TYPE}{kind} {name})" for name, kinds in typed for kind in kinds]
         seen = {atom: each for atom, each in evidence.where.items() if predicate_of(atom) in shown}
@@ -61,6 +62,8 @@ class Truth:
         self._joins: dict[object, _Join] = {}
         self._comparisons: dict[Comparison, Labels] = {}
         self._derive()
+        self.at_goal = self.holds(evidence.model.goal, {}) if conjuncts(evidence.model.goal) else 0
+        """Where the task is done, so that the world need not allow any more."""
 
     def _derive(self) -> None:
         for stratum in self.model.strata:

@@ -9,6 +9,7 @@ from planshape.learning.engine.table import Table
 from planshape.learning.run import SOLVED, Run
 from planshape.learning.settings import Settings
 from planshape.learning.trainer import Trainer
+from planshape.pddl.model import conjuncts
 from planshape.revision import constants
 from planshape.revision.record import TrainingTime
 from planshape.revision.training.kernels import abandon_episode
@@ -79,7 +80,9 @@ class RevisingTrainer(Trainer):
 
     def _allowance(self) -> float:
         """The steps that a search may take now. None while the learner is getting further."""
-        step, is_solved = self._now.step, bool(self.curve) and self.curve[-1].success >= SOLVED
+        step = self._now.step
+        unsolved = (each.step for each in reversed(self.curve) if each.success < SOLVED)
+        is_solved = bool(self.curve) and step > constants.STALL_FACTOR * next(unsolved, 0)
         share = constants.SEARCH_SHARE * step
         if is_solved != self._is_ending:  # A search can then no longer delay success.
             share += min(constants.LATER_SHARE * step, constants.LATER_STEPS)
@@ -100,12 +103,14 @@ class RevisingTrainer(Trainer):
             or _guidance(current.plan) == _guidance(self._followed)
         ):
             return
+        goal, earlier = self._followed.model.goal, self.simulation.tracking
         self._followed = current.plan
         abandon_episode(self.simulation.arrays())
         reward = self.task.goal_reward * self._reviser.reward_scale()
         self.follow(tracking := self.tracking_for(current.plan, reward))
         if tracking.guides:
-            self.agent = self.agent.replanned()
+            has_same_goal = conjuncts(goal) == conjuncts(current.plan.model.goal)
+            self.agent = self.agent.replanned(earlier, has_same_goal)
 
 
 def _guidance(plan: CompiledPlan) -> object:

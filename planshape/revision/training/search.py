@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -109,7 +109,7 @@ class Search:
                 evidence.finish_search(label, Effort(fewest, states))
 
     def _unsurveyed_way(self, label: int) -> list[int]:
-        """In a rough world, the labels before this one may lead to more of its states."""
+        """Where labels hide steps, those before this one may lead to more of its states."""
         evidence = self.evidence
         way = evidence.way_to(label) if evidence.hides_steps else ()
         return [each for each in way if not evidence.surveyed >> each & 1]
@@ -132,13 +132,14 @@ class Search:
         return max(tries_needed(rate, risk), cautious, constants.FEWEST_TRIES)
 
     def turns(self, allowance: float) -> Iterator[int]:
-        """Search the labels in doubt for at most so many steps. `advance` to each step that this gives.
+        """Search the labels in doubt, for at most so many steps. It gives each step to go to.
 
         A label is first only surveyed, since that mostly ends the doubt about it.
         """
         if self.reviser.wants_starts:
             yield from self._start_turns()
             return
+        self.read()
         evidence, simulation, labels = self.evidence, self._simulation, self.reviser.doubts()
         last_step, surveyed, stalled = simulation.steps + int(allowance), evidence.surveyed, 0
         ways = ([x, *(self._unsurveyed_way(x) if surveyed >> x & 1 else ())] for x in labels)

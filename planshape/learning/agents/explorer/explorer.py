@@ -15,6 +15,7 @@ from planshape.learning.engine.arrays import Array
 from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.nodes import Nodes, Room
 from planshape.learning.engine.stepping import ORIGIN, Sim
+from planshape.learning.engine.tracking import TrackerTable
 from planshape.learning.settings import Settings
 
 
@@ -62,11 +63,11 @@ class Explorer(Agent):
     def grown_arrays(self, room: Room) -> Knowledge:
         return knowledge.knowledge_with_room(self.arrays, room)
 
-    def replanned(self) -> Agent:
+    def replanned(self, earlier: TrackerTable, has_same_goal: bool) -> Agent:
         """Keep the graph and its values, which do not depend on the plan, and rank it anew."""
         known, simulation = self.arrays, self.simulation
         if known.learner["keyed_on_tracker"][0]:
-            return super().replanned()
+            return super().replanned(earlier, has_same_goal=False)
         simulation.tracking.ranked = True
         labels = simulation.table.states["label"][known.graph.nodes.records["state"]]
         ranks = plan_ranks(known.graph, labels, simulation.visits, simulation.tracking)

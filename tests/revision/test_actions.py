@@ -1,0 +1,198 @@
+"""Repairs of a model's actions: by `check`, by `--revise`, from nothing, and from recordings."""
+
+import json
+from pathlib import Path
+
+import pytest
+from revision_helpers import CASTLE, Diary, castle, roads, train
+
+import planshape
+from planshape.pddl.reader import read_model
+from planshape.revision.repair.edits import edits_between
+
+PUMP = Path(__file__).with_name("pump")
+DOMAIN, PROBLEM = ((PUMP / f"{name}.pddl").read_text() for name in ("domain", "problem"))
+CLOSE = "  (:action close :precondition (has wrench) :effect (closed valve))\n"
+GREASE = "  (:action grease :precondition (has oil) :effect (greased))\n"
+MISTAKES = {
+    "a missing precondition": [("(and (locked-up ?t) (has key))", "(and (locked-up ?t))")],
+    "a needless precondition": [
+        ("(fixed))\n", "(fixed) (greased))\n" + GREASE),
+        ("(and (closed valve)", "(and (greased) (closed valve)"),
+    ],
+    "an extra effect": [(":effect (closed valve)", ":effect (and (closed valve) (not (has key)))")],
+    "a missing effect": [("(and (not (bolts ?n)) (bolts ?m))", "(and (bolts ?m))")],
+    "a wrong effect": [("(closed valve)", "(closed key)")],
+    "a change that no action explains": [(CLOSE, ""), ("(closed valve)", "(has wrench)")],
+    "a wrong fact": [("(needs n3)", "(needs n4)")],
+    "a false fact": [("(locked-up wrench)", "(loose wrench)")],
+}
+
+
+def pump(*replacements, **options):
+    texts = [DOMAIN, PROBLEM]
+    for old, new in replacements:
+        assert any(old in text for text in texts)
+        texts = [text.replace(old, new) for text in texts]
+    return texts, {"env": "pump:Pump", "directory": PUMP, "episode_steps": 500, **options}
+
+
+def differences(revised, domain=DOMAIN, problem=PROBLEM):
+    models = read_model(domain, problem), read_model(revised.domain, revised.problem)
+    return [str(each) for each in edits_between(*models)]
+
+
+@pytest.mark.parametrize("kind", MISTAKES)
+def test_check_names_each_kind_of_mistake(kind, cli, tmp_path):
+    for file in PUMP.glob("*.*"):
+        (tmp_path / file.name).write_text(file.read_text())
+    for name, text in zip(("domain", "problem"), pump(*MISTAKES[kind])[0], strict=True):
+        (tmp_path / f"{name}.pddl").write_text(text)
+    found = {each["kind"]: each for each in cli("check", tmp_path, "--json").json["mistakes"]}
+    assert found[kind]["edit"] and found[kind]["evidence"]
+    if kind == "a missing precondition":
+        assert (Path(found[kind]["file"]).name, found[kind]["line"]) == ("domain.pddl", 5)
+
+
+@pytest.mark.parametrize("task", [PUMP, "household", "office", "taxi", "doorkey", "mario"], ids=str)
+def test_check_finds_no_mistake_in_a_model_that_is_only_rough(task, cli):
+    assert not [x for x in cli("check", task, "--json").json["mistakes"] if "domain" in x["file"]]
+
+
+@pytest.mark.parametrize("kind", MISTAKES)
+def test_training_hands_back_the_right_model(kind):
+    texts, options = pump(*MISTAKES[kind])
+    run = train(planshape.load_task(*texts, **options), steps=60_000)
+    assert run["revised"]["domain"] == run.revised.domain and run.success == 1
+    if kind == "a change that no action explains":
+        plan = planshape.compile(run.revised.domain, run.revised.problem).plan
+        assert {"(make-closed)", "(unlock wrench)", "(fix n3)"} < {*plan} and len(plan) == 7
+    else:
+        assert not differences(run.revised)
+
+
+def test_a_search_only_delays_a_learner_whose_plan_is_right():
+    task = planshape.load_task(PUMP)
+    plain, revising = (train(task, "q", revise=each, steps=40_000) for each in (False, True))
+    assert revising.revised.search_steps and not revising.revised.lines()
+    assert plain.first_goal <= revising.first_goal <= 1.12 * plain.first_goal
+
+
+def test_a_learner_keeps_its_policy_across_a_new_plan():
+    task = planshape.load_task("taxi")
+    plain, revising = (train(task, "q", revise=each, steps=70_000) for each in (False, True))
+    assert len(revising.revised.plan) == 5 and revising.solved_at <= 1.2 * plain.solved_at
+
+
+GRIPPER = """(define (domain gripper) (:types room ball hand)
+  (:predicates (robot ?r - room) (door ?a ?b - room) (at ?b - ball ?r - room) (free ?h - hand)
+    (carry ?b - ball ?h - hand) (lit ?r - room) (switch ?s ?r - room))
+  ACTIONS)"""
+ACTIONS = """(:action move :parameters (?a ?b - room)
+    :precondition (and (robot ?a) (door ?a ?b)) :effect (and (robot ?b) (not (robot ?a))))
+  (:action light :parameters (?s ?r - room)
+    :precondition (and (robot ?s) (switch ?s ?r)) :effect (lit ?r))
+  (:action pick :parameters (?b - ball ?r - room ?h - hand)
+    :precondition (and (robot ?r) (lit ?r) (at ?b ?r) (free ?h))
+    :effect (and (carry ?b ?h) (not (at ?b ?r)) (not (free ?h))))
+  (:action drop :parameters (?b - ball ?r - room ?h - hand)
+    :precondition (and (robot ?r) (carry ?b ?h))
+    :effect (and (at ?b ?r) (free ?h) (not (carry ?b ?h))))"""
+ROOMS = """(define (problem p) (:domain gripper) (:objects a b c - room x y - ball h - hand)
+  (:init (robot a) (free h) (at x a) (at y b) (door a b) (door b c) (door c a) (door b a)
+    (switch a b) (switch c a) (switch b c)) (:goal (and (at x c) (at y c))))"""
+
+
+def test_one_command_writes_a_domain_from_no_actions(cli, tmp_path):
+    true = GRIPPER.replace("ACTIONS", ACTIONS)
+    texts = {"empty": GRIPPER.replace("ACTIONS", "; none yet\n"), "true": true, "rooms": ROOMS}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    empty, world, rooms = map(tmp_path.joinpath, texts)
+    assert cli("revise", empty, rooms, "--world", world, rooms, "--out", tmp_path / "o").status == 0
+    learned = (tmp_path / "o" / "domain.pddl").read_text()
+    other = ROOMS.replace("(switch c a)", "(switch a a)").replace("(at y c)", "(at y a)")
+    assert learned.count("(:action") == 4 and "; none yet" in learned
+    for problem in ROOMS, other:
+        assert planshape.compile(learned, problem).cost == planshape.compile(true, problem).cost
+
+
+def test_with_no_facts_either_it_still_writes_a_domain_that_plans():
+    domain = DOMAIN.partition("  (:action")[0] + ")"
+    problem = "(define (problem p) (:domain pump) (:objects n0 n1 n2 n3) (:goal (fixed)))"
+    revised = planshape.revise(domain, problem, **pump()[1], steps=60_000)
+    assert len(planshape.compile(revised.domain, revised.problem).plan) == 7
+
+
+def test_the_command_does_not_write_over_a_model(cli, tmp_path):
+    assert cli("new", tmp_path / "task").status == 0
+    before = (tmp_path / "task" / "domain.pddl").read_text()
+    assert cli("revise", tmp_path / "task", "--out", tmp_path / "task").status == 2
+    assert (tmp_path / "task" / "domain.pddl").read_text() == before
+
+
+CRAFT = """(define (domain craft) (:predicates (table)) (:functions (wood))
+  (:action chop :precondition (< (wood) 6) :effect (increase (wood) 1))
+  (:action build :precondition (>= (wood) 3) :effect (and (table) (decrease (wood) 3))))"""
+TABLE = (
+    "(define (problem p) (:domain craft) (:init (= (wood) 0)) (:goal (and (table) (> (wood) 4))))"
+)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("(>= (wood) 3)", "(>= (wood) 2)"),
+        ("(>= (wood) 3)", "(>= (wood) 5)"),
+        ("(decrease (wood) 3)", "(decrease (wood) 1)"),
+        ("(increase (wood) 1)", "(increase (wood) 2)"),
+        (" (decrease (wood) 3)", ""),
+    ],
+)
+def test_a_wrong_count_in_an_action_is_written_over(right, wrong):
+    task = planshape.load_task(CRAFT.replace(right, wrong), TABLE, world=(CRAFT, TABLE))
+    assert train(task, steps=10_000).revised.domain == CRAFT
+
+
+def demonstration():
+    labels, held = [["(bolts n0)"]], []
+    for atom in "(has key)", "(has wrench)", "(closed valve)":
+        held.append(atom)
+        labels += [[*held, "(bolts n0)"]] * 2
+    labels += [[*held, f"(bolts n{count})"] for count in (1, 2, 3)]
+    return [*labels, [*labels[-1], "(fixed)"]]
+
+
+@pytest.mark.parametrize("kind", ["an extra effect", "a missing effect", "a needless precondition"])
+def test_one_demonstration_corrects_what_it_contradicts(kind):
+    revised = planshape.revise(*pump(*MISTAKES[kind])[0], recorded=[demonstration()])
+    assert [each for each in differences(revised) if "action grease" not in each] == []
+
+
+def test_a_recording_never_shows_that_something_cannot_happen(cli, tmp_path):
+    (file := tmp_path / "run.jsonl").write_text(f"{json.dumps(demonstration())}\n\n" * 50)
+    assert "Nothing was revised" in cli("revise", PUMP, "--recorded", file).out
+
+
+@pytest.mark.parametrize("line", ["[[", '{"a": 1}', '["(has key)"]', "3"])
+def test_a_bad_recording_is_refused_by_its_line(line, tmp_path):
+    (file := tmp_path / "run.jsonl").write_text(f"[[]]\n{line}\n")
+    with pytest.raises(planshape.InputError, match=r"run\.jsonl:2: "):
+        planshape.revise(PUMP, recorded=file)
+
+
+def test_an_object_that_a_precondition_names_becomes_a_constant():
+    domain = CASTLE.replace(" (holding ?k)) :effect (and (at ?b)", ") :effect (and (at ?b)")
+    domain = domain.replace("(gate ?a ?b ?k)", "(gate ?a ?b)").replace(" ?k - key)\n", ")\n", 2)
+    problem = castle(f"{roads('ab')} (gate b e) (key-at k a) (key-at j a)", objects=OBJECTS)
+    diary = Diary(domain, problem)
+    start = "(key-at k a) (key-at j a)"
+    for held in start, "(holding j) (key-at k a)", "(holding k) (key-at j a)":
+        diary.live(f"(at a) {start}", f"(at a) {held}", f"(at b) {held}", f"(at a) {held}")
+    diary.live(f"(at a) {start}", f"(at a) {held}", f"(at b) {held}", f"(at e) {held}")
+    revised = diary.search(f"(at b) {start}", "(at b) (holding j) (key-at k a)").revised
+    assert "(:constants k - key)" in revised.domain and "j - key" in revised.problem
+    assert "(pick k a)" in planshape.compile(revised.domain, revised.problem).plan
+
+
+OBJECTS = "a b e - room j k - key"
