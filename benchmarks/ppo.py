@@ -1,143 +1,116 @@
-"""Stable-Baselines3's PPO on MiniGrid: unshaped, with the plain potential, and with a head start.
+"""`--agent ppo` at its defaults on MiniGrid and PointMaze, with the plan and without it.
 
-    python benchmarks/ppo.py
+    python benchmarks/ppo.py [--task NAME ...] [--shaping KIND ...] [--seed N ...]
 
 Each finished run is one line of ppo-runs.jsonl, and is not run again: delete lines to repeat them.
 """
 
+import argparse
 import json
 import math
 import time
-from itertools import product
+from contextlib import closing
+from itertools import groupby, product
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 import gymnasium as gym
-import torch
+import numpy as np
+import point_maze
 from fast_view import FastView
-from stable_baselines3 import PPO
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.env_util import make_vec_env
 
 import planshape
-from planshape.envs import minigrid
+from planshape.learning import env_trainer
+from planshape.learning.settings import Settings
 
 RUNS = Path(__file__).with_name("ppo-runs.jsonl")
+# For each task: its model, and the steps after which an unsolved run is given up.
 TASKS = {
-    "MiniGrid-DoorKey-8x8-v0": "doorkey",
-    "MiniGrid-UnlockPickup-v0": "unlock-pickup",
-    "MiniGrid-BlockedUnlockPickup-v0": "blocked-unlock-pickup",
-    "MiniGrid-KeyCorridorS3R3-v0": "key-corridor",
+    "DoorKey-8x8-v0": ("doorkey", 400_000),
+    "UnlockPickup-v0": ("unlock-pickup", 400_000),
+    "BlockedUnlockPickup-v0": ("blocked-unlock-pickup", 400_000),
+    "KeyCorridorS3R3-v0": ("key-corridor", 400_000),
+    "ObstructedMaze-1Dlhb-v0": ("obstructed-maze", 400_000),
+    "ObstructedMaze-2Dlhb-v1": ("obstructed-maze", 2_000_000),
+    "KeyCorridorS4R3-v0": ("key-corridor", 2_000_000),
+    "PointMaze": (None, 1_000_000),
 }
-# Only the steps to 90% success are reported here, so a run stops there.
-RACE = "MiniGrid-DoorKey-8x8-v0"
-ARMS = ("unshaped", "potential", "head start")
-SEEDS = range(5)
-ENVS = 16
-BUDGET = 400_000
-RACE_BUDGET = 500_000
-HEAD_START = 320_000 // ENVS
-SETTINGS = {
-    "gamma": 0.99,
-    "n_steps": 64,
-    "batch_size": 256,
-    "n_epochs": 4,
-    "learning_rate": 2e-3,
-    "ent_coef": 0.01,
-    "policy_kwargs": {"optimizer_kwargs": {"eps": 1e-5, "fused": True}},
-}
-WINDOW = 100
-SOLVED = 0.9
+WINDOW, SOLVED = 100, 90
+"""A run stops once 90 of its last 100 training episodes have succeeded."""
 
 
-class Watch(BaseCallback):
-    """Follows success over the last 100 training episodes, by the env's own reward."""
-
-    def __init__(self, stop_when_solved):
-        super().__init__()
-        self.stop_when_solved = stop_when_solved
-        self.curve = []
-        self.solved_at = None
-
-    def _on_rollout_end(self):
-        self.curve.append(sum(episode["r"] > 0 for episode in self.model.ep_info_buffer) / WINDOW)
-        if self.solved_at is None and self.curve[-1] >= SOLVED:
-            self.solved_at = self.num_timesteps
-
-    def _on_step(self):
-        return not (self.stop_when_solved and self.solved_at)
+def load(name):
+    if name == "PointMaze":
+        model = point_maze.DOMAIN, point_maze.problem()
+        return planshape.load_task(*model, env=point_maze.make, labeller=point_maze.labeller)
+    plan, labeller = planshape.ready_made(TASKS[name][0])
+    env_id = f"MiniGrid-{name}"
+    return planshape.load_task(plan, env=lambda: FastView(gym.make(env_id)), labeller=labeller)
 
 
-def train(env_id, shape, seed, steps, stop_when_solved):
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    torch.distributions.Distribution.set_default_validate_args(False)
+def solved_at(history):
+    wins = np.convolve([*history["success"], 0], np.ones(WINDOW, int))[: len(history)]
+    return next(iter(history["step"][wins >= SOLVED].tolist()), None)
+
+
+def train(task, settings, seed):
+    """As `planshape.train`, but stopped once solved, and evaluated only then."""
+    env_trainer.EVALUATION_SHARE = env_trainer.BLACK_BOX_SHARE = -1
     started = time.process_time()
-    envs = make_vec_env(
-        lambda: minigrid.OneHotView(FastView(gym.make(env_id))), ENVS, wrapper_class=shape
-    )
-    # An env's seed is the run's plus its index, so runs are spaced to share no layouts.
-    model = PPO("MlpPolicy", envs, seed=seed * ENVS, stats_window_size=WINDOW, **SETTINGS)
-    watch = Watch(stop_when_solved)
-    model.learn(steps, watch)
+    with closing(env_trainer.EnvTrainer(task, settings, seed, settings.agent)) as trainer:
+
+        def stop_if_solved(_):
+            if sum(success for *_, success, _ in trainer.log.episodes[-WINDOW:]) >= SOLVED:
+                trainer.budget = trainer.spent
+
+        trainer.train(stop_if_solved)
+        run = trainer.result(keep_policy=False)
     return {
-        "steps": model.num_timesteps,
-        "solved_at": watch.solved_at,
-        "success": watch.curve[-1],
-        "best": max(watch.curve),
-        "return": round(sum(episode["r"] for episode in model.ep_info_buffer) / WINDOW, 3),
+        "steps": run.steps,
+        "solved_at": solved_at(run.history),
+        "success": round(run.success, 2),
         "cpu_seconds": round(time.process_time() - started),
-        "curve": watch.curve[19::20],
     }
-
-
-def shaping(env_id, arm):
-    """The wrapper for an arm, if it has one."""
-    if arm == "unshaped":
-        return None
-    plan, labeller = planshape.ready_made(TASKS[env_id])
-    head_start = HEAD_START if arm == "head start" else 0
-    return lambda env: planshape.PlanShaping(
-        env, plan, labeller, gamma=SETTINGS["gamma"], head_start=head_start, observe_progress=True
-    )
-
-
-def run(env_id, arm, seed):
-    racing = env_id == RACE
-    result = train(env_id, shaping(env_id, arm), seed, RACE_BUDGET if racing else BUDGET, racing)
-    with RUNS.open("a") as file:
-        print(json.dumps({"env": env_id, "arm": arm, "seed": seed, **result}), file=file)
 
 
 def stored():
     runs = map(json.loads, RUNS.read_text().splitlines() if RUNS.exists() else [])
-    return {(run["env"], run["arm"], run["seed"]): run for run in runs}
+    return {(run["task"], run["shaping"], run["seed"]): run for run in runs}
 
 
-def row(env_id, arm, runs):
-    def thousands(steps):
-        return "–" if steps == math.inf else f"{steps / 1000:.0f}k"
+def row(name, shaping, runs):
+    def thousands(run):
+        return (
+            f"{run['solved_at'] / 1e3:,.0f}k"
+            if run["solved_at"]
+            else f">{run['steps'] / 1e3:,.0f}k"
+        )
 
-    steps = [run["solved_at"] or math.inf for run in runs]
-    cells = [env_id.split("-", 1)[1].removesuffix("-v0"), arm, thousands(median(steps))]
-    cells.append(", ".join(map(thousands, steps)))
-    if env_id == RACE:
-        cells += ["", ""]
-    else:
-        cells.append(", ".join(f"{run['success']:.2f}" for run in runs))
-        cells.append(f"{mean(run['return'] for run in runs):.2f}")
+    middle = median(run["solved_at"] or math.inf for run in runs)
+    cells = [name, shaping, "–" if middle == math.inf else f"{middle / 1e3:,.0f}k"]
+    cells += [", ".join(map(thousands, runs)), ", ".join(f"{run['success']:.2f}" for run in runs)]
     return f"| {' | '.join(cells)} |"
 
 
 def main():
-    for key in product(TASKS, ARMS, SEEDS):
-        if key not in stored():
-            run(*key)
-    runs = stored()
-    print("| Env | Arm | Median steps to 90% | By seed | Final success by seed | Final return |")
-    print("|---|---|---|---|---|---|")
-    for env_id, arm in product(TASKS, ARMS):
-        print(row(env_id, arm, [runs[env_id, arm, seed] for seed in SEEDS]))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--task", nargs="*", default=TASKS, choices=TASKS)
+    parser.add_argument("--shaping", nargs="*", default=["head-start", "none"])
+    parser.add_argument("--seed", nargs="*", type=int, default=range(3))
+    chosen = parser.parse_args()
+    for name, shaping, seed in product(chosen.task, chosen.shaping, chosen.seed):
+        if (name, shaping, seed) not in stored():
+            result = train(load(name), Settings("ppo", shaping, steps=TASKS[name][1]), seed)
+            with RUNS.open("a") as file:
+                print(
+                    json.dumps({"task": name, "shaping": shaping, "seed": seed, **result}),
+                    file=file,
+                )
+    runs, order = stored(), list(TASKS)
+    print("| Task | Shaping | Median steps to 90% | By seed | Success on fresh episodes |")
+    print("|---|---|--:|---|---|")
+    for arm, keys in groupby(sorted(runs, key=lambda k: (order.index(k[0]), k)), lambda k: k[:2]):
+        print(row(*arm, [runs[key] for key in keys]))
 
 
 if __name__ == "__main__":

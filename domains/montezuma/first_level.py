@@ -4,10 +4,9 @@ import gymnasium as gym
 
 from planshape.errors import require
 
-ROOM, X, Y, DYING, LEVEL, LIVES, INVENTORY, ROOM_ITEMS, FALL = 3, 42, 43, 55, 57, 58, 65, 66, 88
+ROOM, X, Y, DYING, LEVEL, LIVES, INVENTORY, ROOM_ITEMS = 3, 42, 43, 55, 57, 58, 65, 66
 KEYS = 0b11110
 """The inventory's bits that are keys."""
-FATAL_FALL = 8
 
 
 class FirstLevel(gym.Wrapper):
@@ -15,8 +14,7 @@ class FirstLevel(gym.Wrapper):
 
     def step(self, action):
         ram, _, _, truncated, info = self.env.step(action)
-        out = ram[LEVEL] > 0
-        dead = ram[LIVES] < 5 or ram[DYING] != 0 or (ram[FALL] >= FATAL_FALL and ram[ROOM] != 15)
+        out, dead = ram[LEVEL] > 0, ram[LIVES] < 5 or ram[DYING] != 0
         return ram, float(out), bool(out or dead), truncated, info
 
 

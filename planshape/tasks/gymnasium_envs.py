@@ -16,7 +16,11 @@ from planshape.tasks.fingerprint import Census
 from planshape.user_code import blame
 
 # Packages that register their envs only when imported, by how their IDs begin.
-_REGISTRARS = {"MiniGrid-": "minigrid", "BabyAI-": "minigrid"}
+_REGISTRARS = {
+    ("MiniGrid-", "BabyAI-"): "minigrid",
+    ("ALE/",): "ale_py",
+    ("PointMaze_", "AntMaze_", "Fetch"): "gymnasium_robotics",
+}
 _COPY_ADVICE = "each run needs its own env, so give a function that makes a new one each time"
 _COPY_HOOKS = ("__getstate__", "__reduce__", "__reduce_ex__", "__deepcopy__")
 
@@ -25,9 +29,9 @@ class RegisteredEnv:
     """Makes the env with a Gymnasium ID. With no version, the ID means the latest."""
 
     def __init__(self, env_id: str) -> None:
-        for prefix, package in _REGISTRARS.items():
-            if env_id.startswith(prefix):
-                require(package, env_id)
+        for prefixes, package in _REGISTRARS.items():
+            if env_id.startswith(prefixes) and env_id not in gym.registry:
+                require(package, env_id, package.replace("_", "-"))
         spec = None
         with suppress(gym.error.Error):
             namespace, name, version = registration.parse_env_id(env_id)

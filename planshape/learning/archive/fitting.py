@@ -92,4 +92,6 @@ def _best_actions(
             break
         values[tried] = best
     matters = (best != 0) | (np.minimum.reduceat(worths, firsts) < 0)
+    if walker.experience.is_continuous:  # A neighbour's choice is better than the only one tried.
+        matters &= np.bincount(owner) > 1
     return tried[matters], slots[np.lexsort((-worths, owner))[firsts][matters]] % width

@@ -114,12 +114,14 @@ class CellPolicy(SavedPolicy):
         if not (self.scales and self.cells):
             return self._numbers.get(key)
         if (cell := grid_cell(key, self.scales)) not in self._numbers:
-            self._numbers[cell] = int(np.square(self._coordinates - cell).sum(axis=1).argmin())
+            self._numbers[cell] = int(self._tree.query(cell)[1])
         return self._numbers[cell]
 
     @cached_property
-    def _coordinates(self) -> Array:
-        return np.array(self.cells)
+    def _tree(self) -> Any:
+        from scipy.spatial import cKDTree  # It loads slowly, and a route needs none.
+
+        return cKDTree(self.cells, balanced_tree=False)
 
     def stored(self) -> Stored:
         header = {name: getattr(self, name) for name in _HEADER}

@@ -63,7 +63,9 @@ class Practice:
         )
         if not champion or random.random() > success:
             return drawn
-        kept = champion.design._replace(width=champion.design.width * 2 ** random.uniform(-1, 0.75))
+        kept = champion.design._replace(
+            width=max(tuning.WIDTHS[-1], champion.design.width * 2 ** random.uniform(-1, 1))
+        )
         return Design._make(
             random.choice([old, old, new])
             for old, new in zip(kept, drawn._replace(width=kept.width), strict=True)

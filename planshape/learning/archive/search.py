@@ -72,8 +72,8 @@ class Search:
         if schedule.effort >= schedule.burst_end:
             begin_burst.py_func(schedule)  # type: ignore[attr-defined]
         way = archive.choose(ANY_RANK if archive.has_won else schedule.guide)
-        share = tuning.SHORTENING_AFTER_GOAL if archive.has_won else tuning.SHORTENING_BEFORE_GOAL
-        if random.random() < share:
+        need = 1 if archive.has_won else way.end.length / self._walker.env.task.episode_steps
+        if random.random() < tuning.SHORTENING * need:
             trail = self._trail if archive.has_won else Trail(way.end, self._walker)
             if start := trail.way_to_try(archive):
                 return start, trail

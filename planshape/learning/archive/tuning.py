@@ -28,6 +28,9 @@ SAFE_LIFE = 20
 STALE_STEPS = 10
 """Each return makes a way count as this much longer, so that one with other timing replaces it."""
 
+MUCH_SHORTER = 0.9
+"""A cell counts as new again once its way shrinks to this share."""
+
 MOST_SNAPSHOT_BYTES = 400 << 20
 """Past this the oldest saved states are dropped, and their ways are replayed when needed."""
 
@@ -53,8 +56,9 @@ PATIENCE_PER_STEP = 0.3
 
 # Shortening.
 
-SHORTENING_BEFORE_GOAL, SHORTENING_AFTER_GOAL = 0.1, 0.5
-"""The share of walks that try to shorten a way."""
+SHORTENING = 0.5
+"""The share of walks that try to shorten the route. Until there is one they shorten other ways, at
+this times the share of the time limit that the way takes."""
 
 BOLDNESS = (0, 0.1, 1)
 """The chance at each step of skipping to a later time in the same place. At 0 it wanders first."""

@@ -48,6 +48,9 @@ class Archive:
             return False
         if old:
             old.saved = None
+            is_rescued = old.life < way.life == tuning.SAFE_LIFE
+            if is_rescued or way.end.length < tuning.MUCH_SHORTER * old.end.length:
+                self.visits[place[0]] = 0  # What lies beyond may now be within reach.
         else:
             self._places.append(place)
             self._tiers[way.end.progress.tier].append(place)
@@ -72,13 +75,11 @@ class Archive:
     def familiarity(self, place: Place) -> float:
         """Its cell's visits, and more if no episode is known to have lasted from there."""
         way = self.ways.get(place)
-        doom = (tuning.SAFE_LIFE / max(1, way.life)) ** 2 if way else 1
+        doom = (1.2 / (0.2 + way.life / tuning.SAFE_LIFE)) ** 2 if way else 1
         return (1 + self.visits[place[0]]) * doom
 
     def _dullness(self, place: Place) -> float:
-        """A cell's visits, and more if it is a fine one, or if its way leaves little time."""
+        """Its familiarity, and more for a fine cell, a way that leaves little time, or a replay."""
         cell, length = place[0], self.ways[place].end.length
         factor: float = 2 ** len(cell) * (self._limit / (self._limit - length)) ** 2
-        if self._replays:  # Then a long way costs more, and so does a walk that ends at once.
-            return factor * self.familiarity(place) * (tuning.PATIENCE + length)
-        return factor * (1 + self.visits[cell])
+        return factor * self.familiarity(place) * (tuning.PATIENCE + length * self._replays)
