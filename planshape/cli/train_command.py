@@ -32,7 +32,13 @@ _HELP = {
 @click.command(context_settings={"show_default": True})
 @long_command()
 @task_options
-@click.option("--agent", default=Settings.agent, metavar="NAME", help=_HELP["agent"])
+@click.option(
+    "--agent",
+    default=Settings.agent,
+    metavar="NAME",
+    help=_HELP["agent"],
+    shell_complete=click.Choice(list(PARAMETERS)).shell_complete,
+)
 @click.option("--shaping", type=click.Choice(SHAPINGS, False), help=_HELP["shaping"])
 @click.option("--base", type=float, metavar="B", help="The exponential potential's base.")
 @click.option("--revise", is_flag=True, help="Correct the model from experience, and replan.")

@@ -14,6 +14,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.wrappers import PassiveEnvChecker
 
 from planshape.envs.blackbox import BlackBox
 from planshape.envs.wrappers.layers import wrappers_in
@@ -27,7 +28,7 @@ ADVICE = (
 )
 _CODE = (type, FunctionType, ModuleType)
 _SIMULATORS = ("ale_py", "mujoco", "pygame", "gymnasium.envs.mujoco.mujoco_rendering")
-_BOOKKEEPING = {"_saved_kwargs", "_previous_data", "_ezpickle_args", "_ezpickle_kwargs"}
+_BOOKKEEPING = {"_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"}
 _SIMULATOR_BYTES = 1 << 14
 """About what an emulator's own state takes."""
 
@@ -49,7 +50,9 @@ class Snapshots:
         self.size = 0
         """About how many bytes the latest snapshot takes."""
         self._name, self._kept = box.name, dict[int, object]()
-        wrappers, core = [*wrappers_in(box.env)], box.env.unwrapped
+        core = box.env.unwrapped
+        # The checker only remembers which of its checks are done, and those must not run again.
+        wrappers = [x for x in wrappers_in(box.env) if type(x) is not PassiveEnvChecker]
         own: Any = next((each for each in (*wrappers, core) if _saves_itself(each)), None)
         cores = [] if own else [core, *(v for v in vars(core).values() if isinstance(v, gym.Env))]
         owners = [getattr(function, "__self__", function) for function in box.functions]

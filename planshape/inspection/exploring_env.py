@@ -36,12 +36,8 @@ def explore_env(
     for restore in True, False:
         with closing(task.open_box(seed)) as box, suppress(*[InputError] * restore):
             env = _WatchedEnv(box, task, Settings(restore=restore), seed, Log())
-            env.sample, env.changes, env.episodes, env.is_enough = (
-                sample,
-                changes,
-                episodes,
-                is_enough,
-            )
+            env.sample, env.changes = sample, changes
+            env.episodes, env.is_enough = episodes, is_enough
             with suppress(_EnoughError):
                 ArchiveLearner(lambda: env, seed, task.gamma).learn(task.steps)  # noqa: B023
             break
@@ -64,7 +60,7 @@ def _adding(changes: Changes, evidence: Evidence, key: Callable[[Label], Hashabl
 
 
 class _WatchedEnv(TrackedEnv):
-    """A return to a saved state counts as a new episode."""
+    """A return to a saved state counts as a new episode, with all that the way there achieved."""
 
     sample: Sample
     changes: Changes
@@ -72,6 +68,15 @@ class _WatchedEnv(TrackedEnv):
     is_enough: Callable[[], bool]
     _latest: object = None
     """The totals of the episode that the last step was in."""
+    _reached: frozenset[int] = frozenset()
+    """The subgoals that the episode has achieved, less those that it skipped."""
+
+    def mark(self) -> tuple[Any, ...]:
+        return super().mark(), self._reached
+
+    def resume(self, mark: tuple[Any, ...]) -> None:
+        super().resume(mark[0])
+        self._reached = mark[1]
 
     def step(self, action: Any) -> Any:
         sample, tracker, is_new = self.sample, self.tracker, self.episode is not self._latest
@@ -82,11 +87,14 @@ class _WatchedEnv(TrackedEnv):
         progress: Any = tracker.state
         label, had_succeeded, self._latest = tracker.label, self.episode.success, self.episode
         if not self.episode.length:
-            sample.note(NOTHING, progress, label)
+            self._reached = frozenset(sample.note(NOTHING, progress, label))
             self.changes[None, label] += 1
+        elif is_new:
+            sample.reached.update(self._reached)
+            sample.skipped.update(set(tracker.achieved) - self._reached)
         result = super().step(action)
         if tracker.label != label:
-            sample.note(progress, tracker.state, tracker.label)  # type: ignore[arg-type]
+            self._reached |= sample.note(progress, tracker.state, tracker.label)  # type: ignore[arg-type]
             self.changes[label, tracker.label] += 1
         sample.episodes += is_new
         sample.steps += 1

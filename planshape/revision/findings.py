@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from planshape.bitsets import members
 from planshape.pddl.domain_editing import node_of, place_of
 from planshape.pddl.model import Model
 from planshape.pddl.syntax import Node
@@ -114,12 +115,12 @@ def _remarks(reviser: Reviser) -> Iterator[str]:
         for text in reviser.avoided.values()
         if evidence.is_rough
     )
-    if not evidence.searched:
+    if not evidence.surveyed:
         yield "No label was searched in full, so an action that cannot be done would go unnoticed."
         return
-    if not evidence.is_complete():
-        searched = evidence.searched.bit_count()
-        yield f"Of {count(len(evidence.labels), 'label')} seen, {searched:,} were searched in full."
+    if not all(map(evidence.is_last, members(evidence.everywhere & ~evidence.surveyed))):
+        seen, surveyed = count(len(evidence.labels), "label"), evidence.surveyed.bit_count()
+        yield f"Of {seen} seen, every action was tried in {surveyed:,}."
     names = [name for name in reviser.original.schemas if name in fit.actions]
     if untested := [name for name in names if not fit.done[name] and name not in fit.refuted]:
         yield f"Not tested, as they applied in no label that was searched: {_some(untested)}."

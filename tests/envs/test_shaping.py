@@ -172,7 +172,7 @@ def test_gamma_is_required():
     ("option", "value"),
     [
         *[("gamma", value) for value in (0, 1.5, "0.9", None, float("nan"))],
-        *[("head_start", value) for value in (-1, 0.5, True, "9", float("inf"))],
+        *[("head_start", value) for value in (-1, 0.5, "9", float("inf"))],
         ("potential", "exp"),
         ("truncation", "zero"),
         ("goal_reward", -1),

@@ -56,7 +56,7 @@ def test_an_invalid_plan_is_used_with_a_warning(cli, tmp_path):
     [
         (edited(("(fits brass vault)", "")), [], 1, "no-plan"),
         (edited(("(at hall)", "(at hal)")), [], 2, "input"),
-        ((DOMAIN, PROBLEM), ["--graph", "graph.pdf"], 2, "input"),
+        ((DOMAIN, PROBLEM), ["--graph", "graph.doc"], 2, "input"),
         ((DOMAIN, PROBLEM), ["--plan", "missing.plan"], 2, "input"),
         ((DOMAIN, PROBLEM), ["--gamma", 1.5], 2, "input"),
         ((DOMAIN, PROBLEM), ["--time-limit", "nan"], 2, "input"),

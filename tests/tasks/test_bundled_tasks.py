@@ -131,7 +131,10 @@ def test_variants_of_a_task_keep_their_common_files_alike(file, names):
 
 @pytest.mark.parametrize(
     "name",
-    sorted(PLAN_LENGTHS.keys() - {"crafter", "flags", "flags-incomplete", "minecraft-large"}),
+    sorted(
+        PLAN_LENGTHS.keys()
+        - {"crafter", "montezuma", "montezuma-room", "flags", "flags-incomplete", "minecraft-large"}
+    ),
 )
 def test_success_is_what_ends_an_episode_with_a_reward_as_in_the_papers(name):
     world = load_task(name, parameters={"size": 5} if name == "doorkey" else {}).open(0)

@@ -13,7 +13,7 @@ def mine(cli, tmp_path, monkeypatch):
 
 def test_tasks_lists_every_bundled_task(cli):
     listed = cli("tasks", "--json").json["tasks"]
-    assert len(listed) == 13
+    assert len(listed) == 15
     assert [line.split()[0] for line in cli("tasks").out.splitlines()] == [
         t["name"] for t in listed
     ]

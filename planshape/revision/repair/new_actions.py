@@ -117,13 +117,10 @@ def _best_split(draft: Draft) -> Condition | None:
 
 def _pruned(start: Draft, draft: Draft) -> Draft:
     """Without the added parameters and conditions that the later ones made needless."""
-    for condition in conjuncts(draft.schema.precondition)[
-        len(conjuncts(start.schema.precondition)) :
-    ]:
+    stated = len(conjuncts(start.schema.precondition))
+    for condition in conjuncts(draft.schema.precondition)[stated:]:
         trial, unbound = start, list(draft.schema.parameters[len(start.schema.parameters) :])
-        for each in conjuncts(draft.schema.precondition)[
-            len(conjuncts(start.schema.precondition)) :
-        ]:
+        for each in conjuncts(draft.schema.precondition)[stated:]:
             if each != condition and isinstance(each, LiftedLiteral | LiftedComparison):
                 new = tuple(x for x in unbound if x.name in getattr(each, "arguments", ()))
                 trial, unbound = trial.requiring(each, new), [x for x in unbound if x not in new]
