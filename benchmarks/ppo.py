@@ -33,7 +33,7 @@ TASKS = {
     "ObstructedMaze-1Dlhb-v0": ("obstructed-maze", 400_000),
     "ObstructedMaze-2Dlhb-v1": ("obstructed-maze", 2_000_000),
     "KeyCorridorS4R3-v0": ("key-corridor", 2_000_000),
-    "PointMaze": (None, 1_000_000),
+    "PointMaze": (None, 2_500_000),
 }
 WINDOW, SOLVED = 100, 90
 """A run stops once 90 of its last 100 training episodes have succeeded."""

@@ -1,8 +1,9 @@
 """How often revision finds exactly the mistakes in a model, how soon, and what it costs.
 
-python benchmarks/revision.py [flags] [slip] [domains] [returns] [speed]
+python benchmarks/revision.py [flags] [slip] [domains] [returns] [cost] [speed]
 """
 
+import math
 import statistics
 import sys
 import time
@@ -12,6 +13,7 @@ from functools import cache
 from itertools import product
 
 from revision_cases import DAMAGES, castle, damaged, delivery, flag_case
+from steps import median_of, runs
 
 import planshape
 from planshape.learning.engine.simulation import FOREVER
@@ -20,12 +22,16 @@ from planshape.learning.settings import Settings
 from planshape.learning.trainer import Trainer
 from planshape.pddl.reader import read_model
 from planshape.revision.training.revising_trainer import RevisingTrainer
+from planshape.tasks.task_file import bundled_tasks
 
 CASES = range(100)
 """Revision's constants were chosen on cases from 1,000 up, and on the bundled flag tasks."""
 AGENTS = {"sarsa": "linear", "q": "exponential", "explorer": "exponential"}
 FLAG_EPISODES, DOMAIN_STEPS = 1000, 20_000
 RETURN_CASES, RETURN_STEPS = 20, 100_000
+COST_SEEDS = range(5)
+SIMULATORS = ("crafter", "montezuma", "montezuma-room")
+"""Their learner is only watched, so its run is the same with revision."""
 
 _tables = TableCache()
 
@@ -138,6 +144,19 @@ def returns():
             row(make.__name__, f"`{agent}`", *means)
 
 
+def cost():
+    """Median steps to solve with `--revise`, over those without. A dash if neither solves it."""
+    learners = [*AGENTS, "paper"]
+    table("Task", *(f"`{agent}`" for agent in learners))
+    for name in sorted(set(bundled_tasks()) - set(SIMULATORS)):
+        task, cells = planshape.load_task(name), []
+        for agent in learners:
+            arms = (runs(task, COST_SEEDS, agent=agent, revise=each) for each in (False, True))
+            plain, revising = (median_of(each, "solved_at") for each in arms)
+            cells.append("–" if plain == revising == math.inf else f"{revising / plain:.2f}")
+        row(f"`{name}`", *cells)
+
+
 def speed():
     table("A correct model", "Time with revision ÷ time without", "Share of steps searching")
     tasks = {"flags": planshape.load_task("flags"), "castle": damaged(castle, "none", 0).task}
@@ -156,7 +175,7 @@ def speed():
 
 
 def main():
-    parts = {part.__name__: part for part in (flags, slip, domains, returns, speed)}
+    parts = {part.__name__: part for part in (flags, slip, domains, returns, cost, speed)}
     for name in sys.argv[1:] or parts:
         parts[name]()
 

@@ -1,6 +1,6 @@
 """Repair damaged competition domains, and learn them from no actions at all.
 
-python benchmarks/revision_ipc.py FOLDER damaged|empty [--tuning] [--cases N] [--only NAME]
+python benchmarks/revision_ipc.py FOLDER damaged|empty|steps [--tuning] [--cases N] [--only NAME]
 
 FOLDER has a folder for each domain, with two problems, and `index.json` with their optimal costs.
 The true domain and one problem are the world. A repair is judged on the other problem.
@@ -11,13 +11,16 @@ import json
 import random
 import time
 from functools import cache
-from itertools import permutations, product
+from itertools import count, permutations, product
 from pathlib import Path
 
 import planshape
 from planshape.errors import PlanshapeError
 from planshape.experiments.execution.one_run import train_one
+from planshape.learning.engine.simulation import FOREVER
+from planshape.learning.engine.table import TableCache
 from planshape.learning.settings import Settings
+from planshape.learning.trainer import Trainer
 from planshape.pddl.domain_editing import edited_domain
 from planshape.pddl.model import LiftedLiteral
 from planshape.pddl.reader import read_model
@@ -26,6 +29,7 @@ from planshape.planning.grounding.grounder import ground
 from planshape.planning.search.space import StateSpace
 from planshape.revision.repair.edits import Edit, applied, edits_between, part_edit
 from planshape.revision.repair.lifting import fits
+from planshape.revision.training.revising_trainer import RevisingTrainer
 
 DOMAINS = [
     *("data-network-opt18-strips", "depot", "elevators-opt08-strips", "freecell"),
@@ -36,11 +40,13 @@ DOMAINS = [
 """Every STRIPS domain whose two problems share one domain."""
 TUNING = DOMAINS[1::3]
 """Revision was tuned on these alone."""
-STEPS = 50_000
+STEPS, LARGE_STEPS = 50_000, 200_000
 DAMAGES = [
     *product(("precondition", "effect"), ("missing", "extra", "wrong")),
     ("action", "missing"),
 ]
+
+_tables = TableCache()
 
 
 def files(folder, name):
@@ -99,7 +105,7 @@ def true_space(domain, problem):
 
 @cache
 def solves(repaired, domain, problem, best):
-    """Whether its plan is valid and optimal. Actions are matched by their effects, not by name."""
+    """Whether its plan is valid, and costs `best` if given. New actions match by their effects."""
     truth = true_space(domain, problem)
     if not edits_between(read_model(domain, problem), read_model(repaired, problem)):
         return True
@@ -119,7 +125,7 @@ def solves(repaired, domain, problem, best):
             return False
         price, state, _ = min(alike)
         believed, cost = after, cost + price
-    return truth.is_goal(state) and cost == best
+    return truth.is_goal(state) and best in (cost, None)
 
 
 def trained(model_domain, domain, problem, seed):
@@ -149,6 +155,34 @@ def run_damaged(name, domain, problems, cases):
             "left": [
                 str(each) for each in edits_between(model, read_model(result.domain, problem))
             ],
+        }
+
+
+def first_goal(task, seed, **options):
+    """Of the default learner, or None. Worlds without chance are solved from then on."""
+    settings = Settings(steps=LARGE_STEPS, regret=False, **options)
+    table = _tables.open(task, seed, regret=False)
+    trainer = (RevisingTrainer if settings.revise else Trainer)(task, settings, seed, table)
+    while trainer.spent < LARGE_STEPS and not trainer.simulation.clock["first_goal"]:
+        trainer.advance(LARGE_STEPS, FOREVER)
+    return int(trainer.simulation.clock["first_goal"]) or None
+
+
+def run_steps(name, domain, problems, cases):
+    """The larger problem is the world. A mistake matters if it leaves no valid plan there."""
+    problem, _ = problems[1]
+    model, world = read_model(domain, problem), {"world": (domain, problem), "planless": True}
+    texts = (edited_domain(model, damaged(model, seed).schemas, {}) for seed in count())
+    harmful = (text for text in texts if not solves(text, domain, problem, None))
+    for seed, text in zip(cases, harmful, strict=False):
+        right, wrong = (planshape.load_task(each, problem, **world) for each in (domain, text))
+        yield {
+            "domain": name,
+            "seed": seed,
+            "has_plan": bool(wrong.plan.plan),
+            "right": first_goal(right, seed),
+            "wrong": first_goal(wrong, seed),
+            "revised": first_goal(wrong, seed, revise=True),
         }
 
 
@@ -203,15 +237,18 @@ def run_empty(name, domain, problems, cases):
     }
 
 
+PARTS = {"damaged": run_damaged, "empty": run_empty, "steps": run_steps}
+
+
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", type=Path)
-    parser.add_argument("part", choices=["damaged", "empty"])
+    parser.add_argument("part", choices=PARTS)
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--cases", type=int, default=6)
     parser.add_argument("--only", nargs="+")
     options = parser.parse_args()
-    run = run_damaged if options.part == "damaged" else run_empty
+    run = PARTS[options.part]
     for name in options.only or [each for each in DOMAINS if (each in TUNING) == options.tuning]:
         for row in run(name, *files(options.folder, name), range(options.cases)):
             print(json.dumps(row), flush=True)

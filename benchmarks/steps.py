@@ -19,7 +19,7 @@ PAPERS_TASKS = ("mario", "household", "household-overplanned", "minecraft")
 BUDGET = 500_000
 LARGE_BUDGETS = {"minecraft-large": 3_000_000}
 LEFT_OUT = ("crafter", "montezuma", "montezuma-room", "warehouse")
-"""The first is too large for a table, and `hazards.py` has the second."""
+"""Crafter is too large for a table. `simulators.py` and `hazards.py` have the others."""
 
 _tables = TableCache()
 

@@ -35,9 +35,9 @@ def explore_env(
     changes: Changes = Counter()
     for restore in True, False:
         with closing(task.open_box(seed)) as box, suppress(*[InputError] * restore):
-            env = _WatchedEnv(box, task, Settings(restore=restore), seed, Log())
-            env.sample, env.changes = sample, changes
-            env.episodes, env.is_enough = episodes, is_enough
+            log = Log(on_label=lambda before, after, _: changes.update([(before, after)]))
+            env = _WatchedEnv(box, task, Settings(restore=restore), seed, log)
+            env.sample, env.episodes, env.is_enough = sample, episodes, is_enough
             with suppress(_EnoughError):
                 ArchiveLearner(lambda: env, seed, task.gamma).learn(task.steps)  # noqa: B023
             break
@@ -52,10 +52,7 @@ def explore_env(
 
 def _adding(changes: Changes, evidence: Evidence, key: Callable[[Label], Hashable]) -> Evidence:
     for (before, after), times in changes.items():
-        if before is None:
-            evidence.see_start(key(after))  # Once, as most episodes are replays of one.
-        else:
-            evidence.see(key(before), key(after), times=times)
+        evidence.see(None if before is None else key(before), key(after), times=times)
     return evidence
 
 
@@ -63,7 +60,6 @@ class _WatchedEnv(TrackedEnv):
     """A return to a saved state counts as a new episode, with all that the way there achieved."""
 
     sample: Sample
-    changes: Changes
     episodes: int | None
     is_enough: Callable[[], bool]
     _latest: object = None
@@ -88,14 +84,12 @@ class _WatchedEnv(TrackedEnv):
         label, had_succeeded, self._latest = tracker.label, self.episode.success, self.episode
         if not self.episode.length:
             self._reached = frozenset(sample.note(NOTHING, progress, label))
-            self.changes[None, label] += 1
         elif is_new:
             sample.reached.update(self._reached)
             sample.skipped.update(set(tracker.achieved) - self._reached)
         result = super().step(action)
         if tracker.label != label:
             self._reached |= sample.note(progress, tracker.state, tracker.label)  # type: ignore[arg-type]
-            self.changes[label, tracker.label] += 1
         sample.episodes += is_new
         sample.steps += 1
         sample.successes += self.episode.success and (is_new or not had_succeeded)

@@ -113,8 +113,6 @@ class Settings:
             raise InputError(f"the head start is for networks; give {self.agent} a potential")
         if self.restore and self.agent != "explorer":
             raise InputError(f"only the explorer can restore states, and not {self.agent}")
-        if self.revise and (self.restore or not self.is_tabular):
-            raise InputError("revision needs a tabular learner that does not restore states")
         if self.steps is not None and self.episodes is not None:
             raise InputError("give a budget in steps or in episodes, not both")
         if self.revise and self.agent == "asgrl":

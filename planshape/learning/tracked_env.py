@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 import numpy as np
 
+from planshape.atoms import Label
 from planshape.envs.wrappers.order.inner import ResetNeededError
 from planshape.learning.settings import Settings
 from planshape.shaping.success import flag_in
@@ -31,6 +32,8 @@ class Log:
     """What some envs have done, between them."""
 
     before_step: Callable[[], None] = lambda: None
+    on_label: Callable[[Label | None, Label, int], None] = lambda *_: None
+    """Given each change of label, and its step. Before an episode's start there is None."""
     steps: int = 0
     episodes: list[tuple[int, float, float, int, bool, bool]] = field(default_factory=list)
     """Each has the fields of `Run.history`."""
@@ -61,6 +64,7 @@ class TrackedEnv(gym.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         self._log_episode()
+        is_sample = seed is None or not self._has_begun  # A seed used again shows nothing new.
         if seed is None and not self._has_begun:
             seed = self._seed
         if not self._has_begun:
@@ -70,6 +74,8 @@ class TrackedEnv(gym.Env[Any, Any]):
         self.percept = self.box.reset(seed)
         self.tracker.state, self.episode = None, Episode(success=self.box.judge.verdict.success)
         self._has_begun = self._is_running = True
+        if is_sample:
+            self._log.on_label(None, self.percept.label, self._log.steps)
         self._track()
         return self.box.observation, self._info()
 
@@ -88,6 +94,7 @@ class TrackedEnv(gym.Env[Any, Any]):
         log.steps += 1
         self._is_logged = False
         if self.percept.label is not self.tracker.label:
+            log.on_label(self.tracker.label, self.percept.label, log.steps)
             self._track()
         if episode.success and not log.first_goal:
             log.first_goal = log.steps

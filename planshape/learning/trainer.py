@@ -69,7 +69,7 @@ class Trainer:
         """Whether an `EnvTrainer` must finish the run."""
         self._handover = None
         self._check_discrete()
-        if isinstance(table, BlackBoxTable) and self.learner is Explorer and not settings.revise:
+        if isinstance(table, BlackBoxTable) and self.learner is Explorer:
             from planshape.learning.archive.handover import Handover  # Gymnasium loads slowly.
 
             self._handover = Handover(table.box)
@@ -117,8 +117,7 @@ class Trainer:
 
     def _check_discrete(self) -> None:
         if isinstance(self.table, BlackBoxTable):
-            settings = self.settings
-            self.table.box.check_discrete("revision" if settings.revise else settings.agent)
+            self.table.box.check_discrete(self.settings.agent)
 
     def train(self, on_progress: OnProgress | None = None) -> None:
         for stop in checkpoints(self.budget):

@@ -144,7 +144,10 @@ class Evidence:
         self.starts.see(self.read(key), times)
 
     def see(self, before: Hashable, after: Hashable, step: int = 0, times: int = 1) -> None:
-        """Record that one label followed another."""
+        """Record that one label followed another, or began an episode if `before` is None."""
+        if before is None:
+            self.see_start(after, times)
+            return
         pair = self.number(before), self.number(after)
         if not (change := self._pairs.get(pair)):
             change = change_between(self.read(before), self.read(after))

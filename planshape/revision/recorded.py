@@ -11,7 +11,10 @@ from planshape.errors import InputError
 from planshape.files import StrPath, read_text
 from planshape.pddl.model import Model
 from planshape.revision.evidence import Evidence
+from planshape.revision.record import Revised, TrainingTime
+from planshape.revision.reviser import Reviser
 from planshape.shaping.labels import LabelReader, Signature
+from planshape.shaping.plan import CompiledPlan
 
 Episodes = StrPath | Iterable[Iterable[Any]]
 """Each episode is a list of labels. In a file, each is a line of JSON."""
@@ -20,13 +23,21 @@ Episodes = StrPath | Iterable[Iterable[Any]]
 def recorded_evidence(model: Model, episodes: Episodes, confidence: float) -> Evidence:
     evidence = Evidence(model, confidence=confidence)
     for labels in _read(model, episodes):
-        evidence.see_start(labels[0])
-        for before, after in pairwise(labels):
+        for before, after in pairwise([None, *labels]):
             if before is not after:
                 evidence.see(before, after)
     if not evidence.labels:
         raise InputError("no episode is recorded; each is a list of labels, from its start on")
     return evidence
+
+
+def revised_by(
+    plan: CompiledPlan, evidence: Evidence, now: TrainingTime, every_edit: bool = False
+) -> Revised:
+    """The plan's model, corrected once, when all the evidence is in."""
+    reviser = Reviser(plan, evidence, every_edit)
+    reviser.review(now, is_last=True)
+    return reviser.result(search_steps=0)
 
 
 def _read(model: Model, episodes: Episodes) -> Iterator[list[Label]]:

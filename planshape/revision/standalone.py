@@ -1,15 +1,15 @@
 """Revise a model with no learner: by exploring its world, or from recorded episodes."""
 
-from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
+from planshape.errors import InputError
+from planshape.learning.settings import Settings
 from planshape.options import checked, whole
 from planshape.revision.constants import CONFIDENCE
 from planshape.revision.record import Revised, TrainingTime
-from planshape.revision.recorded import Episodes, recorded_evidence
-from planshape.revision.reviser import Reviser
-from planshape.tasks.loading import load_task
+from planshape.revision.recorded import Episodes, recorded_evidence, revised_by
+from planshape.tasks.loading import task_of
 from planshape.tasks.task import Task
 
 
@@ -32,39 +32,42 @@ def revise(
     ['remove (flag-in flag-b room-b)', 'remove (flag-in flag-e room-e)']
     """
     confidence, seed = checked("confidence", confidence), checked("seed", seed, whole(0, 2**63 - 1))
-    is_loaded = len(source) == 1 and isinstance(source[0], Task) and not options
-    task: Task = source[0] if is_loaded else load_task(*source, **options, planless=True)
+    task = task_of(source, options, planless=True)
+    if not task.has_model:
+        raise InputError("name a task, or a domain and a problem: there is no model to revise")
     if recorded is not None:
         evidence = recorded_evidence(task.plan.model, recorded, confidence)
-        reviser = Reviser(task.plan, evidence, every_edit)
-        reviser.review(TrainingTime(0, 0), is_last=True)
-        return reviser.result(0)
-    budget = task.steps if steps is None else checked("steps", steps)
-    reviser = explored(task, budget, seed, confidence, every_edit)
-    return reviser.result(reviser.now.step)
+        return revised_by(task.plan, evidence, TrainingTime(0, 0), every_edit)
+    task = task.with_exact_numbers() if task.plan.model.fluents else task
+    explore = _watched if getattr(task.open, "is_continuous", False) else _searched
+    return explore(task, Settings(steps=steps, confidence=confidence), seed, every_edit)
 
 
-def explored(
-    task: Task,
-    steps: int,
-    seed: int,
-    confidence: float = CONFIDENCE,
-    every_edit: bool = False,
-    is_over: Callable[[], bool] = lambda: False,
-) -> Reviser:
-    """Search the task's world until nothing is in doubt, for at most so many steps."""
-    # Imported late, as recorded episodes need no kernel.
+# Both import late, as recorded episodes need neither kernels nor Gymnasium.
+
+
+def _searched(task: Task, settings: Settings, seed: int, every_edit: bool) -> Revised:
+    """Search the task's world until nothing is in doubt, or the steps run out."""
     from planshape.learning.engine.simulation import Simulation
     from planshape.learning.engine.table import TableCache
     from planshape.learning.engine.tracking import TrackerTable
     from planshape.revision.training.search import Search
 
-    task = task.with_exact_numbers() if task.plan.model.fluents else task
     with closing(TableCache().open(task, seed, regret=False)) as table:
         tracking = TrackerTable(task.plan.measure, table.labels, None)
         simulation = Simulation(task, table, tracking, seed)
-        search = Search(task, simulation, confidence, every_edit)
-        search.run(steps, is_over)
+        search = Search(task, simulation, settings.confidence, every_edit)
+        search.run(settings.steps or task.steps)
         table.finish_run()
     search.reviser.review(TrainingTime(simulation.steps, simulation.episodes), is_last=True)
-    return search.reviser
+    return search.reviser.result(simulation.steps)
+
+
+def _watched(task: Task, settings: Settings, seed: int, every_edit: bool) -> Revised:
+    """No search can try every action in every continuous state, so watch the explorer instead."""
+    from planshape.learning.trainer import SUCCESSOR
+    from planshape.revision.training.watching import WatchedTrainer
+
+    with closing(WatchedTrainer(task, settings, seed, SUCCESSOR)) as trainer:
+        trainer.train()
+        return trainer.revised(every_edit)

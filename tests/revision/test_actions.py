@@ -196,3 +196,52 @@ def test_an_object_that_a_precondition_names_becomes_a_constant():
 
 
 OBJECTS = "a b e - room j k - key"
+
+
+def test_a_count_that_is_too_low_is_mended_in_the_facts_and_not_in_the_action():
+    texts, options = pump(("(needs n3)", "(needs n2)"))
+    (finding,) = planshape.check(*texts, **options).to_dict()["mistakes"]
+    assert finding["edit"] == "remove (needs n2), and add (needs n3)"
+
+
+def test_a_two_way_door_is_learned_in_the_direction_of_the_move():
+    both_ways = ROOMS.replace("(door b a)", "(door b a) (door c b)").replace(" (door c a)", "")
+    world = GRIPPER.replace("ACTIONS", ACTIONS), both_ways
+    learned = planshape.revise(GRIPPER.replace("ACTIONS", ""), both_ways, world=world).domain
+    assert planshape.compile(learned, ROOMS).cost == planshape.compile(world[0], ROOMS).cost
+    one_way = ROOMS.replace("(door b a)", "")
+    assert planshape.compile(learned, one_way).cost == planshape.compile(world[0], one_way).cost
+
+
+HILLS = """(define (domain hills) (:predicates (swung-back) (on-top) (fuelled))
+  (:action fuel :effect (fuelled))
+  (:action swing-back :precondition (and (fuelled)) :effect (swung-back))
+  (:action climb :effect (on-top)))"""
+TOP = "(define (problem p) (:domain hills) (:goal (and (swung-back) (on-top))))"
+
+
+def car_labeller(env, observation, info):
+    return {"(swung-back)": observation[0] < -0.6}
+
+
+@pytest.mark.parametrize("options", [{}, {"restore": True}, {"agent": "ppo"}], ids=str)
+def test_a_learner_that_steps_envs_is_watched_and_runs_as_it_would_unwatched(options):
+    task = planshape.load_task(HILLS, TOP, env="MountainCar-v0", labeller=car_labeller)
+    plain, watched = (train(task, revise=each, steps=3000, **options) for each in (False, True))
+    assert watched.history.tolist() == plain.history.tolist()
+    assert differences(watched.revised, HILLS, TOP) == [
+        "remove the precondition (fuelled) from swing-back"
+    ]
+
+
+def test_the_command_explores_a_continuous_env():
+    revised = planshape.revise(HILLS, TOP, env="MountainCar-v0", labeller=car_labeller, steps=3000)
+    assert "(fuel)" not in revised.plan
+
+
+def test_a_coarse_state_goes_to_the_archive_though_the_run_revises():
+    task = planshape.load_task(
+        HILLS, TOP, env="MountainCar-v0", labeller=car_labeller, state=lambda x: round(10 * x[0])
+    )
+    run = train(task, steps=6000)
+    assert run.took_over["agent"] == "archive" and "(fuel)" not in run.revised.plan

@@ -54,7 +54,7 @@ def train_one(
     if not settings.is_tabular:
         return _train_on_envs(task, settings, seed, settings.agent, on_progress, keep_policy)
     needs_archive = settings.restore or getattr(task.open, "is_continuous", False)
-    if needs_archive and settings.agent == "explorer" and not settings.revise:
+    if needs_archive and settings.agent == "explorer":
         return _train_on_envs(task, settings, seed, SUCCESSOR, on_progress, keep_policy)
     tables = tables or TableCache()
     _seed_global_generators(seed if task.varies_with_seed else 0)  # Other seeds reuse the world.
@@ -85,10 +85,13 @@ def _train_on_envs(
     keep_policy: bool,
     earlier: Run | None = None,
 ) -> Run:
-    from planshape.learning.env_trainer import EnvTrainer  # Gymnasium loads slowly.
+    # Imported late, as Gymnasium loads slowly.
+    from planshape.learning.env_trainer import EnvTrainer
+    from planshape.revision.training.watching import WatchedTrainer
 
+    kind = WatchedTrainer if settings.revise else EnvTrainer
     _seed_global_generators(seed if task.varies_with_seed else 0)
-    with closing(EnvTrainer(task, settings, seed, agent, earlier)) as trainer:
+    with closing(kind(task, settings, seed, agent, earlier)) as trainer:
         _seed_global_generators(seed)
         trainer.train(on_progress)
         return trainer.result(keep_policy)

@@ -61,7 +61,7 @@ def curves_of(variant: StoredVariant, figure: Figure, logarithmic: bool = False)
             final[number] = mean_between(x, y, end * (1 - LAST_SHARE), end)
             x, y = _binned(x, y, points)
         rows[number] = held_at(points, x, y)
-        changes = run.record.get("revisions") or ()
+        changes = run.record["revised"]["changes"] if "revised" in run.record else ()
         revisions += [change[figure.x.removesuffix("s")] for change in changes]
     return Curves(points, rows, final, revisions)
 

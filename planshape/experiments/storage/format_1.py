@@ -40,6 +40,7 @@ _SHAPES = {
         **{"key": str, "stopped": str | None, "first_reached": {str: int | None}},
         **{"cell_visits": [(int, int, int)], "files": {str: int}},
         "revisions?": [{"step": int, "episode": int, "kind": str, "atom": str}],
+        "revised?": {"changes": [{"step": int, "episode": int}]},
     },
     "failure": {"error": str},
     "map": {"rows": [str], "start": (int, int)},

@@ -10,6 +10,7 @@ from planshape.learning.engine.arrays import Array
 from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.nodes import Room, current_node
 from planshape.learning.engine.stepping import Sim
+from planshape.learning.engine.tracking import TrackerTable
 
 
 @Kernel
@@ -42,6 +43,10 @@ class Paper(Agent):
 
     def grown_arrays(self, room: Room) -> skills.Skills:
         return skills.skills_with_room(self.arrays, room)
+
+    def replanned(self, earlier: TrackerTable, has_same_goal: bool) -> Agent:
+        """Its values are keyed on the world's state alone, so they outlast any plan."""
+        return self
 
     def memories(self) -> Array:
         return np.zeros_like(super().memories())

@@ -11,6 +11,7 @@ from planshape.learning.archive.experience import NO_ACTION, Experience
 from planshape.learning.archive.policies import grid_cell
 from planshape.learning.engine.interning import Interner
 from planshape.learning.tracked_env import TrackedEnv
+from planshape.shaping.labels import LabelReader
 
 Cell = tuple[Any, ...]
 """A label's number, and a state. For a continuous state, its cell in each of ever finer grids."""
@@ -61,6 +62,8 @@ class Walker:
         self.labels: Interner[Label] = Interner(frozenset())
         self.moves: dict[tuple[int, Label], Progress] = {}
         """Where a memory and the next atoms lead."""
+        self._rounded = LabelReader(env.task.plan.signature, strict=None)
+        """Revision reads numbers exactly, and cells need only what the plan asks about them."""
         self._memories: Interner[Hashable] = Interner(object())
         self._splits: dict[Cell, list[float]] = {}
 
@@ -106,6 +109,7 @@ class Walker:
 
     def _arrive(self, previous: Moment | None, action: Any) -> Moment:
         (key, atoms, _), episode = self.box.percept, self.env.episode
+        atoms = self._rounded(atoms)
         progress = previous.progress if previous else Progress()
         if self.guides:
             progress = self.moves.get((progress.memory, atoms)) or self._move(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import combinations, product
 from typing import Any
 
 from planshape.pddl.literals import Literal, atom_of, is_negative
@@ -148,8 +149,22 @@ def precondition_cost(part: Part, schema: Schema, constants: Container[str]) -> 
     return (
         COSTS.precondition
         + COSTS.negation * (not part.positive)
+        + COSTS.backwards * runs_backwards(part, schema)
         + naming_cost(part.arguments, constants)
     )
+
+
+def runs_backwards(part: Part, schema: Schema) -> bool:
+    """Whether it reads as `(road ?to ?from)` does, which fits wherever roads go both ways."""
+    effects = [literal for each in schema.effects for literal in each.literals]
+    moves = [
+        {*zip(old.arguments, new.arguments, strict=True)}
+        for old, new in product(effects, repeat=2)
+        if old.predicate == new.predicate and new.positive and not old.positive
+    ]
+    move = max(moves, key=len, default=set())  # (at ?player ?to), and not (clear ?from).
+    pairs = combinations(getattr(part, "arguments", ()), 2)
+    return any(first != second and (second, first) in move for first, second in pairs)
 
 
 def naming_cost(terms: Iterable[str], constants: Container[str]) -> float:

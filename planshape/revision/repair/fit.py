@@ -5,7 +5,7 @@ action is *refuted* in a searched label if it applies there, and its change was 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property, reduce
 from itertools import chain, islice
@@ -30,15 +30,18 @@ WITH_MARGIN: Scales = 1, constants.NUMBER_MARGIN, Fraction(1, constants.NUMBER_M
 class ActionFit:
     """The part of a fit that depends on one action alone, and so outlives edits to the others."""
 
-    def __init__(self, truth: Truth, schema: Schema) -> None:
+    def __init__(self, truth: Truth, schema: Schema, earlier: "ActionFit | None" = None) -> None:
+        """`earlier` is its fit to less evidence, so that only what is new has to be matched."""
         self.truth, self.schema, self.matcher = truth, schema, Matcher(truth.model, schema)
-        kinds = self.matcher.effects.keys()
-        self.done = [
-            case
-            for change, labels in truth.evidence.changes.items()
-            if kinds >= set(shape(change))
-            for case in self.matcher.cases(truth, change, labels)
-        ]
+        kinds, known = self.matcher.effects.keys(), earlier._matches if earlier else {}
+        self._matches: dict[tuple[Change, Labels], list[Case]] = {
+            seen: [case._replace(truth=truth) for case in known[seen]]
+            if seen in known
+            else list(self.matcher.cases(truth, *seen))
+            for seen in truth.evidence.changes.items()
+            if kinds >= set(shape(seen[0]))
+        }
+        self.done = list(chain(*self._matches.values()))
         conditions = [schema.precondition, *(each.condition for each in schema.effects)]
         literals = [*chain(*map(literals_in, conditions)), *chain(*self.matcher.effects.values())]
         self.predicates = {literal.predicate for literal in literals}
@@ -87,24 +90,12 @@ def labels_by(pairs: Iterable[tuple[K, Labels]]) -> dict[K, Labels]:
 
 
 class Fit:
-    def __init__(self, model: Model, evidence: Evidence, earlier: "Fit | None" = None) -> None:
-        """`earlier` is the fit of a similar model to the same evidence, to save time."""
-        self.model, self.evidence = model, evidence
-        kept: Mapping[str, ActionFit] = {}
-        if earlier is None:
-            self.truth = Truth(model, evidence, evidence.shown())
-        elif (model.init, model.values) == (earlier.model.init, earlier.model.values):
-            self.truth, kept = earlier.truth, earlier.actions
-        else:
-            self.truth = Truth(model, evidence, earlier.truth.shown)
-            altered = {*map(predicate_of, model.init.keys() ^ earlier.model.init), *model.derived}
-            if model.values == earlier.model.values:
-                actions = earlier.actions.items()
-                kept = {name: own for name, own in actions if altered.isdisjoint(own.predicates)}
+    def __init__(self, truth: Truth, model: Model, kept: Iterable[ActionFit] = ()) -> None:
+        """`truth` has the model's facts. What is `kept` is used where the action is the same."""
+        self.truth, self.model, self.evidence = truth, model, truth.evidence
+        evidence, known = truth.evidence, {id(own.schema): own for own in kept}
         self.actions: dict[str, ActionFit] = {
-            name: kept[name]
-            if name in kept and kept[name].schema is schema
-            else ActionFit(self.truth, schema)
+            name: known.get(id(schema)) or ActionFit(truth, schema)
             for name, schema in model.schemas.items()
         }
         self.done = {name: list(own.done) for name, own in self.actions.items()}
@@ -119,8 +110,24 @@ class Fit:
         self._passages += filter(is_fall, evidence.changes)
         self._explain_by(self._two_steps)
 
+    @classmethod
+    def to(cls, evidence: Evidence, model: Model) -> "Fit":
+        return cls(Truth(model, evidence, evidence.shown()), model)
+
     def of(self, model: Model) -> "Fit":
-        return Fit(model, self.evidence, self)
+        """The fit of a similar model to the same evidence."""
+        old, kept = self.model, self.actions.values()
+        if (model.init, model.values) == (old.init, old.values):
+            return Fit(self.truth, model, kept)
+        altered = {*map(predicate_of, model.init.keys() ^ old.init), *model.derived}
+        same = (x for x in kept if model.values == old.values and altered.isdisjoint(x.predicates))
+        return Fit(Truth(model, self.evidence, self.truth.shown), model, same)
+
+    def updated(self) -> "Fit":
+        """The fit of the same model, now that there is more evidence."""
+        old, new = self.truth, Truth(self.model, self.evidence, self.evidence.shown())
+        kept = self.actions.values() if (old.shown, old.omitted) == (new.shown, new.omitted) else ()
+        return Fit(new, self.model, (ActionFit(new, own.schema, own) for own in kept))
 
     def _take_off(self, cases: Iterable[Case]) -> None:
         for case in cases:

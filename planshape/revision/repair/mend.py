@@ -74,13 +74,16 @@ def mend(
     """
     learned = {}
     if earlier:
-        fit = Fit(earlier.fit.model, evidence)
+        fit = earlier.fit.updated()
         learned = {x: why for x, why in earlier.edits.items() if x.section == "action" and x.adds}
         is_same = fit.unexplained.keys() <= earlier.fit.unexplained.keys()
         is_same &= fit.refuted_count <= earlier.fit.refuted_count and not _wrong_number(fit)
         if is_same and not (is_last and earlier.edits):
             return replace(earlier, fit=fit, work=1)
         learned = {x: why for x, why in learned.items() if x.action not in fit.refuted}
+        # An action of the user's that never happens may be a learned one, with wrong effects.
+        if any(not fit.done[name] for name in fit.refuted.keys() & model.schemas):
+            learned = {}
     return _Search(model, evidence, {} if is_last else learned).run()
 
 
@@ -96,7 +99,7 @@ def size_of_faults(fit: Fit) -> float:
 
 class _Search:
     def __init__(self, model: Model, evidence: Evidence, kept: dict[Edit, Reason]) -> None:
-        self._model, self._fit = model, Fit(applied(model, kept), evidence)
+        self._model, self._fit = model, Fit.to(evidence, applied(model, kept))
         self._reasons: dict[Edit | str, Reason] = {x.action: why for x, why in kept.items()}
         """For each edit, and for each new action, which keeps its reason when it is edited."""
         self._tried: Counter[object] = Counter()
@@ -193,7 +196,7 @@ class _Search:
         return [each for each, labels in fit.unexplained.items() if labels & ~before.get(each, 0)]
 
     def _followed_up(self, option: _Option, fault: Fault) -> _Option:
-        """Mend what an edit has brought about, so that a replacement counts as one repair."""
+        """Mend what an edit causes or leaves half done, so that a replacement is one repair."""
         undoing = {each.inverse for each in edits_between(self._fit.model, option.fit.model)}
         for _ in range(constants.MOST_ACTIONS_PER_STEP):
             left = self._broken(option.fit) + [x for x in option.fit.unexplained if x == fault]
@@ -203,7 +206,8 @@ class _Search:
             option = self._then(option, left[0], edits)
         for name in [] if self._broken(option.fit) else list(option.fit.refuted):
             is_worse = len(option.fit.refuted.get(name, ())) > len(self._fit.refuted.get(name, ()))
-            if is_worse and name != fault and name in self._model.schemas:
+            is_subject = any(case.change == fault for case in option.fit.done[name])
+            if (is_worse or is_subject) and name != fault and name in self._model.schemas:
                 curbs = dict.fromkeys(filter(None, restrictions(option.fit, name, boldly=False)))
                 later = [self._then(option, name, x) for x in curbs if undoing.isdisjoint(x)]
                 sound = (each for each in later if not self._broken(each.fit))
@@ -216,7 +220,8 @@ class _Search:
     def _score(self, fit: Fit) -> float:
         """What the edits cost, what the faults that are left may cost, and how much is guessed."""
         refuted = sum(COSTS.refuted * math.log2(1 + len(each)) for each in fit.refuted.values())
-        return self._spent(fit) + refuted + sum(map(_guessed, fit.actions.values()))
+        idle = COSTS.idle * sum(not fit.done.get(name) for name in self._model.schemas)
+        return self._spent(fit) + refuted + idle + sum(map(_guessed, fit.actions.values()))
 
     def _least_score(self, fit: Fit) -> float:
         """About the best that following up could bring it to. It is quick to find."""
@@ -283,7 +288,7 @@ def _evidence_against(edit: Edit, fit: Fit, action: str) -> str:
         return failure(cases[0], fit)
     ruled_out = (x._replace(labels=x.labels & ~x.truth.holds(edit.item, x.binding)) for x in cases)
     case = next((each for each in ruled_out if each.labels), cases[0])
-    return f"{failure(case, fit)} without this, and was never done without it"
+    return f"{failure(case, fit)} without {edit.text}, and was never done without it"
 
 
 def failure(case: Case, fit: Fit) -> str:

@@ -24,7 +24,7 @@ from planshape.pddl.writing import parts_of, written
 from planshape.revision import constants
 from planshape.revision.changes import Change, parsed, shape
 from planshape.revision.constants import COSTS
-from planshape.revision.repair.edits import naming_cost
+from planshape.revision.repair.edits import naming_cost, runs_backwards
 from planshape.revision.repair.fit import ActionFit, Fit
 from planshape.revision.repair.lifting import fits, fresh_name, increase, slots_of
 from planshape.revision.repair.matching import Matcher
@@ -144,7 +144,7 @@ def _tidied(model: Model, draft: Draft) -> Schema:
             kept.append(part)
     typed = schema._replace(parameters=tuple(parameters.values()))
     equalities = [LiftedLiteral("=", pair) for pair in fixed.items()]
-    for part in reversed(kept):
+    for part in sorted(kept, key=lambda each: runs_backwards(each, schema))[::-1]:
         if _is_implied(draft.truth, part, [x for x in (*kept, *equalities) if x != part], typed):
             kept.remove(part)
 

@@ -51,6 +51,9 @@ class RevisingTrainer(Trainer):
         advance(min(last_step, turn.last_step), min(last_episode, turn.last_episode))
 
     def result(self, keep_policy: bool) -> Run:
+        if self.has_resigned:  # The searches took coarse states for exact ones, and prove nothing.
+            self.follow(self.tracking_for(self.task.plan, self.task.goal_reward))
+            return super().result(keep_policy)
         self._search.read()
         self._search.release()
         self._reviser.review(self._now, is_last=True)
@@ -64,8 +67,9 @@ class RevisingTrainer(Trainer):
             gap = constants.SHORTEST_LEARNER_TURN + int(step * constants.LEARNER_TURN_SHARE)
             gap += constants.STEPS_PER_WORK * reviser.repair.work
             yield Turn(step + min(gap, constants.LONGEST_LEARNER_TURN))
-            # The learner finishes its episode, so that it learns just as it would without a search.
-            yield Turn(self._now.step + EPISODE_STEPS, last_episode=self._now.episode + 1)
+            if self._followed.plan:  # Else the sooner there is a plan the better.
+                # It finishes its episode, so that it learns just as it would without a search.
+                yield Turn(self._now.step + EPISODE_STEPS, last_episode=self._now.episode + 1)
             search.share(self.agent)
             search.read()
             reviser.review(self._now)

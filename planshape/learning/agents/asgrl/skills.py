@@ -29,6 +29,7 @@ SUCCESSES_KEPT = 100_000  # Steps of successful attempts kept for replay, as in 
 PROBE_EPSILON = 0.05  # The ε of the papers' evaluation episodes.
 
 SCHEDULE = record_type(
+    episodes="i8",
     decay="f8",
     final_epsilon="f8",
     final_learning_rate="f8",
@@ -53,7 +54,8 @@ class Skills(NamedTuple):
 
 
 def new_skills(count: int, parameters: Mapping[str, float]) -> Skills:
-    schedule = single(SCHEDULE, **{name: parameters[name] for name in SCHEDULE.names or ()})
+    given = {name: parameters[name] for name in SCHEDULE.names or () if name in parameters}
+    schedule = single(SCHEDULE, **given)
     empty = buffers.no_buffers([FOREVER, SUCCESSES_KEPT] * count, int(parameters["replay_updates"]))
     return Skills(schedule, single(ATTEMPT), np.ones(count, SKILL), no_nodes(), np.zeros(1), empty)
 
@@ -73,8 +75,9 @@ def skills_with_room(skills: Skills, room: Room, bonuses: int = 1) -> Skills:
 @inline
 def begin_episode(sim: Sim, skills: Skills) -> None:
     """Mark every `probe_every`th episode as a probe: nearly greedy, but it still learns."""
-    clock, every = sim.clock[0], skills.schedule[0].probe_every
-    clock.probe = every > 0 and (clock.episodes + 1) % every == 0
+    schedule = skills.schedule[0]
+    schedule.episodes += 1  # The clock's count includes the episodes of revision's searches.
+    sim.clock[0].probe = schedule.probe_every > 0 and schedule.episodes % schedule.probe_every == 0
 
 
 @inline
