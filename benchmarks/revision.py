@@ -13,7 +13,7 @@ from functools import cache
 from itertools import product
 
 from revision_cases import DAMAGES, castle, damaged, delivery, flag_case
-from steps import median_of, runs
+from steps import median_of, runs, show
 
 import planshape
 from planshape.learning.engine.simulation import FOREVER
@@ -29,7 +29,8 @@ CASES = range(100)
 AGENTS = {"sarsa": "linear", "q": "exponential", "explorer": "exponential"}
 FLAG_EPISODES, DOMAIN_STEPS = 1000, 20_000
 RETURN_CASES, RETURN_STEPS = 20, 100_000
-COST_SEEDS = range(5)
+COST_SEEDS = range(10, 15)
+BUDGETS = {"minecraft-large": 60_000, "warehouse": 400_000}
 SIMULATORS = ("crafter", "montezuma", "montezuma-room")
 """Their learner is only watched, so its run is the same with revision."""
 
@@ -145,15 +146,20 @@ def returns():
 
 
 def cost():
-    """Median steps to solve with `--revise`, over those without. A dash if neither solves it."""
+    """Median steps to solve with `--revise`, over those without."""
     learners = [*AGENTS, "paper"]
     table("Task", *(f"`{agent}`" for agent in learners))
     for name in sorted(set(bundled_tasks()) - set(SIMULATORS)):
         task, cells = planshape.load_task(name), []
         for agent in learners:
-            arms = (runs(task, COST_SEEDS, agent=agent, revise=each) for each in (False, True))
+            steps = BUDGETS.get(name, 30_000) if agent == "explorer" else 400_000
+            options = {"seeds": COST_SEEDS, "agent": agent, "steps": steps}
+            arms = (runs(task, revise=each, **options) for each in (False, True))
             plain, revising = (median_of(each, "solved_at") for each in arms)
-            cells.append("–" if plain == revising == math.inf else f"{revising / plain:.2f}")
+            is_solved = max(plain, revising) < math.inf
+            cells.append(
+                f"{revising / plain:.2f}" if is_solved else f"{show(revising)} / {show(plain)}"
+            )
         row(f"`{name}`", *cells)
 
 

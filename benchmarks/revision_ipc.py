@@ -40,6 +40,8 @@ DOMAINS = [
 """Every STRIPS domain whose two problems share one domain."""
 TUNING = DOMAINS[1::3]
 """Revision was tuned on these alone."""
+FIRST_CASE = 12
+"""Earlier cases were looked at while mending faults."""
 STEPS, LARGE_STEPS = 50_000, 200_000
 DAMAGES = [
     *product(("precondition", "effect"), ("missing", "extra", "wrong")),
@@ -172,7 +174,7 @@ def run_steps(name, domain, problems, cases):
     """The larger problem is the world. A mistake matters if it leaves no valid plan there."""
     problem, _ = problems[1]
     model, world = read_model(domain, problem), {"world": (domain, problem), "planless": True}
-    texts = (edited_domain(model, damaged(model, seed).schemas, {}) for seed in count())
+    texts = (edited_domain(model, damaged(model, seed).schemas, {}) for seed in count(cases[0]))
     harmful = (text for text in texts if not solves(text, domain, problem, None))
     for seed, text in zip(cases, harmful, strict=False):
         right, wrong = (planshape.load_task(each, problem, **world) for each in (domain, text))
@@ -250,7 +252,9 @@ def main():
     options = parser.parse_args()
     run = PARTS[options.part]
     for name in options.only or [each for each in DOMAINS if (each in TUNING) == options.tuning]:
-        for row in run(name, *files(options.folder, name), range(options.cases)):
+        for row in run(
+            name, *files(options.folder, name), range(FIRST_CASE, FIRST_CASE + options.cases)
+        ):
             print(json.dumps(row), flush=True)
 
 

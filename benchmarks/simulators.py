@@ -90,13 +90,13 @@ class UntilTheGoal(env_trainer.EnvTrainer):
     seconds_in_env = seconds_training = 0.0
 
     def _learn(self):
-        started = time.process_time()
+        started = time.perf_counter()
         step, reset = (timed(getattr(TimeLimit, name)) for name in ("step", "reset"))
         try:
             with patch.multiple(TimeLimit, step=step, reset=reset):
                 super()._learn()
         finally:
-            UntilTheGoal.seconds_training += time.process_time() - started
+            UntilTheGoal.seconds_training += time.perf_counter() - started
 
     def _before_step(self):
         if self.log.first_goal:
@@ -107,9 +107,9 @@ class UntilTheGoal(env_trainer.EnvTrainer):
 
 def timed(method):
     def call(*arguments, **keywords):
-        started = time.process_time()
+        started = time.perf_counter()
         result = method(*arguments, **keywords)
-        UntilTheGoal.seconds_in_env += time.process_time() - started
+        UntilTheGoal.seconds_in_env += time.perf_counter() - started
         return result
 
     return call

@@ -42,7 +42,8 @@ MOST_PARTIALS = 3  # of which so many may be one action with different objects.
 MOST_MISSING_EFFECTS = 3  # Of such an action.
 MOST_COMPLETIONS = 30  # Choices of objects for its parameters that the change does not show.
 MOST_EDITS_AT_ONCE = 4  # With more than this, almost any action explains any change.
-MOST_EXPLANATIONS = 16  # Of one change, that are held against all the evidence.
+MOST_EXPLANATIONS = 16  # Of one change, that are held against all the evidence,
+MOST_ALIKE = 3  # of which so many may differ only in the objects of their facts.
 MOST_OPTIONS = 6  # Followed up at any other point of choice.
 MOST_EXAMPLES = 60  # Of an action happening, and of its failing, to learn conditions from.
 MOST_CASES = 400  # To which new parameters may multiply those.
@@ -84,6 +85,8 @@ LEAST_ROAMING = 10_000  # It ends after these steps with nothing new, plus as ma
 
 # Sharing the run between the learner and the search.
 SEARCH_SHARE = 1 / 10  # Of all steps, until the learner succeeds, so that it is delayed no more.
+URGENT_SHARE = 1 / 3  # The same, in search of a step of the plan that has never happened,
+FIRST_URGENCY = 3000  # once the learner has had these steps to itself.
 LATER_SHARE = 1 / 2  # Then searches may take this much more,
 LATER_STEPS = 30_000  # up to these steps.
 SHORTEST_SEARCH = 100  # Steps, as each search costs the learner its episode.

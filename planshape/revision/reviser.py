@@ -241,21 +241,20 @@ class Reviser:
                 Revision(*when, kind, edit.text, evidence, edit.section, edit.action)
             )
 
-    def doubts(self) -> Iterator[int]:
-        """The labels to search, the most telling first."""
+    def doubts(self, only_urgent: bool = False) -> Iterator[int]:
+        """The labels to search, the most telling first. The urgent ones hold up a plan."""
         fit = self.repair.fit
         done = {case.name(fit.model) for case in chain(*fit.done.values())}
         steps = sorted(self._steps, key=done.__contains__)
         unseen = len(self._steps.keys() - done)
-        tests = chain(
-            (doubts.about_step(fit, step) for step in steps[:unseen]),
-            self._pending,
+        urgent = chain((doubts.about_step(fit, step) for step in steps[:unseen]), self._pending)
+        others = chain(
             doubts.about_atoms(fit),
             (doubts.about_step(fit, step) for step in steps[unseen:]),
             doubtful_bounds(fit),
             (labels for name in fit.actions for _, labels in doubts.about_action(fit, name)),
         )
-        return doubts.labels_to_search(fit, tests)
+        return doubts.labels_to_search(fit, urgent if only_urgent else chain(urgent, others))
 
     def reward_scale(self) -> float:
         """What the revised goal pays, as a share of what the user's does.

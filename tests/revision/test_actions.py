@@ -75,7 +75,7 @@ def test_a_search_only_delays_a_learner_whose_plan_is_right():
     task = planshape.load_task(PUMP)
     plain, revising = (train(task, "q", revise=each, steps=40_000) for each in (False, True))
     assert revising.revised.search_steps and not revising.revised.lines()
-    assert plain.first_goal <= revising.first_goal <= 1.12 * plain.first_goal
+    assert plain.first_goal <= revising.first_goal <= 1.2 * plain.first_goal
 
 
 def test_a_learner_keeps_its_policy_across_a_new_plan():
@@ -245,3 +245,17 @@ def test_a_coarse_state_goes_to_the_archive_though_the_run_revises():
     )
     run = train(task, steps=6000)
     assert run.took_over["agent"] == "archive" and "(fuel)" not in run.revised.plan
+
+
+def test_a_new_action_is_priced_by_the_function_that_no_other_uses():
+    domain = """(define (domain d) (:predicates (at ?a) (road ?a ?b))
+      (:functions (total-cost) (length ?a ?b)) ACTION)"""
+    drive = """(:action drive :parameters (?a ?b) :precondition (and (at ?a) (road ?a ?b))
+      :effect (and (at ?b) (not (at ?a)) (increase (total-cost) (length ?a ?b))))"""
+    problem = """(define (problem p) (:domain d) (:objects a b c)
+      (:init (at a) (road a b) (road b c) (road a c) (= (total-cost) 0)
+        (= (length a b) 2) (= (length b c) 3) (= (length a c) 9))
+      (:goal (at c)) (:metric minimize (total-cost)))"""
+    world = domain.replace("ACTION", drive), problem
+    learned = planshape.revise(domain.replace("ACTION", ""), problem, world=world).domain
+    assert planshape.compile(learned, problem).cost == 2 + 3

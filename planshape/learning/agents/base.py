@@ -46,7 +46,8 @@ class Agent(ABC):
     def replanned(self, earlier: TrackerTable, has_same_goal: bool) -> "Agent":
         """The learner to go on with, now that the simulation follows another plan than `earlier`.
 
-        Each node keeps its values, under the tracker state that the same labels now lead to. Values
+        Each node keeps its values, under the tracker state that the same labels now lead to. As a
+        shaped value is the true one less Φ (Ng et al. 1999), they move by the change of Φ. Values
         that lead to another goal would only hold the learner back, so then it starts afresh.
         """
         if not has_same_goal:
@@ -55,7 +56,11 @@ class Agent(ABC):
         for before, label, after in earlier.known_moves().tolist():
             if not renamed[after]:
                 renamed[after] = self.simulation.tracking.follow(int(renamed[before]), label)[0]
-        records = self.arrays.nodes.records
+        nodes, now = self.arrays.nodes, self.simulation.tracking.trackers
+        records = nodes.records[1 : nodes.used["nodes"][0]]
+        fall = earlier.trackers["potential"] - now["potential"][renamed]
+        shifts = np.repeat(fall[records["memory"]], records["width"])
+        self.arrays.values[1 : 1 + len(shifts)] += self.arrays.learner["scale"] * shifts
         records["memory"] = renamed[records["memory"]]
         return self
 

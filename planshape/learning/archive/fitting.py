@@ -67,7 +67,7 @@ def _best_actions(
         after = after[columns["success"][after - 1] == 0]
         wins, steps = columns["success"][after], columns["plan_step"]
         gains = (steps[after] > steps[after - 1]) * design.remembers
-        reward = wins + gains * float(tuning.TIER_FACTOR) ** (steps[after] - steps.max() - 1)
+        reward = wins + gains * float(tuning.SUBGOAL_FACTOR) ** (steps[after] - steps.max() - 1)
         ends = (columns["terminated"][after] | wins) > 0
     gamma, width = min(walker.env.task.gamma, tuning.HIGHEST_GAMMA), len(walker.actions.palette)
     source, target = nodes[after - 1], nodes[after]

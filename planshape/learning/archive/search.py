@@ -30,7 +30,7 @@ class Search:
         self.returner = Returner(walker, seed)
         self._walker, self._wanderer = walker, wanderer
         self._schedule = SimpleNamespace(**dict.fromkeys(SCHEDULE.names or (), 0))
-        """The explorer's hedge against a wrong plan. Its effort is counted in walks."""
+        """The explorer's hedge against a wrong plan."""
         self._begin()
 
     def go_and_explore(self) -> None:
@@ -52,8 +52,9 @@ class Search:
         if trail:
             actions = trail.followed(actions, hold)
             patience += (len(trail.moments) - way.end.length) / 2
+        returned = walker.steps
         self._walk(way, actions, patience)
-        self._schedule.effort += 1
+        self._schedule.effort += (walker.steps - returned) / tuning.STEPS_PER_EFFORT
         if self.route is not route and self.route.success:
             archive.has_won, self._trail = True, Trail(self.returner.audit(self.route), walker)
         else:

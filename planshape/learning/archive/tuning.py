@@ -13,8 +13,12 @@ FRUITLESS_TRIES = 32
 CANDIDATES = 24
 """Ways drawn from each pool, of which the least visited is returned to."""
 
-TIER_FACTOR = 8
-"""A cell one tier lower is chosen once those above it have this many times its visits."""
+HALF_WORN, WEAR_PER_TURN = 50, 2
+"""When even a tier's freshest cell has so many visits, half of its turns go to the next below. The
+number grows with each turn, as progress that took long deserves patience."""
+
+STEPS_PER_EFFORT = 100
+"""Steps of walking that the hedge counts as one step of the graph's explorer."""
 
 AGE_FACTOR = 3
 """The first cell found in a pool counts as visited this many times more than the latest."""
@@ -90,6 +94,9 @@ NOISES = (0.0, 0.05, 0.25)
 
 FEWEST_TRIALS, MOST_TRIALS = 3, 40
 """A challenger must lead from this episode until it has played as many as the champion."""
+
+SUBGOAL_FACTOR = 8
+"""A policy that seeks success values each subgoal at this many times the one before."""
 
 DOUBT = 0.5
 """Imaginary failed tries added to each action, so that values distrust a lucky one."""

@@ -1,9 +1,7 @@
 """The archive itself: the best known way to each place, and which to return to next."""
 
-import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from heapq import nlargest
 from random import Random
 from typing import Any
 
@@ -29,6 +27,7 @@ class Archive:
         self.ways: dict[Place, Way] = {}
         self.visits: Counter[Cell] = Counter()
         self.has_won = False
+        self._half_worn = float(tuning.HALF_WORN)
         self._places: list[Place] = []
         self._tiers: defaultdict[int, list[Place]] = defaultdict(list)
         self._random, self._replays, self._limit = random, replays, episode_steps
@@ -58,19 +57,35 @@ class Archive:
         return True
 
     def choose(self, guide: int) -> Way:
-        """A way to a little-visited cell. It prefers the two highest tiers, any one, or none."""
-        tiers = [self._tiers[tier] for tier in nlargest(2, self._tiers) if guide == FURTHEST_RANK]
-        if guide == ANY_RANK:
-            tiers = [self._random.choice([*self._tiers.values()])]
-        least, chosen = math.inf, self._places[0]
-        for depth, pool in enumerate([*tiers, self._places]):
-            for _ in range(tuning.CANDIDATES if least > tuning.TIER_FACTOR**depth else 0):
-                age = self._random.random()
-                place = pool[-1 - int(age * len(pool))]
-                factor = tuning.TIER_FACTOR**depth * (1 + tuning.AGE_FACTOR * age)
-                if (dullness := factor * self._dullness(place)) < least:
-                    least, chosen = dullness, place
-        return self.ways[chosen]
+        """A way to a little-visited cell: of the highest tier that is not worn, of any, or of all.
+
+        A tier passes the turn down by its own wear alone. So a large, fresh region that leads
+        nowhere cannot draw the search away from a small and hard one.
+        """
+        random, pools = self._random, [self._places]
+        if guide == FURTHEST_RANK:
+            pools = [self._tiers[tier] for tier in sorted(self._tiers, reverse=True)]
+        elif guide == ANY_RANK:
+            pools = [random.choice([*self._tiers.values()])]
+        self._half_worn += tuning.WEAR_PER_TURN
+        for pool in pools:
+            way = self._freshest(pool)
+            if random.random() * (self._half_worn + self._wear(way)) < self._half_worn:
+                break
+        return way
+
+    def _freshest(self, pool: list[Place]) -> Way:
+        """Of some drawn at random. Those found lately come first, and those quick to replay."""
+
+        def dullness(age: float) -> float:
+            way = way_at(age)
+            steps = tuning.PATIENCE + way.end.length * self._replays
+            return self._wear(way) * steps * (1 + tuning.AGE_FACTOR * age)
+
+        def way_at(age: float) -> Way:
+            return self.ways[pool[-1 - int(age * len(pool))]]
+
+        return way_at(min((self._random.random() for _ in range(tuning.CANDIDATES)), key=dullness))
 
     def familiarity(self, place: Place) -> float:
         """Its cell's visits, and more if no episode is known to have lasted from there."""
@@ -78,8 +93,8 @@ class Archive:
         doom = (1.2 / (0.2 + way.life / tuning.SAFE_LIFE)) ** 2 if way else 1
         return (1 + self.visits[place[0]]) * doom
 
-    def _dullness(self, place: Place) -> float:
-        """Its familiarity, and more for a fine cell, a way that leaves little time, or a replay."""
-        cell, length = place[0], self.ways[place].end.length
-        factor: float = 2 ** len(cell) * (self._limit / (self._limit - length)) ** 2
-        return factor * self.familiarity(place) * (tuning.PATIENCE + length * self._replays)
+    def _wear(self, way: Way) -> float:
+        """Its familiarity, and more for a fine cell, or for a way that leaves little time."""
+        end = way.end
+        factor: float = 2 ** (len(end.place[0]) - 2) / (1 - end.length / self._limit) ** 2
+        return factor * self.familiarity(end.place)

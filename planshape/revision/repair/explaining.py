@@ -4,13 +4,14 @@ If `(at a)` gives way to `(at c)` and the model has no such road, the nearest ac
 `(walk a c)`. It would explain the change with the fact `(road a c)`, or without that precondition.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, combinations, islice, product
 from operator import itemgetter
 from typing import TypeGuard
 
 from planshape.atoms import words
-from planshape.pddl.literals import Literal, atom_of, is_negative, negate
+from planshape.pddl.literals import Literal, atom_of, is_negative, negate, predicate_of
 from planshape.pddl.model import And, Binding, Formula, LiftedLiteral, Schema, conjuncts
 from planshape.pddl.writing import parts_of
 from planshape.revision import constants
@@ -50,10 +51,15 @@ def by_facts(fit: Fit, change: Change) -> list[Edits]:
 
 
 def _cheapest(fit: Fit, options: Iterator[Edits] | Sequence[Edits]) -> list[Edits]:
+    """Without those that only add to another, and with few that differ only in objects."""
     distinct = {frozenset(edits): edits for edits in options if edits}.values()
-    return sorted(
-        distinct, key=lambda edits: sum(cost(each, fit.model, fit.truth) for each in edits)
-    )
+    kept, kinds = list[Edits](), Counter[object]()
+    for edits in sorted(distinct, key=lambda x: sum(cost(e, fit.model, fit.truth) for e in x)):
+        kind = frozenset(each if each.action else predicate_of(each.text) for each in edits)
+        if kinds[kind] < constants.MOST_ALIKE and not any({*x} < {*edits} for x in kept):
+            kinds[kind] += 1
+            kept.append(edits)
+    return kept
 
 
 class _Nearest:

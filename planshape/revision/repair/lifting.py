@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count, product
 
 from planshape.pddl.model import And, Binding, LiftedLiteral, LiftedUpdate, Model, Parameter, Schema
-from planshape.pddl.numeric import Number
+from planshape.pddl.numeric import Expression
 from planshape.pddl.syntax import Group
 from planshape.revision.seen_atoms import supertypes
 
@@ -35,7 +35,7 @@ def fresh_name(stem: str, taken: Collection[str]) -> str:
     return next(name for n in count(1) if (name := stem + str(n) * (n > 1)) not in taken)
 
 
-def increase(fluent: LiftedLiteral, amount: Number = 1) -> LiftedUpdate:
+def increase(fluent: LiftedLiteral, amount: Expression = 1) -> LiftedUpdate:
     """An effect that raises a number, given as itself or as its rise."""
     term = LiftedLiteral(fluent.predicate.lstrip("+"), fluent.arguments)
     return LiftedUpdate((), And(), "increase", term, amount, Group(0, 0))

@@ -6,6 +6,7 @@ wherever a change of that form was seen, and whatever else it takes to rule out 
 
 import math
 from dataclasses import replace
+from itertools import permutations
 from operator import itemgetter
 
 from planshape.pddl.literals import negate
@@ -46,7 +47,7 @@ def new_action(fit: Fit, change: Change) -> Schema | None:
         draft = _with_failures(fit, _saturated(draft))
         best = draft.best(constants.MOST_LINKS)
         if not best.failed and (len(draft.done) == 1 or best.cost < _cost_of_listing(draft)):
-            return _tidied(fit.model, _saturated(_pruned(draft, best)))
+            return _priced(fit, _tidied(fit.model, _saturated(_pruned(draft, best))))
         # One form of change may be the work of two actions, such as driving and flying.
         if (condition := _best_split(draft)) is None:
             break
@@ -56,23 +57,44 @@ def new_action(fit: Fit, change: Change) -> Schema | None:
 
 def _with_effects(model: Model, change: Change) -> Schema:
     parameters: dict[str, Parameter] = {}
-    literals = []
-    for (predicate, positive), row in parsed(change):
+    for (predicate, _), row in sorted(parsed(change), key=lambda each: each[0][1]):  # From, to.
         for name, slot in zip(row, slots_of(model, predicate.lstrip("+")), strict=True):
             if name not in parameters:
                 taken = [each.name for each in parameters.values()]
                 parameters[name] = slot._replace(name=fresh_name(slot.name, taken))
             elif not fits(model, parameters[name], slot):
                 parameters[name] = parameters[name]._replace(types=slot.types)
-        literals.append(LiftedLiteral(predicate, tuple(parameters[x].name for x in row), positive))
+    literals = [
+        LiftedLiteral(predicate, tuple(parameters[name].name for name in row), positive)
+        for (predicate, positive), row in parsed(change)
+    ]
     head = literals[0]
     verb = "raise" if head.predicate[0] == "+" else "make" if head.positive else "undo"
     name = fresh_name(f"{verb}-{head.predicate.lstrip('+')}", model.schemas)
     updates = [increase(each) for each in literals if verb == "raise"]
     effects = () if updates else (Effect((), And(), tuple(literals)),)
-    costs = [each for each in model.metric or () if each[1:-1] in model.functions]
-    updates += [increase(LiftedLiteral(each[1:-1], ())) for each in costs]
     return Schema(name, tuple(parameters.values()), And(), effects, tuple(updates))
+
+
+def _priced(fit: Fit, schema: Schema) -> Schema:
+    """Labels show no costs. It gets a function that no other action uses, if one fits, or 1."""
+    model, names = fit.model, [each.name for each in schema.parameters]
+    # While no action raises the total, the metric counts it as a constant.
+    minimised = (each[1:-1] for each in model.metric or ["(total-cost)"] * model.has_costs)
+    if not (totals := [each for each in minimised if each in model.functions]):
+        return schema
+    used = {term.predicate for each in model.schemas.values() for term in model.cost_terms(each)}
+    terms = (
+        LiftedLiteral(function, row)
+        for function, slots in model.functions.items()
+        if slots and function not in used | model.fluents
+        for row in permutations(names, len(slots))
+    )
+    done = ActionFit(fit.truth, schema).done
+    known = (x.atom({}) for x in terms if all(x.atom(c.binding) in model.values for c in done))
+    amount = next(known, 1)
+    costs = (increase(LiftedLiteral(each, ()), amount) for each in totals)
+    return schema._replace(updates=(*schema.updates, *costs))
 
 
 def _saturated(draft: Draft) -> Draft:
@@ -172,8 +194,8 @@ def _is_static(truth: Truth, part: Formula) -> bool:
 def _is_implied(truth: Truth, part: Formula, others: list[Formula], schema: Schema) -> bool:
     """Whether an atom has always followed from the others, and so would only be clutter.
 
-    A static one must follow from just one other, as `(road ?b ?a)` may from `(road ?a ?b)`. What
-    the action deletes always stays.
+    A static one must follow from just one other with as many arguments, as `(road ?b ?a)` may from
+    `(road ?a ?b)`. So `(city ?a)` stays, as it serves for a type. So does what the action deletes.
     """
     if not is_atom(part) or negate(written(part)) in parts_of(schema)[":effect"]:
         return False
@@ -181,7 +203,8 @@ def _is_implied(truth: Truth, part: Formula, others: list[Formula], schema: Sche
     if _is_static(truth, part):
         related = (each for each in filter(is_atom, others) if _is_static(truth, each))
         variables = {term for term in part.arguments if term[0] == "?"}
-        premises = [[each] for each in related if variables <= set(each.arguments)]
+        alike = (each for each in related if len(each.arguments) == len(part.arguments))
+        premises = [[each] for each in alike if variables <= set(each.arguments)]
     for premise in premises:
         text = " ".join(map(written, [*premise, part])).replace(")", " ").split()
         own = tuple(each for each in schema.parameters if each.name in text)

@@ -1,9 +1,10 @@
 """A run that revises: the learner and the search take turns, and share one budget."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from planshape.learning.agents.explorer.explorer import Explorer
 from planshape.learning.engine.simulation import FOREVER
 from planshape.learning.engine.table import Table
 from planshape.learning.run import SOLVED, Run
@@ -73,26 +74,36 @@ class RevisingTrainer(Trainer):
             search.share(self.agent)
             search.read()
             reviser.review(self._now)
-            has_doubts = True
-            while has_doubts and (allowance := self._allowance()) >= constants.SHORTEST_SEARCH:
-                began = search.steps
-                yield from (Turn(stop, is_search=True) for stop in search.turns(allowance))
-                if has_doubts := search.steps > began:
-                    reviser.review(self._now)
+            # The explorer heads for the next step of the plan by itself.
+            if not isinstance(self.agent, Explorer) and self._now.step > constants.FIRST_URGENCY:
+                yield from self._searches(only_urgent=True)
+            has_doubts = yield from self._searches(only_urgent=False)
             self._follow_plan()
             search.renew_if_due(has_doubts)
 
-    def _allowance(self) -> float:
+    def _searches(self, only_urgent: bool) -> Generator[Turn, None, bool]:
+        """Search for as long as is allowed. Returns whether doubts may be left."""
+        search = self._search
+        share = constants.URGENT_SHARE if only_urgent else constants.SEARCH_SHARE
+        while (allowance := self._allowance(share)) >= constants.SHORTEST_SEARCH:
+            began = search.steps
+            yield from (Turn(stop, is_search=True) for stop in search.turns(allowance, only_urgent))
+            if search.steps == began:
+                return False
+            self._reviser.review(self._now)
+        return True
+
+    def _allowance(self, share: float) -> float:
         """The steps that a search may take now. None while the learner is getting further."""
         step = self._now.step
         unsolved = (each.step for each in reversed(self.curve) if each.success < SOLVED)
         is_solved = bool(self.curve) and step > constants.STALL_FACTOR * next(unsolved, 0)
-        share = constants.SEARCH_SHARE * step
+        steps = share * step
         if is_solved != self._is_ending:  # A search can then no longer delay success.
-            share += min(constants.LATER_SHARE * step, constants.LATER_STEPS)
+            steps += min(constants.LATER_SHARE * step, constants.LATER_STEPS)
         elif is_solved or step < constants.STALL_FACTOR * self._last_progress():
             return 0
-        return share - self._search.steps
+        return steps - self._search.steps
 
     def _last_progress(self) -> int:
         dates = self.simulation.tracking.first_reached().values()
