@@ -4,7 +4,7 @@ Each round fits a challenger to all the experience, and plays it against the cha
 with and without detours, are experience too, which corrects the model where a policy relies on it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -23,12 +23,13 @@ from planshape.learning.run import SOLVED
 class Contender:
     policy: CellPolicy | Route
     design: Design
-    results: list[tuple[bool, float, int]] = field(default_factory=list)
-    """The success, the discounted return and the plan step of each episode."""
+    results: dict[int, tuple[bool, float, int]] = field(default_factory=dict)
+    """The success, the discounted return and the plan step of each trial, by its number."""
 
-    @property
-    def score(self) -> list[float]:
-        success, discounted, plan_step = np.mean(self.results, axis=0).round(12).tolist()
+    def score(self, trials: Iterable[int] = ()) -> list[float]:
+        """In these trials, or in all."""
+        results = [self.results[each] for each in trials or self.results]
+        success, discounted, plan_step = np.mean(results, axis=0).round(12).tolist()
         return [success, 0 if success else plan_step, discounted]
 
 
@@ -36,14 +37,15 @@ class Practice:
     def __init__(self, walker: Walker, wanderer: Wanderer) -> None:
         self.walker, self._wanderer = walker, wanderer
         self.champion: Contender | None = None
+        self._first_seed = walker.random.getrandbits(30)
 
     def play_round(self, route: Route | None = None) -> None:
         """`route` is a challenger that has won under one seed, and may do under most."""
         walker, design = self.walker, self._vary()
         last_step = walker.steps * (1 + tuning.ROUND_SHARE)
         policy = fitted_policy(walker, design)
-        if self.champion:
-            self._test(self.champion)
+        if self.champion and (trials := len(self.champion.results)) < tuning.MOST_TRIALS:
+            self._test(self.champion, trials)
         for challenger in filter(None, [route, policy]):
             self._challenge(Contender(challenger, design))
         self._play(self._with_detours(policy, tuning.DETOUR_SHARE))
@@ -53,7 +55,7 @@ class Practice:
     def _vary(self) -> Design:
         """The more often the champion wins, the more of its design is kept."""
         random, champion = self.walker.random, self.champion
-        success = champion.score[0] if champion else 0
+        success = champion.score()[0] if champion else 0
         drawn = Design(
             width=2 ** random.uniform(0, 5),
             seeks_success=random.random() < 0.5,
@@ -64,7 +66,7 @@ class Practice:
         if not champion or random.random() > success:
             return drawn
         kept = champion.design._replace(
-            width=max(tuning.WIDTHS[-1], champion.design.width * 2 ** random.uniform(-1, 1))
+            width=max(tuning.NARROWEST, champion.design.width * 2 ** random.uniform(-1, 1))
         )
         return Design._make(
             random.choice([old, old, new])
@@ -72,25 +74,29 @@ class Practice:
         )
 
     def _challenge(self, challenger: Contender) -> None:
-        champion, fewest = self.champion, tuning.FEWEST_TRIALS
-        needed = min(max(fewest, len(champion.results)), tuning.MOST_TRIALS) if champion else 1
-        for played in range(1, needed + 1):
-            self._test(challenger)
-            if champion and played >= fewest and challenger.score < champion.score:
-                return
+        """It plays the champion's trials, the worst first, and is dropped once it falls behind."""
+        if (champion := self.champion) is None:
+            self._test(challenger, 0)
+        else:
+            for trial in sorted(champion.results, key=champion.results.__getitem__):
+                self._test(challenger, trial)
+                if challenger.score() < champion.score(challenger.results):
+                    return
         self.champion = challenger
 
-    def _test(self, contender: Contender) -> None:
+    def _test(self, contender: Contender, trial: int) -> None:
+        """A trial has the same seed for every contender, so that luck is no part of a lead."""
         policy = contender.policy
-        self._play(
+        actions = (
             self._along(policy) if isinstance(policy, Route) else self._with_detours(policy, 0)
         )
+        self._play(actions, self._first_seed + trial)
         end = self.walker.now
-        contender.results.append((end.success, end.discounted, end.progress.plan_step))
+        contender.results[trial] = end.success, end.discounted, end.progress.plan_step
 
-    def _play(self, actions: Iterator[Any]) -> None:
+    def _play(self, actions: Iterator[Any], seed: int | None = None) -> None:
         walker = self.walker
-        walker.reset()
+        walker.reset(seed)
         walker.record(is_first=True)
         while not walker.is_over:
             action = next(actions)

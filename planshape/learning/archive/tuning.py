@@ -92,14 +92,26 @@ DETOUR_SHARE = 0.2
 NOISES = (0.0, 0.05, 0.25)
 """A policy's chance of a random action, which gets it out of loops where cells look alike."""
 
-FEWEST_TRIALS, MOST_TRIALS = 3, 40
-"""A challenger must lead from this episode until it has played as many as the champion."""
+MOST_TRIALS = 100
+"""The champion plays one more in each round, up to these."""
 
 SUBGOAL_FACTOR = 8
 """A policy that seeks success values each subgoal at this many times the one before."""
 
 DOUBT = 0.5
 """Imaginary failed tries added to each action, so that values distrust a lucky one."""
+
+JUMP = 8
+"""A step that goes this many times further than usual is no drift, but a jump or a bounce."""
+
+EDGE_RISK = 0.02
+"""The share of its value that a step loses by drifting beyond the experience."""
+
+NARROWEST, WIDEST = 0.5, 1024
+"""Of a policy's cells, in steps."""
+
+MOST_SLOTS = 200_000
+"""A grid is widened until its points times the actions are no more than these."""
 
 MOST_SWEEPS = 400
 """Of value iteration. A reward spreads by one cell in each."""
