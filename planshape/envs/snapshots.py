@@ -6,6 +6,7 @@ of the state is kept as it is, and Atari's emulator and MuJoCo save themselves.
 
 import io
 import pickle
+import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from types import FunctionType, ModuleType
@@ -27,6 +28,7 @@ ADVICE = (
     "or train without restoring"
 )
 _CODE = (type, FunctionType, ModuleType)
+_IMMUTABLE = (bool, int, float, str, type(None))
 _SIMULATORS = ("ale_py", "mujoco", "pygame", "gymnasium.envs.mujoco.mujoco_rendering")
 _BOOKKEEPING = {"_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"}
 _SIMULATOR_BYTES = 1 << 14
@@ -40,7 +42,12 @@ def _is_fixed(kind: type) -> bool:
     return is_setting or kind.__module__.startswith(_SIMULATORS)
 
 
+def _may_change(name: str, kind: type) -> bool:
+    return not (kind in _IMMUTABLE or name in _BOOKKEEPING or _is_fixed(kind))
+
+
 _is_kept: Callable[[type], bool] = cache(_is_fixed)
+_is_copied: Callable[[str, type], bool] = cache(_may_change)
 
 
 class Snapshots:
@@ -62,31 +69,34 @@ class Snapshots:
         self._savers += _simulators_in(cores)
 
     def take(self) -> Any:
-        attributes = [
-            {name: value for name, value in vars(layer).items() if name not in _BOOKKEEPING}
-            for layer in self._layers.values()
+        # Pickling asks `_keep` about each thing, which is slow, so it gets only what may change.
+        shallow = [vars(layer).copy() for layer in self._layers.values()]
+        changeable = [
+            {name: x for name, x in each.items() if _is_copied(name, type(x))} for each in shallow
         ]
         pickler = pickle.Pickler(stream := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
         pickler.persistent_id = self._keep  # type: ignore[method-assign]
         try:
-            pickler.dump(attributes)
+            pickler.dump(changeable)
         except Exception as error:
             raise InputError(f"{self._name} cannot be copied ({error}); {ADVICE}") from error
-        self.size = stream.tell() + _SIMULATOR_BYTES * bool(self._savers)
+        self.size = stream.tell() + sum(map(sys.getsizeof, shallow))
+        self.size += _SIMULATOR_BYTES * bool(self._savers)
         try:
-            return stream.getvalue(), [save() for save, _ in self._savers]
+            return shallow, stream.getvalue(), [save() for save, _ in self._savers]
         except Exception as error:
             raise blame(f"{self._name}.clone_state()", error) from error
 
     def restore(self, snapshot: Any) -> None:
-        unpickler = pickle.Unpickler(io.BytesIO(snapshot[0]))
+        shallow, pickled, states = snapshot
+        unpickler = pickle.Unpickler(io.BytesIO(pickled))
         unpickler.persistent_load = self._kept.__getitem__  # type: ignore[method-assign]
-        for layer, attributes in zip(self._layers.values(), unpickler.load(), strict=True):
-            for name in vars(layer).keys() - attributes.keys() - _BOOKKEEPING:
-                del vars(layer)[name]
-            vars(layer).update(attributes)
+        layers = self._layers.values()
+        for layer, kept, copied in zip(layers, shallow, unpickler.load(), strict=True):
+            vars(layer).clear()
+            vars(layer).update(kept | copied)
         try:
-            for (_, restore), state in zip(self._savers, snapshot[1], strict=True):
+            for (_, restore), state in zip(self._savers, states, strict=True):
                 restore(state)
         except Exception as error:
             raise blame(f"{self._name}.restore_state(state)", error) from error

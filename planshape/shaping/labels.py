@@ -24,6 +24,7 @@ from planshape.shaping.scale import Scale, decimal_of
 
 _COLLECTIONS = (list, tuple, set, frozenset)
 """Known not to be mappings, which is slow to ask."""
+_SCALARS = frozenset({bool, int, float})
 _VALUE_OF_FLUENT = re.compile(r"\(\s*=\s*\(([^()]*)\)(.*)\)")
 _VALUE_OF_ARITHMETIC = re.compile(r"(\(not )?\(= \([-+*/] ")
 """A reduced label gives the values of sums and products, and may be read again."""
@@ -278,4 +279,6 @@ def _snapshot(report: object) -> object:
         return report
     if isinstance(report, set | list | tuple) and list not in map(type, report):
         return report if isinstance(report, tuple) else report.copy()
+    if type(report) is dict and _SCALARS.issuperset(map(type, report.values())):
+        return report.copy()
     return None

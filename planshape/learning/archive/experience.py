@@ -27,7 +27,9 @@ class Experience:
         if is_continuous and not self.is_continuous:  # The first fraction has just been seen.
             self.is_continuous, self._rows, self._width = True, array("f"), len(COLUMNS) + len(key)
             columns = (NO_ACTION, *columns[1:])
-        self._rows.extend((*columns, *key) if is_continuous else (*columns, self.keys.number(key)))
+        self._rows.fromlist(
+            [*columns, *key] if is_continuous else [*columns, self.keys.number(key)]
+        )
 
     def read(self, latest: int = 0) -> tuple[dict[str, Array], Array]:
         """The `COLUMNS` of all rows or of the latest, and their observations or keys' numbers."""
