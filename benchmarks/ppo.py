@@ -31,8 +31,8 @@ TASKS = {
     "BlockedUnlockPickup-v0": ("blocked-unlock-pickup", 400_000),
     "KeyCorridorS3R3-v0": ("key-corridor", 400_000),
     "ObstructedMaze-1Dlhb-v0": ("obstructed-maze", 400_000),
-    "ObstructedMaze-2Dlhb-v1": ("obstructed-maze", 2_000_000),
-    "KeyCorridorS4R3-v0": ("key-corridor", 2_000_000),
+    "ObstructedMaze-2Dlhb-v1": ("obstructed-maze", 1_000_000),
+    "KeyCorridorS4R3-v0": ("key-corridor", 1_000_000),
     "PointMaze": (None, 2_500_000),
 }
 WINDOW, SOLVED = 100, 90

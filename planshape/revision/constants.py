@@ -18,7 +18,7 @@ class Costs(NamedTuple):
     effect: float = 1.5
     parameter: float = 2.0
     constant: float = 0.5  # For each that a literal names,
-    object: float = 4.0  # and for each object, which ties the domain to one problem.
+    object: float = 5.0  # and for each object, which ties the domain to one problem.
     action: float = 3.5  # To add or remove one.
     part_of_action: float = 0.25
     idle: float = 1.5  # For each of the user's actions that never happens, so that it is mended.

@@ -6,7 +6,6 @@ from functools import reduce
 from operator import or_
 
 from planshape.atoms import words
-from planshape.bitsets import mask_of, members
 from planshape.planning.grounding.instances import bind
 from planshape.revision.constants import MOST_CONTEXTS
 from planshape.revision.evidence import Labels, first
@@ -24,7 +23,7 @@ def about_step(fit: Fit, step: str) -> Labels:
     if not (own := fit.actions.get(name)) or len(objects) != len(own.schema.parameters):
         return 0
     truth, evidence, binding = fit.truth, fit.evidence, bind(own.schema.parameters, objects)
-    allowed = truth.holds(own.schema.precondition, binding, WITH_MARGIN) & ~truth.at_goal
+    allowed = truth.holds(own.schema.precondition, binding, WITH_MARGIN) & truth.testable
     allowed = reduce(or_, truth.makes(own.schema, binding, allowed).values(), 0)
     cases = [case for case in fit.done[name] if case.binding == binding]
     done = reduce(or_, (case.labels for case in cases), 0)
@@ -80,8 +79,8 @@ def labels_to_search(fit: Fit, doubts: Iterable[Labels]) -> Iterator[int]:
     """For each doubt, the label nearest a start that tests it, unless an earlier choice does."""
     evidence, chosen = fit.evidence, 0
     by_depth = labels_by((evidence.depth(n), 1 << n) for n in range(len(evidence.labels)))
-    last = mask_of(filter(evidence.is_last, members(evidence.dead_ends)))
-    levels = [by_depth[depth] & evidence.searchable & ~last for depth in sorted(by_depth)]
+    searchable = evidence.searchable & ~evidence.endings()
+    levels = [by_depth[depth] & searchable for depth in sorted(by_depth)]
     for labels in doubts:
         nearest = not labels & chosen and next((labels & x for x in levels if labels & x), 0)
         if nearest:

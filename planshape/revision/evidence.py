@@ -108,7 +108,7 @@ class Evidence:
 
     def mishaps(self) -> dict[Change, Labels]:
         """Where each change ends the episode short of the goal. A rough model may forbid that."""
-        last = set(filter(self.is_last, members(self.dead_ends))) if self.hides_steps else set()
+        last = set(members(self.endings())) if self.hides_steps else set()
         goal = {each.predicate for each in literals_in(self.model.goal)}
         return {
             change: mask_of(before for before, after in self.sightings[change] if after in last)
@@ -179,10 +179,13 @@ class Evidence:
         before = self.routes.get(label, (0, UNNUMBERED))[1]
         return before != UNNUMBERED and bool(self.surveyed >> before & self.dead_ends >> label & 1)
 
+    def endings(self) -> Labels:
+        """The labels in which episodes end, so that nothing can be tested there."""
+        return mask_of(filter(self.is_last, members(self.dead_ends)))
+
     def is_complete(self) -> bool:
         """Whether every label has been searched, so that the world has no other."""
-        rest = self.everywhere & ~self.searched
-        return not rest & ~self.dead_ends and all(map(self.is_last, members(rest)))
+        return not self.everywhere & ~self.searched & ~self.endings()
 
     def way_to(self, label: int) -> list[int]:
         """The labels before this one on the shortest known way to it, the nearest first."""

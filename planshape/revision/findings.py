@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from planshape.bitsets import members
 from planshape.pddl.domain_editing import node_of, place_of
 from planshape.pddl.model import Model
 from planshape.pddl.syntax import Node
@@ -118,7 +117,7 @@ def _remarks(reviser: Reviser) -> Iterator[str]:
     if not evidence.surveyed:
         yield "No label was searched in full, so an action that cannot be done would go unnoticed."
         return
-    if not all(map(evidence.is_last, members(evidence.everywhere & ~evidence.surveyed))):
+    if evidence.everywhere & ~evidence.surveyed & ~evidence.endings():
         seen, surveyed = count(len(evidence.labels), "label"), evidence.surveyed.bit_count()
         yield f"Of {seen} seen, every action was tried in {surveyed:,}."
     names = [name for name in reviser.original.schemas if name in fit.actions]

@@ -1,9 +1,9 @@
 """What revision leaves with the user: their model, corrected, and the reason for each change."""
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import StringIO
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 Kind = Literal["contract", "expand"]
 Section = Literal["init", "goal", "objects", "action", "parameter", "precondition", "effect"]
@@ -41,7 +41,7 @@ class Revision(NamedTuple):
 
     def __str__(self) -> str:
         edit = describe(self.kind == "expand", self.section, self.atom, self.action)
-        return f"step {self.step:,}: {edit}: {self.evidence}"
+        return _dated(self.step, f"{edit}: {self.evidence}")
 
 
 class Note(NamedTuple):
@@ -51,7 +51,7 @@ class Note(NamedTuple):
     text: str
 
     def __str__(self) -> str:
-        return f"step {self.step:,}: {self.text}"
+        return _dated(self.step, self.text)
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,13 @@ class Revised:
             "problem.diff": _diff("problem.pddl", self.original, self.problem),
         }
 
+    def without_undone_changes(self) -> Self:
+        standing: dict[tuple[str, ...], Revision] = {}
+        for change in self.changes:
+            if not standing.pop(key := (change.section, change.action, change.atom), None):
+                standing[key] = change
+        return replace(self, changes=tuple(standing.values()))
+
     def lines(self) -> list[str]:
         events: list[Revision | Note] = [*self.changes, *self.notes]
         return [str(event) for event in sorted(events, key=lambda event: event.step)]
@@ -112,6 +119,11 @@ class Revised:
             "search_steps": self.search_steps,
         }
         return {"revisions": [change._asdict() for change in self.revisions], "revised": revised}
+
+
+def _dated(step: int, text: str) -> str:
+    """Recorded episodes take no steps, so what they show has no date."""
+    return f"step {step:,}: {text}" if step else text
 
 
 def _diff(name: str, old: str, new: str) -> str:

@@ -60,7 +60,7 @@ def _searched(task: Task, settings: Settings, seed: int, every_edit: bool) -> Re
         search.run(settings.steps or task.steps)
         table.finish_run()
     search.reviser.review(TrainingTime(simulation.steps, simulation.episodes), is_last=True)
-    return search.reviser.result(simulation.steps)
+    return search.reviser.result(simulation.steps).without_undone_changes()
 
 
 def _watched(task: Task, settings: Settings, seed: int, every_edit: bool) -> Revised:

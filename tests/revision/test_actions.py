@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 from revision_helpers import CASTLE, Diary, castle, roads, train
 
@@ -259,3 +260,31 @@ def test_a_new_action_is_priced_by_the_function_that_no_other_uses():
     world = domain.replace("ACTION", drive), problem
     learned = planshape.revise(domain.replace("ACTION", ""), problem, world=world).domain
     assert planshape.compile(learned, problem).cost == 2 + 3
+
+
+class House(gym.Env):
+    """The vault in the cellar needs the key from the study."""
+
+    observation_space, action_space = gym.spaces.Discrete(6), gym.spaces.Discrete(3)
+
+    def reset(self, *, seed=None, options=None):
+        self.room, self.has_key = 1, False
+        return 1, {"atoms": ["(at r1)"]}
+
+    def step(self, action):
+        self.room = min(2, max(0, self.room + (-1, 1, 0)[action]))
+        self.has_key |= action == 2 and self.room == 0
+        opened = action == 2 and self.room == 2 and self.has_key
+        atoms = {f"(at r{self.room})": True, "(has-key)": self.has_key, "(opened)": opened}
+        return self.room + 3 * self.has_key, float(opened), opened, False, {"atoms": atoms}
+
+
+def test_actions_learned_from_an_env_are_tested_and_serve_another_problem():
+    domain = """(define (domain d)
+      (:predicates (at ?r) (door ?a ?b) (key-in ?r) (has-key) (vault-in ?r) (opened)))"""
+    problem = """(define (problem p) (:domain d) (:objects r0 r1 r2) (:init (at r1) (key-in r0)
+      (vault-in r2) (door r0 r1) (door r1 r0) (door r1 r2) (door r2 r1)) (:goal (opened)))"""
+    revised = planshape.revise(domain, problem, env=House)
+    assert (len(revised.plan), len(revised.changes)) == (5, 3)
+    beside_the_vault = problem.replace("(key-in r0)", "(key-in r2)")
+    assert len(planshape.compile(revised.domain, beside_the_vault).plan) == 3

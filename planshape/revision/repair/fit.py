@@ -72,7 +72,7 @@ class ActionFit:
 
     @cached_property
     def untested(self) -> list[Case]:
-        return list(self.undone(~self.truth.evidence.searched, scales=(1,)))
+        return list(self.undone(self.truth.testable & ~self.truth.evidence.searched, scales=(1,)))
 
     @cached_property
     def guesses(self) -> int:

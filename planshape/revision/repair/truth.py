@@ -64,6 +64,7 @@ class Truth:
         self._derive()
         self.at_goal = self.holds(evidence.model.goal, {}) if conjuncts(evidence.model.goal) else 0
         """Where the task is done, so that the world need not allow any more."""
+        self.testable = self.everywhere & ~self.at_goal & ~evidence.endings()
 
     def _derive(self) -> None:
         for stratum in self.model.strata:
