@@ -33,7 +33,7 @@ class _StderrHandler(logging.Handler):
 @contextmanager
 def long_command() -> Iterator[None]:
     """Decorator for a command that shows planshape's log, and ends promptly on Ctrl-C."""
-    atexit.register(gc.freeze)  # Collecting Numba's objects on the way out takes 0.2 s.
+    atexit.register(_skip_last_collection)
     logger, handler = logging.getLogger("planshape"), _StderrHandler()
     level = logger.level
     logger.setLevel(logging.INFO)
@@ -44,6 +44,12 @@ def long_command() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+def _skip_last_collection() -> None:
+    """Collecting Numba's objects takes 0.2 s. But a simulator, such as Atari's, must be freed."""
+    if "gymnasium" not in sys.modules:
+        gc.freeze()
 
 
 def flush_open_files() -> None:
