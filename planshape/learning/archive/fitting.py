@@ -108,7 +108,7 @@ def _drifted(
     slope = np.linalg.lstsq(points - centres[taken], moves - pushes[taken], rcond=1e-6)[0]
     pushes -= centres @ slope
     rest = moves - points @ slope - pushes[taken]
-    nearby = _means(sources.T, rest).repeat(actions, axis=0)
+    nearby = _means(sources.T.tocsr(), rest).repeat(actions, axis=0)
     rest = _means(_slots(sources, taken, actions), rest, nearby)
     law = (lattice.coordinates + lattice.coordinates @ slope)[:, None] + pushes
     return law.reshape(rest.shape) + rest
