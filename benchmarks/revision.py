@@ -1,6 +1,6 @@
 """How often revision finds exactly the mistakes in a model, how soon, and what it costs.
 
-python benchmarks/revision.py [flags] [slip] [domains] [returns] [cost] [speed]
+python benchmarks/revision.py [flags] [slip] [domains] [cost] [speed]
 """
 
 import math
@@ -24,11 +24,10 @@ from planshape.pddl.reader import read_model
 from planshape.revision.training.revising_trainer import RevisingTrainer
 from planshape.tasks.task_file import bundled_tasks
 
-CASES = range(100)
+CASES, SLIP_CASES = range(20), range(100)
 """Revision's constants were chosen on cases from 1,000 up, and on the bundled flag tasks."""
 AGENTS = {"sarsa": "linear", "q": "exponential", "explorer": "exponential"}
 FLAG_EPISODES, DOMAIN_STEPS = 1000, 20_000
-RETURN_CASES, RETURN_STEPS = 20, 100_000
 COST_SEEDS = range(10, 15)
 BUDGETS = {"minecraft-large": 60_000, "warehouse": 400_000}
 SIMULATORS = ("crafter", "montezuma", "montezuma-room")
@@ -37,11 +36,9 @@ SIMULATORS = ("crafter", "montezuma", "montezuma-room")
 _tables = TableCache()
 
 
-def run(task, agent, seed, revise=True, steps=None, episodes=None, shaping=None):
+def run(task, agent, seed, revise=True, steps=None, episodes=None):
     """As `train` would make it, but evaluated only at the end, which is most of its time."""
-    settings = Settings(
-        agent, shaping or AGENTS[agent], None, steps, episodes, revise, regret=False
-    )
+    settings = Settings(agent, AGENTS[agent], None, steps, episodes, revise, regret=False)
     table = _tables.open(task, seed, regret=False)
     trainer = (RevisingTrainer if revise else Trainer)(task, settings, seed, table)
     while trainer.spent < trainer.budget:
@@ -85,18 +82,18 @@ def flags():
 def slip():
     table("A correct model, `--slip 0.1`", *(f"Runs that revise: `{agent}`" for agent in AGENTS))
     tasks = {
-        "flags": [planshape.load_task("flags")] * len(CASES),
-        "delivery": (damaged(delivery, "none", seed).task for seed in CASES),
-        "castle": (damaged(castle, "none", seed).task for seed in CASES),
+        "flags": [planshape.load_task("flags")] * len(SLIP_CASES),
+        "delivery": (damaged(delivery, "none", seed).task for seed in SLIP_CASES),
+        "castle": (damaged(castle, "none", seed).task for seed in SLIP_CASES),
     }
     for name, own in tasks.items():
         budget = {"episodes": FLAG_EPISODES} if name == "flags" else {"steps": DOMAIN_STEPS}
         counts = dict.fromkeys(AGENTS, 0)
-        for seed, task in zip(CASES, own, strict=True):
+        for seed, task in zip(SLIP_CASES, own, strict=True):
             for agent in AGENTS:
                 result = run(replace(task, slip=0.1), agent, seed, **budget)
                 counts[agent] += bool(result.revised.lines())
-        row(name, *(f"{count} of {len(CASES)}" for count in counts.values()))
+        row(name, *(f"{count} of {len(SLIP_CASES)}" for count in counts.values()))
 
 
 @cache
@@ -114,7 +111,7 @@ def domains():
     for make in (delivery, castle):
         found = defaultdict(list)
         for seed, chance, agent in product(CASES, (0.0, 0.1), AGENTS):
-            task, false, missing, _ = case(make, seed)
+            task, false, missing = case(make, seed)
             result = run(replace(task, slip=chance), agent, seed, steps=DOMAIN_STEPS)
             retracted, added = atoms(result, "contract"), atoms(result, "expand")
             is_exact = (retracted, added) == (false, missing)
@@ -123,26 +120,6 @@ def domains():
             exact, wrong, results = zip(*scores, strict=True)
             counts = f"{sum(exact)} of {len(CASES)}", sum(wrong)
             row(make.__name__, *arm, *counts, last_revision(results, "step"))
-
-
-def returns():
-    """The final policy's discounted return, as a share of the optimal one."""
-    table("Domain", "Agent", "Correct model", "Wrong model", "Wrong model, revised", "No plan")
-    for make in (delivery, castle):
-        shares = defaultdict(list)
-        for seed, agent in product(CASES[:RETURN_CASES], AGENTS):
-            task, _, _, true_plan = case(make, seed)
-            best = task.gamma ** (len(true_plan.plan) - 1)
-            arms = (
-                run(replace(task, plan=true_plan), agent, seed, False, RETURN_STEPS),
-                run(task, agent, seed, False, RETURN_STEPS),
-                run(task, agent, seed, True, RETURN_STEPS),
-                run(task, agent, seed, False, RETURN_STEPS, shaping="none"),
-            )
-            shares[agent].append([result.discounted_return / best for result in arms])
-        for agent, rows in shares.items():
-            means = (f"{statistics.mean(arm):.3f}" for arm in zip(*rows, strict=True))
-            row(make.__name__, f"`{agent}`", *means)
 
 
 def cost():
@@ -181,7 +158,7 @@ def speed():
 
 
 def main():
-    parts = {part.__name__: part for part in (flags, slip, domains, returns, cost, speed)}
+    parts = {part.__name__: part for part in (flags, slip, domains, cost, speed)}
     for name in sys.argv[1:] or parts:
         parts[name]()
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import planshape
 from planshape.errors import NoPlanError
-from planshape.shaping.plan import CompiledPlan
 from planshape.tasks.task import Task
 from planshape.tasks.task_file import bundled_tasks
 from planshape.worlds.bundled.flags import FLAGS, ROOM_OF
@@ -118,7 +117,6 @@ class Case(NamedTuple):
     task: Task
     false: set[str]
     missing: set[str]
-    true_plan: CompiledPlan
 
 
 def damaged(make, damage, seed):
@@ -137,7 +135,7 @@ def damaged(make, damage, seed):
             with suppress(NoPlanError):
                 plan = planshape.compile(world[0], setting.problem(setting.facts - missing | false))
                 if all(steps_need(plan.plan, fact) for fact in false):
-                    return Case(planshape.load_task(plan, world=world), false, missing, best)
+                    return Case(planshape.load_task(plan, world=world), false, missing)
 
 
 def flag_case(seed):

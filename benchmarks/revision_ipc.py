@@ -42,7 +42,8 @@ TUNING = DOMAINS[1::3]
 """Revision was tuned on these alone."""
 FIRST_CASE = 12
 """Earlier cases were looked at while mending faults."""
-STEPS, LARGE_STEPS = 50_000, 200_000
+STEPS, LARGE_STEPS = 50_000, 100_000
+LARGE_PROBLEMS = {"logistics00": Path(__file__).with_name("three-cities.pddl")}
 DAMAGES = [
     *product(("precondition", "effect"), ("missing", "extra", "wrong")),
     ("action", "missing"),
@@ -171,8 +172,8 @@ def first_goal(task, seed, **options):
 
 
 def run_steps(name, domain, problems, cases):
-    """The larger problem is the world. A mistake matters if it leaves no valid plan there."""
-    problem, _ = problems[1]
+    """Steps to solve a large world, with damage that leaves no valid plan for it."""
+    problem = LARGE_PROBLEMS[name].read_text() if name in LARGE_PROBLEMS else problems[1][0]
     model, world = read_model(domain, problem), {"world": (domain, problem), "planless": True}
     texts = (edited_domain(model, damaged(model, seed).schemas, {}) for seed in count(cases[0]))
     harmful = (text for text in texts if not solves(text, domain, problem, None))

@@ -10,15 +10,15 @@ from planshape.toml_file import TEXT
 class Metric(NamedTuple):
     label: str
     source: str
-    """`curve` (the greedy policy), `episodes` (training) or `probes` (the paper's evaluation)."""
+    """`curve` (the frozen policy), `episodes` (training) or `probes` (the paper's evaluation)."""
     column: str
 
 
 METRICS = {
-    "success": Metric("Success rate, greedy", "curve", "success"),
-    "return": Metric("Return, greedy", "curve", "return"),
-    "discounted_return": Metric("Discounted return, greedy", "curve", "discounted_return"),
-    "length": Metric("Episode length, greedy", "curve", "length"),
+    "success": Metric("Success rate, in evaluation", "curve", "success"),
+    "return": Metric("Return, in evaluation", "curve", "return"),
+    "discounted_return": Metric("Discounted return, in evaluation", "curve", "discounted_return"),
+    "length": Metric("Episode length, in evaluation", "curve", "length"),
     "regret": Metric("Regret", "curve", "regret"),
     "training_success": Metric("Success rate in training", "episodes", "success"),
     "training_return": Metric("Return in training", "episodes", "reward"),

@@ -8,7 +8,7 @@ from planshape.learning.agents.explorer.aliasing import state_is_hidden
 from planshape.learning.agents.explorer.choosing import GIVE_UP, choose
 from planshape.learning.agents.explorer.knowledge import Knowledge
 from planshape.learning.agents.explorer.ranks import plan_ranks, reranked
-from planshape.learning.agents.explorer.tuning import WORK_PER_CALL
+from planshape.learning.agents.explorer.tuning import VAST, WORK_PER_CALL
 from planshape.learning.agents.q import QLearning
 from planshape.learning.engine import stepping
 from planshape.learning.engine.arrays import Array
@@ -64,9 +64,14 @@ class Explorer(Agent):
         return knowledge.knowledge_with_room(self.arrays, room)
 
     def replanned(self, earlier: TrackerTable, has_same_goal: bool) -> Agent:
-        """Keep the graph and its values, which do not depend on the plan, and rank it anew."""
+        """Keep the graph and its values, which do not depend on the plan, and rank it anew.
+
+        But a few fruitless walks through a vast world would only mislead it. They meet late
+        subgoals by chance, far from the start, where those must first be undone.
+        """
         known, simulation = self.arrays, self.simulation
-        if known.learner["keyed_on_tracker"][0]:
+        is_vast = known.frontier.round["open"][0] > VAST * known.graph.nodes.used["nodes"][0]
+        if known.learner["keyed_on_tracker"][0] or (is_vast and not simulation.clock["first_goal"]):
             return super().replanned(earlier, has_same_goal=False)
         simulation.tracking.ranked = True
         labels = simulation.table.states["label"][known.graph.nodes.records["state"]]

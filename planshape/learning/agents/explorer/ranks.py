@@ -11,17 +11,12 @@ from planshape.learning.agents.explorer.routes import no_routes, routes_with_roo
 from planshape.learning.engine.arrays import Array
 from planshape.learning.engine.jit import Kernel
 from planshape.learning.engine.nodes import END
-from planshape.learning.engine.simulation import FOREVER
 from planshape.learning.engine.stepping import ORIGIN
-from planshape.learning.engine.tracking import RANKS_PER_STEP, TrackerTable
+from planshape.learning.engine.tracking import TrackerTable
 
 
 def plan_ranks(graph: LearnedGraph, labels: Array, visits: Array, tracking: TrackerTable) -> Array:
-    """Each node's highest rank, found by running the tracker over the graph breadth first.
-
-    Ways that skip subgoals count for nothing until they are walked again. They were found without
-    this plan, and mostly meet a late subgoal by chance, where it must first be undone.
-    """
+    """Each node's highest rank, found by running the tracker over the graph breadth first."""
     count = int(graph.nodes.used["nodes"][0])
     edges = graph.edges[1 : graph.totals["edges"][0]]
     successors: list[list[int]] = [[] for _ in range(count)]
@@ -29,14 +24,13 @@ def plan_ranks(graph: LearnedGraph, labels: Array, visits: Array, tracking: Trac
         successors[source].append(target)
     follow, label_of = cache(tracking.follow), labels[:count].tolist()
     is_start = visits["started"][graph.nodes.records["state"][:count]]
-    queue = [(node, ORIGIN, FOREVER) for node in np.flatnonzero(is_start).tolist()]
+    queue = [(node, ORIGIN) for node in np.flatnonzero(is_start).tolist()]
     ranks = [-1] * count
-    for node, before, highest in queue:
+    for node, before in queue:
         tracker, rank = follow(before, label_of[node])
-        if ranks[node] < rank < highest:
+        if rank > ranks[node]:
             ranks[node] = rank
-            onward = (target for target in successors[node] if target != END)
-            queue += [(target, tracker, rank + 2 * RANKS_PER_STEP) for target in onward]
+            queue += [(target, tracker) for target in successors[node] if target != END]
     return np.maximum(ranks, 0)
 
 

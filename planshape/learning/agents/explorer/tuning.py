@@ -43,6 +43,9 @@ MOST_STEPS_PER_TRY = 20
 NOVELTY_FACTOR = 1.5
 """Such a round ends once the effort spent is this many times that at the last untried action."""
 
+VAST = 0.9
+"""A world is vast while more than this share of the states met have something left to try."""
+
 # Routes.
 
 LEAST_ROUTE_CHANCE = 0.2
