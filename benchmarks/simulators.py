@@ -26,6 +26,8 @@ from planshape.learning.settings import Settings
 from planshape.tasks.task_file import bundled_tasks
 
 RUNS = Path(__file__).with_name("simulator-runs.jsonl")
+FIRST_SEED = 10
+"""The archive was tuned on seed 0, and on those from 100 up."""
 ARMS = {"plan": {}, "none": {"shaping": "none"}, "q": {"agent": "q"}}
 HILLS = (
     """(define (domain hills) (:predicates (swung-back) (on-top))
@@ -73,11 +75,11 @@ def misled_montezuma():
 
 # Each case's task, its budget, and whether it restores states.
 CASES = {
-    "household-2x2": (partial(household, 2), 100_000, False),
+    "household-2x2": (partial(household, 2), 150_000, False),
     "household-4x4": (partial(household, 4), 150_000, False),
     "household-2x2-slip": (partial(household, 2, 0.1), 200_000, False),
-    "mountain-car": (mountain_car, 200_000, False),
-    "point-maze": (maze, 200_000, False),
+    "mountain-car": (mountain_car, 150_000, False),
+    "point-maze": (maze, 150_000, False),
     "montezuma-room": (partial(load_task, "montezuma-room"), 400_000, False),
     "montezuma": (partial(load_task, "montezuma"), 1_000_000, True),
     "montezuma-misled": (misled_montezuma, 1_000_000, True),
@@ -156,7 +158,7 @@ def main():
     parser.add_argument("--arm", choices=ARMS, default="plan")
     parser.add_argument("--seeds", type=int, default=10)
     options = parser.parse_args()
-    for seed in range(options.seeds):
+    for seed in range(FIRST_SEED, FIRST_SEED + options.seeds):
         for case in options.cases:
             if (case, options.arm, seed) not in stored():
                 result = measure(case, options.arm, seed)

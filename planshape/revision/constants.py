@@ -29,6 +29,7 @@ class Costs(NamedTuple):
 
 COSTS = Costs()
 FEW_EDITS = 4  # A domain that so many make exact is close to its world.
+MOST_EDITS_TRIED = 12  # One at a time, to see whether a rough model plans as well without.
 
 # Bounds on the search for a repair, which is exponential in most of them.
 MOST_LABELS = 20_000  # Later ones are kept only if they show a new change.

@@ -1,5 +1,6 @@
 """Which edits are worth making to a rough model, which leaves out detail on purpose."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ from planshape.errors import InputError, LimitError, NoPlanError
 from planshape.pddl.literals import predicate_of
 from planshape.pddl.model import Model, literals_in
 from planshape.revision.beliefs import Beliefs
-from planshape.revision.constants import FEW_EDITS
+from planshape.revision.constants import FEW_EDITS, MOST_EDITS_TRIED
 from planshape.revision.repair.edits import Edit, can_undo, is_about_numbers
 from planshape.revision.repair.mend import Repair
 from planshape.revision.replanning import best_plan
@@ -90,9 +91,15 @@ def needed(whole: Beliefs, settled: Collection[Edit]) -> tuple[tuple[Edit, ...],
     kept = tuple(each for each in whole.edits if each in settled)
     if kept == whole.edits or suffices(kept):
         return kept, plan
-    kept = whole.edits
-    for edit in reversed(whole.edits):
-        if edit not in settled and can_undo(edit, replace(whole, edits=kept).model):
+    # Each trial is a search for a plan, so all the edits to one action or predicate go first.
+    kept, groups = whole.edits, defaultdict[str, list[Edit]](list)
+    for edit in (each for each in reversed(kept) if each not in settled):
+        groups[edit.action or predicate_of(edit.text)].append(edit)
+    for group in (each for each in groups.values() if len(each) > 1):
+        fewer = tuple(each for each in kept if each not in group or is_about_numbers(each))
+        kept = fewer if suffices(fewer) else kept
+    for edit in [each for each in reversed(kept) if each not in settled][:MOST_EDITS_TRIED]:
+        if can_undo(edit, replace(whole, edits=kept).model):
             fewer = tuple(each for each in kept if each != edit)
             kept = fewer if suffices(fewer) else kept
     return kept, plan

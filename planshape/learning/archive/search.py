@@ -99,8 +99,7 @@ class Search:
                     if not old or now.length < old.end.length:
                         deadline = walker.steps + patience
         note_rank.py_func(self._schedule, walker.now.progress.plan_step * RANKS_PER_STEP)  # type: ignore[attr-defined]
-        is_lost = walker.is_over and not walker.now.success
         for way in start, *found.values():
-            life = walker.now.length - way.end.length if is_lost else tuning.SAFE_LIFE
+            life = tuning.SAFE_LIFE if walker.now.success else walker.now.length - way.end.length
             way.life = max(way.life, min(life, tuning.SAFE_LIFE))
         self.returner.keep([way for way in found.values() if archive.offer(way)])
