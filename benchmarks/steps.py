@@ -17,7 +17,7 @@ SEEDS = range(10)
 
 PAPERS_TASKS = ("mario", "household", "household-overplanned", "minecraft")
 BUDGET = 500_000
-LARGE_BUDGETS = {"minecraft-large": 3_000_000}
+LARGE_BUDGETS = {"minecraft-large": 1_000_000}
 LEFT_OUT = ("crafter", "montezuma", "montezuma-room", "warehouse")
 """Crafter is too large for a table. `simulators.py` and `hazards.py` have the others."""
 

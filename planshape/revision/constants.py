@@ -14,7 +14,6 @@ class Costs(NamedTuple):
     deleted_precondition: float = 0.9  # An action nearly always needs what it deletes.
     precondition: float = 2.1  # So that two false facts are likelier.
     negation: float = 1.0
-    backwards: float = 0.01  # Only to break a tie.
     effect: float = 1.5
     parameter: float = 2.0
     constant: float = 0.5  # For each that a literal names,
@@ -24,6 +23,7 @@ class Costs(NamedTuple):
     idle: float = 1.5  # For each of the user's actions that never happens, so that it is mended.
     refuted: float = 3.0  # For each doubling of the refuted actions that a repair leaves,
     guess: float = 2.0  # and of the actions that it allows though they have never been tested.
+    tie: float = 0.01  # Only to choose between equals.
     doubt: float = 0.3  # A repair that costs only this much more is named as an alternative.
 
 

@@ -3,6 +3,8 @@
 import itertools
 import json
 import math
+import subprocess
+import sys
 import threading
 
 import gymnasium as gym
@@ -220,3 +222,31 @@ def test_montezuma_trains_and_its_route_plays(name, reached, cli, tmp_path):
     found.policy.save(file := tmp_path / "route.npz")
     played = json.loads(cli("play", name, "--policy", file, "--json").out)
     assert played["length"] == found.length
+
+
+def test_mountain_car_gets_a_quick_policy_from_its_continuous_observations():
+    found = run(
+        load_task(*MODEL, env="MountainCar-v0", labeller=lambda *_: [], success=at_the_flag),
+        steps=30_000,
+    )
+    assert found.success == 1 and found.return_ > -120
+
+
+def at_the_flag(env, observation, info):
+    return bool(observation[0] >= 0.5)
+
+
+def test_an_atari_run_ends_without_complaints(tmp_path):
+    pytest.importorskip("ale_py")
+    command = [
+        sys.executable,
+        "-m",
+        "planshape",
+        "train",
+        "montezuma",
+        "--restore",
+        "--steps",
+        "50",
+    ]
+    finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "leaked" not in finished.stderr

@@ -222,6 +222,19 @@ def test_ppo_learns_and_its_saved_policy_wins(tmp_path, continuous):
     assert wins(planshape.load_policy(tmp_path / "policy.npz"), Corridor(continuous=continuous))
 
 
+def test_continuous_actions_stay_finite_while_no_reward_comes():
+    pytest.importorskip("stable_baselines3")
+    hasty = {"envs": 1, "n_steps": 2, "batch_size": 2, "n_epochs": 1, "learning_rate": 0.5}
+    (run,) = train(
+        lambda: gym.wrappers.TransformReward(Corridor(continuous=True), lambda _: 0),
+        agent="ppo",
+        shaping="none",
+        steps=500,
+        set=hasty | {"ent_coef": 1},
+    )
+    assert run.steps == 500
+
+
 def test_a_ppo_run_depends_on_its_seed_and_not_on_its_checkpoints():
     pytest.importorskip("stable_baselines3")
     runs = [(400, 1), (600, 1), (400, 2)]

@@ -44,6 +44,13 @@ def test_a_shortcut_is_a_new_road_and_not_two_known_ones():
     assert revised.plan == ("(walk a c)", "(walk c d)", "(walk d e)")
 
 
+def test_a_new_way_is_a_road_though_a_key_was_at_hand():
+    domain = CASTLE.replace("(:action walk", "(:action z-walk")
+    diary = Diary(domain, castle(f"{LINE} (holding k)"))
+    revised = diary.live("(at a) (holding k)", "(at c) (holding k)").revised
+    assert changes(revised) == {("expand", "(road a c)")}
+
+
 def test_a_new_room_is_declared_and_is_no_goal():
     revised = Diary(CASTLE, castle(LINE)).live("(at a)", "(at attic)").revised
     assert changes(revised) == {("expand", "attic - room"), ("expand", "(road a attic)")}

@@ -17,6 +17,8 @@ from planshape.shaping.stalls import Stalls
 VALUE_WEIGHT = 0.5
 STALL_EXPLORATION = 3.0
 """In a full stall, the weight of keeping all actions in play, as a multiple of `ent_coef`."""
+MOST_LOG_SPREAD = 3.0
+"""Of continuous actions. While no reward comes, entropy widens them until they overflow."""
 PICTURE_LEARNING_RATE = 1 / 8
 """Convolutions get this share of the learning rate, which makes it the usual one for Atari."""
 
@@ -94,6 +96,8 @@ class Ppo(PPO):
         self.vf_coef = VALUE_WEIGHT / critic.spread**2
         super().train()
         self.policy.features_extractor.observe(buffer.observations)
+        if isinstance(self.action_space, spaces.Box):
+            self.policy.log_std.data.clamp_(max=MOST_LOG_SPREAD)
 
     def _update_info_buffer(self, infos: Any, dones: Any = None) -> None:
         super()._update_info_buffer(infos, dones)

@@ -126,8 +126,8 @@ def edits_between(old: Model, new: Model) -> list[Edit]:
 
 def cost(edit: Edit, model: Model, truth: Truth) -> float:
     """How unlikely it is that a model needs this edit. `model` is the edited one."""
-    if edit.section == "init":
-        return COSTS.fact
+    if edit.section == "init":  # A missing door is likelier than a gate whose key was at hand.
+        return COSTS.fact + COSTS.tie * edit.adds * edit.text.count(" ")
     if edit.section == "action":
         size = len(parts_of(edit.item)[":effect"]) + len(edit.item.parameters)
         return COSTS.action + edit.adds * size * COSTS.part_of_action
@@ -149,7 +149,7 @@ def precondition_cost(part: Part, schema: Schema, constants: Container[str]) -> 
     return (
         COSTS.precondition
         + COSTS.negation * (not part.positive)
-        + COSTS.backwards * runs_backwards(part, schema)
+        + COSTS.tie * runs_backwards(part, schema)
         + naming_cost(part.arguments, constants)
     )
 
