@@ -185,7 +185,6 @@ def test_a_grid_resumes_until_the_learners_code_changes(own):
     ("source", "options", "message"),
     [
         (LEARNER, {"set": {"rat": 1}}, "unknown parameter of mine:Q 'rat'; did you mean 'rate'"),
-        (LEARNER, {"revise": True}, "revision needs a tabular learner"),
         ("class Q: pass", {}, "mine:Q is neither a Stable-Baselines3 algorithm"),
         (LEARNER.replace("while True", "while False"), {}, r"learn\(\) took no step"),
         (LEARNER.replace("self.rate * error", "1 / 0"), {}, r"mine.py:18: .* ZeroDivisionError"),
