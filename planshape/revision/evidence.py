@@ -185,7 +185,8 @@ class Evidence:
 
     def is_complete(self) -> bool:
         """Whether every label has been searched, so that the world has no other."""
-        return not self.everywhere & ~self.searched & ~self.endings()
+        rest = self.everywhere & ~self.searched
+        return not rest & ~self.dead_ends and not rest & ~self.endings()  # The first is quicker.
 
     def way_to(self, label: int) -> list[int]:
         """The labels before this one on the shortest known way to it, the nearest first."""

@@ -91,9 +91,9 @@ def _steps(columns: dict[str, Array], design: Design) -> tuple[Array, Array, Arr
 
 def _slots(sources: csr_array, taken: Array, actions: int) -> csr_array:
     """For each *slot*, which is a node with an action, the share of each step that it has."""
-    (steps, nodes), (count, size) = sources.tocoo().coords, sources.shape
-    places = nodes * actions + taken[steps], steps
-    return csr_array((sources.data, places), shape=(size * actions, count))
+    shares, (steps, nodes) = sources.tocoo(), sources.shape
+    places = shares.col * actions + taken[shares.row], shares.row
+    return csr_array((shares.data, places), shape=(nodes * actions, steps))
 
 
 def _drifted(
@@ -109,14 +109,15 @@ def _drifted(
     pushes -= centres @ slope
     rest = moves - points @ slope - pushes[taken]
     nearby = _means(sources.T.tocsr(), rest).repeat(actions, axis=0)
-    rest = _means(_slots(sources, taken, actions), rest, nearby)
+    rest = _means(_slots(sources, taken, actions), rest, nearby, tuning.DOUBT)
     law = (lattice.coordinates + lattice.coordinates @ slope)[:, None] + pushes
     return law.reshape(rest.shape) + rest
 
 
-def _means(weights: csr_array, values: Array, guess: Array | float = 0.0) -> Array:
-    """A weighted mean for each row of weights. The `guess` counts for a little too."""
-    doubt = 1e-9 if isinstance(guess, float) else tuning.DOUBT
+def _means(
+    weights: csr_array, values: Array, guess: Array | float = 0.0, doubt: float = 1e-9
+) -> Array:
+    """A weighted mean for each row of weights, in which `guess` has the weight `doubt`."""
     return (weights @ values + doubt * guess) / (weights.sum(axis=1)[:, None] + doubt)
 
 
