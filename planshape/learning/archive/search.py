@@ -1,15 +1,17 @@
 """Return to a place, walk on from there, and keep the better ways that the walk finds."""
 
 from collections.abc import Iterator
+from itertools import chain, takewhile
 from types import SimpleNamespace
 from typing import Any
 
 from planshape.learning.agents.explorer.schedule import SCHEDULE, begin_burst, note_rank
 from planshape.learning.agents.explorer.tuning import ANY_RANK
 from planshape.learning.archive import tuning
-from planshape.learning.archive.returning import Returner
+from planshape.learning.archive.retiming import retimed, run_up
+from planshape.learning.archive.returning import Returner, Saved
 from planshape.learning.archive.shortcuts import Trail
-from planshape.learning.archive.walker import Moment, Place, Walker
+from planshape.learning.archive.walker import Moment, Walker
 from planshape.learning.archive.wandering import Wanderer
 from planshape.learning.archive.ways import Archive, Way
 from planshape.learning.engine.tracking import RANKS_PER_STEP
@@ -34,25 +36,28 @@ class Search:
         self._begin()
 
     def go_and_explore(self) -> None:
-        walker, archive, before = self._walker, self.archive, self._walker.steps
+        walker, archive, random = self._walker, self.archive, self._walker.random
         way, trail = self._choose()
         way.returns += 1
-        archive.visits[cell := way.end.place[0]] += tuning.VISITS_PER_RETURN
+        archive.visits[cell := way.end.place[0]] += 1
         if archive.visits[cell] >= tuning.VISITS_TO_SPLIT or len(cell) == 1:
             walker.split(cell)
-        if not self.returner.go_to(way):
+        moments, before = [way.end] if trail else run_up(way, random), walker.steps
+        if not self.returner.go_to(moments[0]):
             self._begin()
             return
-        patience = (
-            tuning.PATIENCE + way.returns + tuning.PATIENCE_PER_STEP * (walker.steps - before)
-        )
+        returned, route = walker.steps, self.route
+        patience = tuning.PATIENCE + way.returns + tuning.PATIENCE_PER_STEP * (returned - before)
         spread = (tuning.LONGEST_HOLD + way.returns) / tuning.SHORTEST_HOLD
-        hold = tuning.SHORTEST_HOLD * spread ** walker.random.random()
-        actions, route = self._wanderer.actions(hold, archive.familiarity), self.route
+        hold = tuning.SHORTEST_HOLD * spread ** random.random()
+        actions = self._wanderer.actions(hold, archive.familiarity)
         if trail:
             actions = trail.followed(actions, hold)
             patience += (len(trail.moments) - way.end.length) / 2
-        returned = walker.steps
+        elif len(moments) > 1 and random.random() < tuning.RETIMING:
+            again = takewhile(walker.actions.is_offered, retimed(moments, self._wanderer, random))
+            actions = chain(again, actions)
+            patience += len(moments)
         self._walk(way, actions, patience)
         self._schedule.effort += (walker.steps - returned) / tuning.STEPS_PER_EFFORT
         if self.route is not route and self.route.success:
@@ -64,8 +69,8 @@ class Search:
         """Start an archive, as ways that have failed to repeat lead nowhere."""
         walker, replays = self._walker, not self.returner.snapshots
         self.archive = Archive(walker.random, replays, walker.env.task.episode_steps)
-        self.archive.offer(start := self.returner.start())
-        self.route, self._merit, self._trail = start.end, (-1.0,), Trail(start.end, walker)
+        self.archive.offer(Way(start := self.returner.start(), tuning.SAFE_LIFE))
+        self.route, self._merit, self._trail = start, (-1.0,), Trail(start, walker)
 
     def _choose(self) -> tuple[Way, Trail | None]:
         """The way to return by, and a trail to shorten from there, if that is the purpose."""
@@ -82,24 +87,27 @@ class Search:
 
     def _walk(self, start: Way, actions: Iterator[Any], patience: float) -> None:
         """Act until `patience` steps have brought no new place, and no shorter way."""
-        walker, archive = self._walker, self.archive
-        found: dict[Place, Way] = {}
-        met, deadline = {start.end.place}, walker.steps + patience
+        walker, archive, now = self._walker, self.archive, self._walker.now
+        found: list[tuple[Way, Saved | None]] = [(start if now is start.end else Way(now), None)]
+        met, deadline = {now.place}, walker.steps + patience
         walker.record(is_first=True)
         while not walker.is_over and walker.steps < deadline:
             now = walker.step(next(actions))
             walker.record()
+            if is_setback := now.progress.tier < start.end.progress.tier:
+                deadline -= tuning.SETBACK_STEPS
             if (merit := _merit(now, walker.is_over)) > self._merit:
                 self.route, self._merit = now, merit
             if now.place not in met and not walker.is_over:
                 met.add(now.place)
                 archive.visits[now.place[0]] += 1
                 if archive.improves(old := archive.ways.get(now.place), now):
-                    found[now.place] = self.returner.way_here()
-                    if not old or now.length < old.end.length:
+                    found.append((Way(now), self.returner.save()))
+                    if not is_setback and (not old or now.length < old.end.length):
                         deadline = walker.steps + patience
         note_rank.py_func(self._schedule, walker.now.progress.plan_step * RANKS_PER_STEP)  # type: ignore[attr-defined]
-        for way in start, *found.values():
+        for way, saved in found:
             life = tuning.SAFE_LIFE if walker.now.success else walker.now.length - way.end.length
             way.life = max(way.life, min(life, tuning.SAFE_LIFE))
-        self.returner.keep([way for way in found.values() if archive.offer(way)])
+            if way is not start and archive.offer(way):
+                self.returner.keep(saved)

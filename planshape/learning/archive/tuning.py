@@ -23,20 +23,17 @@ STEPS_PER_EFFORT = 100
 AGE_FACTOR = 3
 """The first cell found in a pool counts as visited this many times more than the latest."""
 
-VISITS_PER_RETURN = 6
-"""A return counts as this many visits. A cell may be rare because it is too late to jump there."""
-
 SAFE_LIFE = 20
 """A way is safe once an episode has outlived it by this many steps. Until then it may be a fall."""
 
-STALE_STEPS = 10
-"""Each return makes a way count as this much longer, so that one with other timing replaces it."""
+DOOM_FACTOR = 6
+"""A way that ends its episode at once counts as visited this many times more than a safe one."""
 
 MUCH_SHORTER = 0.9
 """A cell counts as new again once its way shrinks to this share."""
 
 MOST_SNAPSHOT_BYTES = 400 << 20
-"""Past this the oldest saved states are dropped, and their ways are replayed when needed."""
+"""Past this the least used saved states are dropped, and their ways are replayed if needed."""
 
 # Walking on.
 
@@ -57,6 +54,26 @@ PATIENCE = 40
 
 PATIENCE_PER_STEP = 0.3
 """More for each step of its replay. Much more, and ways grow too long for the time limit."""
+
+SETBACK_STEPS = 3
+"""Each step in a lower tier than the walk began in takes this much more of its patience."""
+
+# Retiming.
+
+BACK_PER_RETURN, BACK_IF_DOOMED = 0.5, 8
+"""The mean steps before a way's end at which a walk starts: for each return, and before a death."""
+
+RETIMING = 0.8
+"""The share of such walks that take the way's last steps again. The others wander at once."""
+
+SHIFT = 1.5
+"""The mean steps by which those are taken sooner or later, beyond the first."""
+
+FOLLOW_THROUGH = 8
+"""The mean steps for which the last of them is then held."""
+
+PAUSES_DRAWN = 12
+"""Among so many random actions, a pause looks for one that has never left the cell."""
 
 # Shortening.
 

@@ -42,10 +42,10 @@ class Moment(NamedTuple):
     discounted: float
     success: bool
 
-    def trail(self) -> list["Moment"]:
-        """The episode's moments, from its start to this one."""
+    def trail(self, since: int = 0) -> list["Moment"]:
+        """The episode's moments, from that of this length to this one."""
         moments = [self]
-        while previous := moments[-1].previous:
+        while (previous := moments[-1].previous) and previous.length >= since:
             moments.append(previous)
         return moments[::-1]
 

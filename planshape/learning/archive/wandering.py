@@ -44,6 +44,12 @@ class Wanderer:
                 if is_stuck or random.random() * hold < 1:
                     break
 
+    def pause(self) -> Any:
+        """An action that is not known to leave the present cell, if it finds one."""
+        actions, cell = self._walker.actions, self._walker.now.place[0]
+        draws = [actions.sample() for _ in range(tuning.PAUSES_DRAWN)]
+        return min(draws, key=lambda action: (cell, actions.number(action)) in self._exits)
+
     def _dullness(self, familiarity: Callable[[Place], float], action: Any) -> float:
         here = self._walker.now.place
         choice = here[0], self._walker.actions.number(action)

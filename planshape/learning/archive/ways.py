@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from random import Random
-from typing import Any
 
 from planshape.learning.agents.explorer.tuning import ANY_RANK, FURTHEST_RANK
 from planshape.learning.archive import tuning
@@ -13,11 +12,14 @@ from planshape.learning.archive.walker import Cell, Moment, Place
 @dataclass(slots=True, eq=False)
 class Way:
     end: Moment
-    saved: Any = None
-    """With `--restore`, the state of the env and of the episode there."""
     life: int = 0
     """The most steps that an episode has lasted from there, up to `SAFE_LIFE`."""
     returns: int = 0
+
+    @property
+    def doom(self) -> float:
+        """1 if episodes end there, and 0 if it is safe."""
+        return 1 - self.life / tuning.SAFE_LIFE
 
 
 class Archive:
@@ -38,7 +40,7 @@ class Archive:
             return old is None or life > old.life
         if self.has_won:
             return (end.discounted, -end.length) > (old.end.discounted, -old.end.length)
-        return end.length < old.end.length + tuning.STALE_STEPS * old.returns
+        return end.length < old.end.length
 
     def offer(self, way: Way) -> bool:
         """Keep the way if it is the best to its place."""
@@ -46,7 +48,6 @@ class Archive:
         if not self.improves(old, way.end, way.life):
             return False
         if old:
-            old.saved = None
             is_rescued = old.life < way.life == tuning.SAFE_LIFE
             if is_rescued or way.end.length < tuning.MUCH_SHORTER * old.end.length:
                 self.visits[place[0]] = 0  # What lies beyond may now be within reach.
@@ -87,14 +88,12 @@ class Archive:
 
         return way_at(min((self._random.random() for _ in range(tuning.CANDIDATES)), key=dullness))
 
-    def familiarity(self, place: Place) -> float:
-        """Its cell's visits, and more if no episode is known to have lasted from there."""
-        way = self.ways.get(place)
-        doom = (1.2 / (0.2 + way.life / tuning.SAFE_LIFE)) ** 2 if way else 1
-        return (1 + self.visits[place[0]]) * doom
+    def familiarity(self, place: Place) -> int:
+        return 1 + self.visits[place[0]]
 
     def _wear(self, way: Way) -> float:
-        """Its familiarity, and more for a fine cell, or for a way that leaves little time."""
+        """Its familiarity, and more for a fine cell, a likely death, or little time left."""
         end = way.end
         factor: float = 2 ** (len(end.place[0]) - 2) / (1 - end.length / self._limit) ** 2
-        return factor * self.familiarity(end.place)
+        safety = 1 - way.doom * (1 - 1 / tuning.DOOM_FACTOR)
+        return factor * self.familiarity(end.place) / safety
