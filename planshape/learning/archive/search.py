@@ -102,7 +102,8 @@ class Search:
                 met.add(now.place)
                 archive.visits[now.place[0]] += 1
                 if archive.improves(old := archive.ways.get(now.place), now):
-                    found.append((Way(now), self.returner.save()))
+                    is_unlikely = old and old.doom  # To be kept, so its state is not worth saving.
+                    found.append((Way(now), None if is_unlikely else self.returner.save()))
                     if not is_setback and (not old or now.length < old.end.length):
                         deadline = walker.steps + patience
         note_rank.py_func(self._schedule, walker.now.progress.plan_step * RANKS_PER_STEP)  # type: ignore[attr-defined]

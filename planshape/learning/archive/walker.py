@@ -26,7 +26,15 @@ class Progress(NamedTuple):
     memory: int = 0
     plan_step: int = 0
     tier: int = 0
-    """The plan step, less one if a subgoal has been undone."""
+    """The plan step, less one after a setback."""
+
+
+class Entry(NamedTuple):
+    """How a memory was first reached."""
+
+    label: int
+    had_gap: bool
+    """Whether other labels came between the subgoal before and this one."""
 
 
 class Moment(NamedTuple):
@@ -65,6 +73,8 @@ class Walker:
         self._rounded = LabelReader(env.task.plan.signature, strict=None)
         """Revision reads numbers exactly, and cells need only what the plan asks about them."""
         self._memories: Interner[Hashable] = Interner(object())
+        self._entries: dict[int, Entry] = {}
+        """By memory."""
         self._splits: dict[Cell, list[float]] = {}
 
     def reset(self, seed: int | None = None) -> Moment:
@@ -112,9 +122,7 @@ class Walker:
         atoms = self._rounded(atoms)
         progress = previous.progress if previous else Progress()
         if self.guides:
-            progress = self.moves.get((progress.memory, atoms)) or self._move(
-                progress.memory, atoms
-            )
+            progress = self.moves.get((progress.memory, atoms)) or self._move(progress, atoms)
         cell: Cell = (progress.label,) if self.box.sees_fractions else (progress.label, key)
         while scales := self._splits.get(cell):
             cell = (*cell, grid_cell(key, scales))
@@ -122,9 +130,14 @@ class Walker:
         self.now = Moment(previous, action, (cell, progress.memory), progress, *totals)
         return self.now
 
-    def _move(self, memory: int, atoms: Label) -> Progress:
+    def _move(self, before: Progress, atoms: Label) -> Progress:
+        """To undo a subgoal is a setback, unless the plan has gaps, as waypoints do."""
         tracker = self.env.tracker
-        numbers = self.labels.number(atoms), self._memories.number(tracker.state)
-        progress = Progress(*numbers, tracker.step, tracker.step - bool(tracker.undone))
-        self.moves[memory, atoms] = progress
+        label, memory = self.labels.number(atoms), self._memories.number(tracker.state)
+        earlier = self._entries.get(before.memory)
+        had_gap = earlier is not None and earlier.label != before.label
+        entry = self._entries.setdefault(memory, Entry(label, had_gap))
+        is_setback = bool(tracker.undone) and not entry.had_gap
+        progress = Progress(label, memory, tracker.step, tracker.step - is_setback)
+        self.moves[before.memory, atoms] = progress
         return progress
