@@ -85,9 +85,7 @@ SHORTEST_ROAM, ROAM_SHARE = 500, 1 / 2  # Steps between repairs, plus this share
 LEAST_ROAMING = 10_000  # It ends after these steps with nothing new, plus as many as came before.
 
 # Sharing the run between the learner and the search.
-SEARCH_SHARE = 1 / 10  # Of all steps, until the learner succeeds, so that it is delayed no more.
-URGENT_SHARE = 1 / 3  # The same, in search of a step of the plan that has never happened,
-FIRST_URGENCY = 3000  # once the learner has had these steps to itself.
+SEARCH_SHARE = 1 / 8  # Of all steps, until the learner succeeds, so that it is delayed no more.
 LATER_SHARE = 1 / 2  # Then searches may take this much more,
 LATER_STEPS = 30_000  # up to these steps.
 SHORTEST_SEARCH = 100  # Steps, as each search costs the learner its episode.

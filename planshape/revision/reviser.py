@@ -84,7 +84,9 @@ class Reviser:
             new = replan(beliefs, self.current.plan, avoided, self.goals.in_every_success)
             self._latest = key, new
         # A model that loses its plan is wrong if the goal was reached, and else of no use yet.
-        is_early = not is_last and any(each.action for each in made.keys() - self.made)
+        # Where labels hide states, the one in which an action works may be still to come.
+        is_over = is_last and (not self.evidence.hides_steps or self.evidence.is_complete())
+        is_early = not is_over and any(each.action for each in made.keys() - self.made)
         is_lost = self._latest[1].failure and not self.current.failure
         if not (is_lost and (is_early or self.repair.fit.truth.at_goal)):
             self._adopt(made, avoided, self._latest[1])
@@ -241,20 +243,21 @@ class Reviser:
                 Revision(*when, kind, edit.text, evidence, edit.section, edit.action)
             )
 
-    def doubts(self, only_urgent: bool = False) -> Iterator[int]:
-        """The labels to search, the most telling first. The urgent ones hold up a plan."""
+    def doubts(self) -> Iterator[int]:
+        """The labels to search, the most telling first: those that hold up a plan."""
         fit = self.repair.fit
         done = {case.name(fit.model) for case in chain(*fit.done.values())}
         steps = sorted(self._steps, key=done.__contains__)
         unseen = len(self._steps.keys() - done)
-        urgent = chain((doubts.about_step(fit, step) for step in steps[:unseen]), self._pending)
-        others = chain(
+        tests = chain(
+            (doubts.about_step(fit, step) for step in steps[:unseen]),
+            self._pending,
             doubts.about_atoms(fit),
             (doubts.about_step(fit, step) for step in steps[unseen:]),
             doubtful_bounds(fit),
             (labels for name in fit.actions for _, labels in doubts.about_action(fit, name)),
         )
-        return doubts.labels_to_search(fit, urgent if only_urgent else chain(urgent, others))
+        return doubts.labels_to_search(fit, tests)
 
     def reward_scale(self) -> float:
         """What the revised goal pays, as a share of what the user's does.

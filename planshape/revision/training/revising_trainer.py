@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from planshape.learning.agents.explorer.explorer import Explorer
 from planshape.learning.engine.simulation import FOREVER
 from planshape.learning.engine.table import Table
 from planshape.learning.run import SOLVED, Run
@@ -74,31 +73,27 @@ class RevisingTrainer(Trainer):
             search.share(self.agent)
             search.read()
             reviser.review(self._now)
-            # The explorer heads for the next step of the plan by itself.
-            if not isinstance(self.agent, Explorer) and self._now.step > constants.FIRST_URGENCY:
-                yield from self._searches(only_urgent=True)
-            has_doubts = yield from self._searches(only_urgent=False)
+            has_doubts = yield from self._searches()
             self._follow_plan()
             search.renew_if_due(has_doubts)
 
-    def _searches(self, only_urgent: bool) -> Generator[Turn, None, bool]:
+    def _searches(self) -> Generator[Turn, None, bool]:
         """Search for as long as is allowed. Returns whether doubts may be left."""
         search = self._search
-        share = constants.URGENT_SHARE if only_urgent else constants.SEARCH_SHARE
-        while (allowance := self._allowance(share)) >= constants.SHORTEST_SEARCH:
+        while (allowance := self._allowance()) >= constants.SHORTEST_SEARCH:
             began = search.steps
-            yield from (Turn(stop, is_search=True) for stop in search.turns(allowance, only_urgent))
+            yield from (Turn(stop, is_search=True) for stop in search.turns(allowance))
             if search.steps == began:
                 return False
             self._reviser.review(self._now)
         return True
 
-    def _allowance(self, share: float) -> float:
+    def _allowance(self) -> float:
         """The steps that a search may take now. None while the learner is getting further."""
         step = self._now.step
         unsolved = (each.step for each in reversed(self.curve) if each.success < SOLVED)
         is_solved = bool(self.curve) and step > constants.STALL_FACTOR * next(unsolved, 0)
-        steps = share * step
+        steps = constants.SEARCH_SHARE * step
         if is_solved != self._is_ending:  # A search can then no longer delay success.
             steps += min(constants.LATER_SHARE * step, constants.LATER_STEPS)
         elif is_solved or step < constants.STALL_FACTOR * self._last_progress():

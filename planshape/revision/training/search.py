@@ -131,7 +131,7 @@ class Search:
         )
         return max(tries_needed(rate, risk), cautious, constants.FEWEST_TRIES)
 
-    def turns(self, allowance: float, only_urgent: bool = False) -> Iterator[int]:
+    def turns(self, allowance: float) -> Iterator[int]:
         """Search the labels in doubt, for at most so many steps. It gives each step to go to.
 
         A label is first only surveyed, since that mostly ends the doubt about it.
@@ -141,7 +141,7 @@ class Search:
             return
         self.read()
         evidence, simulation = self.evidence, self._simulation
-        labels = self.reviser.doubts(only_urgent)
+        labels = self.reviser.doubts()
         last_step, surveyed, stalled = simulation.steps + int(allowance), evidence.surveyed, 0
         ways = ([x, *(self._unsurveyed_way(x) if surveyed >> x & 1 else ())] for x in labels)
         open_labels = filter(self._is_open, chain.from_iterable(ways))
