@@ -79,7 +79,7 @@ class Search:
             begin_burst.py_func(schedule)  # type: ignore[attr-defined]
         way = archive.choose(ANY_RANK if archive.has_won else schedule.guide)
         need = 1 if archive.has_won else way.end.length / self._walker.env.task.episode_steps
-        if random.random() < tuning.SHORTENING * need:
+        if random.random() < tuning.SHORTENING * need**2:
             trail = self._trail if archive.has_won else Trail(way.end, self._walker)
             if start := trail.way_to_try(archive):
                 return start, trail

@@ -13,9 +13,8 @@ FRUITLESS_TRIES = 32
 CANDIDATES = 24
 """Ways drawn from each pool, of which the least visited is returned to."""
 
-HALF_WORN, WEAR_PER_TURN = 50, 2
-"""When even a tier's freshest cell has so many visits, half of its turns go to the next below. The
-number grows with each turn, as progress that took long deserves patience."""
+HALF_WORN = 50
+"""When even a tier's freshest cell has so many visits, half of its turns go to the next below."""
 
 STEPS_PER_EFFORT = 100
 """Steps of walking that the hedge counts as one step of the graph's explorer."""
@@ -79,7 +78,7 @@ PAUSES_DRAWN = 12
 
 SHORTENING = 0.5
 """The share of walks that try to shorten the route. Until there is one they shorten other ways, at
-this times the share of the time limit that the way takes."""
+this times the square of the share of the time limit that the way takes."""
 
 BOLDNESS = (0, 0.1, 1)
 """The chance at each step of skipping to a later time in the same place. At 0 it wanders first."""

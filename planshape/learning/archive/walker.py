@@ -26,7 +26,8 @@ class Progress(NamedTuple):
     memory: int = 0
     plan_step: int = 0
     tier: int = 0
-    """The plan step, less one after a setback."""
+    """The plan step, less one after a setback. It cannot rise while a subgoal is undone."""
+    has_undone: bool = False
 
 
 class Entry(NamedTuple):
@@ -122,7 +123,10 @@ class Walker:
         atoms = self._rounded(atoms)
         progress = previous.progress if previous else Progress()
         if self.guides:
+            tier = progress.tier
             progress = self.moves.get((progress.memory, atoms)) or self._move(progress, atoms)
+            if progress.has_undone and progress.tier > tier:  # Such as at a door, without its key.
+                progress = progress._replace(tier=tier)
         cell: Cell = (progress.label,) if self.box.sees_fractions else (progress.label, key)
         while scales := self._splits.get(cell):
             cell = (*cell, grid_cell(key, scales))
@@ -137,7 +141,8 @@ class Walker:
         earlier = self._entries.get(before.memory)
         had_gap = earlier is not None and earlier.label != before.label
         entry = self._entries.setdefault(memory, Entry(label, had_gap))
-        is_setback = bool(tracker.undone) and not entry.had_gap
-        progress = Progress(label, memory, tracker.step, tracker.step - is_setback)
+        has_undone = bool(tracker.undone)
+        tier = tracker.step - (has_undone and not entry.had_gap)
+        progress = Progress(label, memory, tracker.step, tier, has_undone)
         self.moves[before.memory, atoms] = progress
         return progress

@@ -29,7 +29,6 @@ class Archive:
         self.ways: dict[Place, Way] = {}
         self.visits: Counter[Cell] = Counter()
         self.has_won = False
-        self._half_worn = float(tuning.HALF_WORN)
         self._places: list[Place] = []
         self._tiers: defaultdict[int, list[Place]] = defaultdict(list)
         self._random, self._replays, self._limit = random, replays, episode_steps
@@ -68,10 +67,9 @@ class Archive:
             pools = [self._tiers[tier] for tier in sorted(self._tiers, reverse=True)]
         elif guide == ANY_RANK:
             pools = [random.choice([*self._tiers.values()])]
-        self._half_worn += tuning.WEAR_PER_TURN
         for pool in pools:
             way = self._freshest(pool)
-            if random.random() * (self._half_worn + self._wear(way)) < self._half_worn:
+            if random.random() * (tuning.HALF_WORN + self._wear(way)) < tuning.HALF_WORN:
                 break
         return way
 
