@@ -61,7 +61,7 @@ def maze():
 
 
 def misled_montezuma():
-    """The plan goes from room 11 to 17 by rooms 10 and 9, a dead end, and not by 19 and 18."""
+    """The plan goes from room 11 to 17 by rooms 10 and 9, which lead elsewhere, not by 19 and 18."""
     folder = bundled_tasks()["montezuma"]
     problem = (folder / "problem.pddl").read_text()
     for right, wrong in ("11 19", "11 10"), ("19 18", "10 9"), ("18 17", "9 17"):
@@ -82,7 +82,7 @@ CASES = {
     "point-maze": (maze, 150_000, False),
     "montezuma-room": (partial(load_task, "montezuma-room"), 400_000, False),
     "montezuma": (partial(load_task, "montezuma"), 1_000_000, True),
-    "montezuma-misled": (misled_montezuma, 1_000_000, True),
+    "montezuma-misled": (misled_montezuma, 2_000_000, True),
 }
 
 

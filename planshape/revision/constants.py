@@ -14,6 +14,7 @@ class Costs(NamedTuple):
     deleted_precondition: float = 0.9  # An action nearly always needs what it deletes.
     precondition: float = 2.1  # So that two false facts are likelier.
     negation: float = 1.0
+    new_negation: float = 1.5  # More in a new action, where (holding ?hand ?x) is the likelier.
     effect: float = 1.5
     parameter: float = 2.0
     constant: float = 0.5  # For each that a literal names,

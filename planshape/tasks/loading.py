@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from planshape.errors import InputError, NoPlanError
+from planshape.errors import InputError, LimitError, NoPlanError
 from planshape.files import StrPath, read_text
 from planshape.options import checked
 from planshape.pddl.reader import read_model
@@ -148,7 +148,7 @@ def _plan(origin: Origin, progress: str | None, planless: bool) -> CompiledPlan:
     progress = "plan" if progress is None else progress
     try:
         return compile(*origin.model, progress=progress)
-    except NoPlanError:
+    except (NoPlanError, LimitError):  # A wrong model may take too long to prove planless.
         if not planless:
             raise
         return compile(*origin.model, plan=[], progress=progress)

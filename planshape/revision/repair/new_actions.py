@@ -9,7 +9,6 @@ from dataclasses import replace
 from itertools import permutations
 from operator import itemgetter
 
-from planshape.pddl.literals import negate
 from planshape.pddl.model import (
     And,
     Effect,
@@ -21,7 +20,7 @@ from planshape.pddl.model import (
     Schema,
     conjuncts,
 )
-from planshape.pddl.writing import parts_of, written
+from planshape.pddl.writing import written
 from planshape.revision import constants
 from planshape.revision.changes import Change, parsed, shape
 from planshape.revision.constants import COSTS
@@ -165,9 +164,8 @@ def _tidied(model: Model, draft: Draft) -> Schema:
         else:
             kept.append(part)
     typed = schema._replace(parameters=tuple(parameters.values()))
-    equalities = [LiftedLiteral("=", pair) for pair in fixed.items()]
     for part in sorted(kept, key=lambda each: runs_backwards(each, schema))[::-1]:
-        if _is_implied(draft.truth, part, [x for x in (*kept, *equalities) if x != part], typed):
+        if _says_nothing(draft.truth, part, [x for x in kept if x != part], typed):
             kept.remove(part)
 
     def put(literal: LiftedLiteral) -> LiftedLiteral:
@@ -191,23 +189,22 @@ def _is_static(truth: Truth, part: Formula) -> bool:
     return isinstance(part, LiftedLiteral) and part.predicate in truth.hidden
 
 
-def _is_implied(truth: Truth, part: Formula, others: list[Formula], schema: Schema) -> bool:
-    """Whether an atom has always followed from the others, and so would only be clutter.
+def _says_nothing(truth: Truth, part: Formula, others: list[Formula], schema: Schema) -> bool:
+    """Whether a static atom holds of any objects, or only repeats another about the same ones.
 
-    A static one must follow from just one other with as many arguments, as `(road ?b ?a)` may from
-    `(road ?a ?b)`. So `(city ?a)` stays, as it serves for a type. So does what the action deletes.
+    `(place ?a)` may repeat `(depot ?a)`, and `(road ?b ?a)` may repeat `(road ?a ?b)`. Of two that
+    go together in other ways either may be the one that matters, so both stay.
     """
-    if not is_atom(part) or negate(written(part)) in parts_of(schema)[":effect"]:
+    if not (is_atom(part) and _is_static(truth, part)):
         return False
-    lacking, premises = replace(part, positive=False), [others]
-    if _is_static(truth, part):
-        related = (each for each in filter(is_atom, others) if _is_static(truth, each))
-        variables = {term for term in part.arguments if term[0] == "?"}
-        alike = (each for each in related if len(each.arguments) == len(part.arguments))
-        premises = [[each] for each in alike if variables <= set(each.arguments)]
-    for premise in premises:
-        text = " ".join(map(written, [*premise, part])).replace(")", " ").split()
-        own = tuple(each for each in schema.parameters if each.name in text)
-        if not any(truth.bindings(own, And((*premise, lacking)), {})):
-            return True
-    return False
+    own = tuple(each for each in schema.parameters if each.name in part.arguments)
+
+    def follows(atom: LiftedLiteral, *premises: LiftedLiteral) -> bool:
+        return not any(truth.bindings(own, And((*premises, replace(atom, positive=False))), {}))
+
+    static = (each for each in filter(is_atom, others) if _is_static(truth, each))
+    return follows(part) or any(
+        follows(part, each) and (each.predicate == part.predicate or not follows(each, part))
+        for each in static
+        if set(each.arguments) == set(part.arguments)
+    )

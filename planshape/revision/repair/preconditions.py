@@ -80,7 +80,9 @@ class Draft:
         return replace(self, schema=schema, done=done, failed=failed, cost=cost)
 
     def price(self, condition: Condition) -> float:
-        return precondition_cost(condition, self.schema, self.truth.constants)
+        is_negation = isinstance(condition, LiftedLiteral) and not condition.positive
+        extra = COSTS.new_negation * (self.is_new and is_negation and condition.predicate != "=")
+        return precondition_cost(condition, self.schema, self.truth.constants) + extra
 
     def allows(self, condition: Condition, new: tuple[Parameter, ...] = ()) -> bool:
         """Whether the condition held wherever the action happened."""
@@ -111,8 +113,10 @@ class Draft:
 
     def _true_in(self, case: Case, any_object: bool) -> Iterator[LiftedLiteral]:
         truth, parameters = case.truth, self.schema.parameters
-        for predicate, *row in map(words, truth.atoms_in(first(case.labels))):
-            if predicate[0] == TYPE and not self.is_new:
+        nameable = {*case.binding.values(), *truth.constants}
+        for predicate, row in truth.atoms_in(first(case.labels)):
+            is_about_it = any_object or nameable.issuperset(row)
+            if not is_about_it or (predicate[0] == TYPE and not self.is_new):
                 continue
             options = [self._variables(case, predicate, *each) for each in enumerate(row)]
             named = [[each] * (any_object or each in truth.constants) for each in row]
@@ -156,8 +160,8 @@ class Draft:
     def links(self) -> Iterator[tuple[LiftedLiteral, tuple[Parameter, ...]]]:
         """Atoms with new parameters, which some objects met wherever the action happened."""
         case, model = self.done[0][1][0], self.truth.model
-        rows: dict[str, list[list[str]]] = {}
-        for predicate, *row in map(words, case.truth.atoms_in(first(case.labels))):
+        rows: dict[str, list[Sequence[str]]] = {}
+        for predicate, row in case.truth.atoms_in(first(case.labels)):
             rows.setdefault(predicate, []).append(row)
         for predicate in (each for each in rows if each[0] != TYPE):
             patterns = (

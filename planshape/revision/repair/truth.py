@@ -8,7 +8,7 @@ from itertools import product
 from operator import and_, or_
 from typing import TypeGuard
 
-from planshape.atoms import Atom
+from planshape.atoms import Atom, words
 from planshape.pddl import numeric
 from planshape.pddl.domain_editing import constants_of
 from planshape.pddl.literals import Literal, atom_of, is_negative, predicate_of
@@ -61,6 +61,7 @@ class Truth:
         self._facts = Facts(self.where)
         self._joins: dict[object, _Join] = {}
         self._comparisons: dict[Comparison, Labels] = {}
+        self._atoms_in: dict[int, list[tuple[str, Sequence[str]]]] = {}
         self._derive()
         self.at_goal = self.holds(evidence.model.goal, {}) if conjuncts(evidence.model.goal) else 0
         """Where the task is done, so that the world need not allow any more."""
@@ -84,7 +85,7 @@ class Truth:
         """The same, as if each label had undergone the change."""
         later = copy(self)
         made = {atom_of(each): 0 if is_negative(each) else self.everywhere for each in change}
-        later.where = self.where | made
+        later.where, later._atoms_in = self.where | made, {}
         return later
 
     def holds(self, formula: Formula, binding: Binding, scales: Scales = AS_STATED) -> Labels:
@@ -156,10 +157,12 @@ class Truth:
             self._joins[key] = matched, free, others
         return self._joins[key]
 
-    def atoms_in(self, label: int) -> list[Atom]:
-        """All that holds in one label, static facts and types included."""
-        bit = 1 << label
-        return [atom for atom, labels in self.where.items() if labels & bit]
+    def atoms_in(self, label: int) -> list[tuple[str, Sequence[str]]]:
+        """All that holds in one label, static facts and types included: predicates and objects."""
+        if label not in self._atoms_in:
+            atoms = (words(atom) for atom, labels in self.where.items() if labels >> label & 1)
+            self._atoms_in[label] = [(predicate, row) for predicate, *row in atoms]
+        return self._atoms_in[label]
 
     def ground(self, expression: Expression, binding: Binding) -> Expression | None:
         """The expression with objects and static numbers put in. None if it is undefined."""
