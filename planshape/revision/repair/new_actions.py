@@ -5,9 +5,9 @@ wherever a change of that form was seen, and whatever else it takes to rule out 
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import permutations
-from operator import itemgetter
 
 from planshape.pddl.model import (
     And,
@@ -28,7 +28,7 @@ from planshape.revision.repair.edits import naming_cost, runs_backwards
 from planshape.revision.repair.fit import ActionFit, Fit
 from planshape.revision.repair.lifting import fits, fresh_name, increase, slots_of
 from planshape.revision.repair.matching import Matcher
-from planshape.revision.repair.preconditions import Condition, Draft, examples_of, narrowed, weight
+from planshape.revision.repair.preconditions import Condition, Draft, examples_of, weight
 from planshape.revision.repair.truth import TYPE, Truth, is_atom
 
 
@@ -48,9 +48,9 @@ def new_action(fit: Fit, change: Change) -> Schema | None:
         if not best.failed and (len(draft.done) == 1 or best.cost < _cost_of_listing(draft)):
             return _priced(fit, _tidied(fit.model, _saturated(_pruned(draft, best))))
         # One form of change may be the work of two actions, such as driving and flying.
-        if (condition := _best_split(draft)) is None:
+        if (part := _best_split(draft)) is None:
             break
-        draft = draft.requiring(condition)
+        draft = part
     return None
 
 
@@ -123,28 +123,48 @@ def _cost_of_listing(draft: Draft) -> float:
     return COSTS.action * len(draft.done) + naming_cost(objects, draft.truth.constants)
 
 
-def _best_split(draft: Draft) -> Condition | None:
-    """The condition that best sets apart the changes like the first, by FOIL's measure of gain."""
+def _best_split(draft: Draft) -> Draft | None:
+    """The draft that best sets apart the changes like the first, by FOIL's measure of gain.
 
-    def value(condition: Condition) -> float:
-        done, failed = (weight(narrowed(each, condition)) for each in (draft.done, draft.failed))
-        purity = weight(draft.done) / (weight(draft.done) + draft.failures)
-        return done * math.log2(done / (done + failed) / purity) / draft.price(condition)
+    It has one condition more, which may be about new parameters, such as where a robot stands.
+    """
 
-    conditions = replace(draft, failed=[]).conditions(any_object=True)
-    useful = [(not _names_object(x), gain, x) for x in conditions if (gain := value(x)) > 0]
-    return max(useful, key=itemgetter(0, 1))[2] if useful else None
+    def merit(part: Draft) -> tuple[bool, float]:
+        done, purity = weight(part.done), _purity(part) / _purity(draft)
+        is_general = not any(map(_names_object, _added(draft, part)))
+        return is_general, done * math.log2(purity) / part.cost
+
+    parts = (
+        start.requiring(condition)
+        for start in (draft, *draft.linked)
+        for condition in replace(start, failed=[]).conditions(any_object=start is draft)
+    )
+    return max((x for x in parts if _purity(x) > _purity(draft)), key=merit, default=None)
+
+
+def _purity(draft: Draft) -> float:
+    return weight(draft.done) / (weight(draft.done) + draft.failures)
+
+
+def _added(start: Draft, draft: Draft) -> list[Condition]:
+    added = conjuncts(draft.schema.precondition)[len(conjuncts(start.schema.precondition)) :]
+    return [each for each in added if isinstance(each, LiftedLiteral | LiftedComparison)]
+
+
+def _requiring_all(draft: Draft, conditions: Iterable[Condition], source: Schema) -> Draft:
+    """With these conditions, and those of the `source`'s parameters that they name."""
+    for each in conditions:
+        unbound = (x for x in source.parameters if x not in draft.schema.parameters)
+        new = tuple(x for x in unbound if x.name in getattr(each, "arguments", ()))
+        draft = draft.requiring(each, new)
+    return draft
 
 
 def _pruned(start: Draft, draft: Draft) -> Draft:
     """Without the added parameters and conditions that the later ones made needless."""
-    stated = len(conjuncts(start.schema.precondition))
-    for condition in conjuncts(draft.schema.precondition)[stated:]:
-        trial, unbound = start, list(draft.schema.parameters[len(start.schema.parameters) :])
-        for each in conjuncts(draft.schema.precondition)[stated:]:
-            if each != condition and isinstance(each, LiftedLiteral | LiftedComparison):
-                new = tuple(x for x in unbound if x.name in getattr(each, "arguments", ()))
-                trial, unbound = trial.requiring(each, new), [x for x in unbound if x not in new]
+    for condition in _added(start, draft):
+        others = (each for each in _added(start, draft) if each != condition)
+        trial = _requiring_all(start, others, draft.schema)
         draft = draft if trial.failed else trial
     return draft
 

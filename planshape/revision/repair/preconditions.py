@@ -200,13 +200,16 @@ class Draft:
             draft, left = draft.requiring(ranked[0][1]), [each for _, each in ranked[1:]]
         return draft
 
-    def linked(self) -> Iterator["Draft"]:
+    @cached_property
+    def linked(self) -> list["Draft"]:
         """With each linking atom, and the atoms about its new parameters that help."""
+        drafts = []
         for link, new in self.links():
             draft, names = self.requiring(link, new), {each.name for each in new}
             if sum(len(cases) for _, cases in draft.done + draft.failed) <= constants.MOST_CASES:
                 atoms = filter(is_atom, replace(draft, failed=[]).conditions())
-                yield draft.tightened(each for each in atoms if names.intersection(each.arguments))
+                drafts.append(draft.tightened(x for x in atoms if names.intersection(x.arguments)))
+        return drafts
 
     def best(self, most_links: int) -> "Draft":
         """The cheapest draft that allows the fewest failures, with up to so many linking atoms."""
@@ -214,7 +217,7 @@ class Draft:
         for _ in range(most_links if self.done else 0):
             if not best.failed and best.cost <= beam[0].cost + COSTS.parameter + COSTS.precondition:
                 break
-            beam = sorted((longer for each in beam for longer in each.linked()), key=_promise)
+            beam = sorted((longer for each in beam for longer in each.linked), key=_promise)
             if not (beam := beam[: constants.BEAM_WIDTH]):
                 break
             best = min(best, *(each.tightened() for each in beam), key=_merit)
