@@ -248,11 +248,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("part", choices=PARTS)
     parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--cases", type=int, default=6)
+    parser.add_argument("--cases", type=int, default=12)
     parser.add_argument("--only", nargs="+")
     options = parser.parse_args()
     run = PARTS[options.part]
-    for name in options.only or [each for each in DOMAINS if (each in TUNING) == options.tuning]:
+    present = sorted(each.name for each in options.folder.iterdir() if each.is_dir())
+    chosen = [each for each in DOMAINS if each in present and (each in TUNING) == options.tuning]
+    for name in options.only or chosen or present:
         for row in run(
             name, *files(options.folder, name), range(FIRST_CASE, FIRST_CASE + options.cases)
         ):

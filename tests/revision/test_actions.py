@@ -288,3 +288,47 @@ def test_actions_learned_from_an_env_are_tested_and_serve_another_problem():
     assert (len(revised.plan), len(revised.changes)) == (5, 3)
     beside_the_vault = problem.replace("(key-in r0)", "(key-in r2)")
     assert len(planshape.compile(revised.domain, beside_the_vault).plan) == 3
+
+
+PAINTERS = """(define (domain painters) (:types robot tile)
+  (:predicates (at ?r - robot ?t - tile) (next ?a ?b - tile) (painted ?t - tile)) ACTIONS)"""
+PAINTING = """
+  (:action move :parameters (?r - robot ?a ?b - tile) :precondition (and (at ?r ?a) (next ?a ?b))
+    :effect (and (at ?r ?b) (not (at ?r ?a))))
+  (:action ahead :parameters (?r - robot ?a ?b - tile) :precondition (and (at ?r ?a) (next ?a ?b))
+    :effect (painted ?b))
+  (:action behind :parameters (?r - robot ?a ?b - tile) :precondition (and (at ?r ?a) (next ?b ?a))
+    :effect (painted ?b))"""
+
+
+def ring(size):
+    """Tiles named for the size, so that no condition about one serves another ring."""
+    tiles = [f"t{size}-{n}" for n in range(size)]
+    ways = " ".join(f"(next {tiles[n - 1]} {tile})" for n, tile in enumerate(tiles))
+    return f"""(define (problem p) (:domain painters) (:objects r s - robot {" ".join(tiles)} - tile)
+      (:init (at r {tiles[0]}) (at s {tiles[1]}) {ways})
+      (:goal (forall (?t - tile) (painted ?t))))"""
+
+
+def test_two_actions_with_one_effect_are_told_apart_by_objects_that_it_does_not_name():
+    empty, true = (PAINTERS.replace("ACTIONS", each) for each in ("", PAINTING))
+    learned = planshape.revise(empty, ring(7), world=(true, ring(7))).domain
+    assert learned.count("(:action") == 3 and "t7" not in learned
+    assert planshape.compile(learned, ring(5)).cost == planshape.compile(true, ring(5)).cost
+
+
+def test_a_model_that_takes_too_long_to_plan_can_still_be_revised(monkeypatch):
+    def hurried(*model, **options):
+        return planshape.compile(*model, **options, time_limit=60 if "plan" in options else 1e-9)
+
+    monkeypatch.setattr("planshape.tasks.loading.compile", hurried)
+    texts, options = pump(*MISTAKES["a missing precondition"])
+    assert not differences(planshape.revise(*texts, **options))
+
+
+def test_an_action_stays_though_the_state_that_allows_it_was_never_found():
+    """The learner holds the wrong key at the blue door, and labels do not say which key it is."""
+    run = train(
+        planshape.load_task("household-overplanned"), agent="sarsa", seed=102, steps=100_000
+    )
+    assert run.revised.plan and "(:action unlock-blue" in run.revised.domain

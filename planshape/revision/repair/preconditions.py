@@ -160,6 +160,7 @@ class Draft:
     def links(self) -> Iterator[tuple[LiftedLiteral, tuple[Parameter, ...]]]:
         """Atoms with new parameters, which some objects met wherever the action happened."""
         case, model = self.done[0][1][0], self.truth.model
+        case = case._replace(labels=1 << first(case.labels))
         rows: dict[str, list[Sequence[str]]] = {}
         for predicate, row in case.truth.atoms_in(first(case.labels)):
             rows.setdefault(predicate, []).append(row)
