@@ -1,4 +1,4 @@
-"""Lay out domains of AMLGym (Stern et al. 2025, MIT licence) for revision_ipc.py.
+"""Lay out domains of AMLGym (MIT licence) for revision_ipc.py.
 
 pip install --no-deps amlgym==1.0.14
 python benchmarks/amlgym_domains.py FOLDER

@@ -61,7 +61,7 @@ def maze():
 
 
 def misled_montezuma():
-    """The plan goes from room 11 to 17 by rooms 10 and 9, which lead elsewhere, not by 19 and 18."""
+    """The plan goes from room 11 to 17 by rooms 10 and 9, which lead elsewhere."""
     folder = bundled_tasks()["montezuma"]
     problem = (folder / "problem.pddl").read_text()
     for right, wrong in ("11 19", "11 10"), ("19 18", "10 9"), ("18 17", "9 17"):

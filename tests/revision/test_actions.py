@@ -305,7 +305,8 @@ def ring(size):
     """Tiles named for the size, so that no condition about one serves another ring."""
     tiles = [f"t{size}-{n}" for n in range(size)]
     ways = " ".join(f"(next {tiles[n - 1]} {tile})" for n, tile in enumerate(tiles))
-    return f"""(define (problem p) (:domain painters) (:objects r s - robot {" ".join(tiles)} - tile)
+    return f"""(define (problem p) (:domain painters)
+      (:objects r s - robot {" ".join(tiles)} - tile)
       (:init (at r {tiles[0]}) (at s {tiles[1]}) {ways})
       (:goal (forall (?t - tile) (painted ?t))))"""
 
