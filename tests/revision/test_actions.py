@@ -318,6 +318,19 @@ def test_two_actions_with_one_effect_are_told_apart_by_objects_that_it_does_not_
     assert planshape.compile(learned, ring(5)).cost == planshape.compile(true, ring(5)).cost
 
 
+def test_a_constant_tells_actions_apart_before_a_fact_that_fits_less_well():
+    empty = """(define (domain line) (:types parcel stop) (:constants a b c d e - stop)
+      (:predicates (at ?p - parcel ?s - stop) (near ?s ?t - stop)))"""
+    belt = """(:action {0}-{1} :parameters (?p - parcel) :precondition (at ?p {0})
+      :effect (and (at ?p {1}) (not (at ?p {0}))))"""
+    true = empty[:-1] + "".join(belt.format(*way) for way in ("ab", "bc", "cd", "de")) + ")"
+    near = "(near c d) (near b a) (near d a) (near a c)"
+    problem = f"""(define (problem p) (:domain line) (:objects x y - parcel)
+      (:init (at x a) (at y b) {near}) (:goal (and (at x e) (at y e))))"""
+    learned = planshape.revise(empty, problem, world=(true, problem)).domain
+    assert planshape.compile(learned, problem.replace(near, "")).cost == 7
+
+
 def test_a_model_that_takes_too_long_to_plan_can_still_be_revised(monkeypatch):
     def hurried(*model, **options):
         return planshape.compile(*model, **options, time_limit=60 if "plan" in options else 1e-9)

@@ -68,10 +68,9 @@ class Practice:
         kept = champion.design._replace(
             width=max(tuning.NARROWEST, champion.design.width * 2 ** random.uniform(-1, 1))
         )
-        return Design._make(
-            random.choice([old, old, new])
-            for old, new in zip(kept, drawn._replace(width=kept.width), strict=True)
-        )
+        # Any part may be drawn afresh, or a design that won by luck would keep better ones out.
+        pairs = zip(kept, drawn, strict=True)
+        return Design._make(random.choice([old, old, new]) for old, new in pairs)
 
     def _challenge(self, challenger: Contender) -> None:
         """It plays the champion's trials, the worst first, and is dropped once it falls behind."""

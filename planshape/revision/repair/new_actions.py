@@ -102,14 +102,14 @@ def _saturated(draft: Draft) -> Draft:
     A static fact that ties one to a constant mostly holds by chance, and waits until it is needed.
     """
     for condition in replace(draft, failed=[]).conditions():
-        is_chance = _is_static(draft.truth, condition) and _names_object(condition)
+        is_chance = _is_static(draft.truth, condition) and _named(condition)
         if isinstance(condition, LiftedLiteral) and not is_chance and draft.allows(condition):
             draft = draft.requiring(condition)
     return draft
 
 
-def _names_object(condition: Condition) -> bool:
-    return any(term[0] != "?" for term in getattr(condition, "arguments", ()))
+def _named(condition: Condition) -> set[str]:
+    return {term for term in getattr(condition, "arguments", ()) if term[0] != "?"}
 
 
 def _with_failures(fit: Fit, draft: Draft) -> Draft:
@@ -131,7 +131,7 @@ def _best_split(draft: Draft) -> Draft | None:
 
     def merit(part: Draft) -> tuple[bool, float]:
         done, purity = weight(part.done), _purity(part) / _purity(draft)
-        is_general = not any(map(_names_object, _added(draft, part)))
+        is_general = all(_named(each) <= draft.truth.constants for each in _added(draft, part))
         return is_general, done * math.log2(purity) / part.cost
 
     parts = (
