@@ -11,7 +11,7 @@ import json
 import math
 import resource
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
@@ -23,6 +23,7 @@ from planshape import load_task
 from planshape.experiments.execution.one_run import train_one
 from planshape.learning import env_trainer
 from planshape.learning.settings import Settings
+from planshape.learning.tracked_env import TrackedEnv
 from planshape.tasks.task_file import bundled_tasks
 
 RUNS = Path(__file__).with_name("simulator-runs.jsonl")
@@ -86,19 +87,18 @@ CASES = {
 }
 
 
-class UntilTheGoal(env_trainer.EnvTrainer):
-    """Stops soon after the first goal, and times training and the env's part in it."""
+SECONDS = Counter()
 
-    seconds_in_env = seconds_training = 0.0
+
+class UntilTheGoal(env_trainer.EnvTrainer):
+    """Stops soon after the first goal, and times training and the env's part in it.
+
+    `TimeLimit` is the game alone. `TrackedEnv` adds the state function, the labeller and the log.
+    """
 
     def _learn(self):
-        started = time.perf_counter()
-        step, reset = (timed(getattr(TimeLimit, name)) for name in ("step", "reset"))
-        try:
-            with patch.multiple(TimeLimit, step=step, reset=reset):
-                super()._learn()
-        finally:
-            UntilTheGoal.seconds_training += time.perf_counter() - started
+        with timing(TimeLimit), timing(TrackedEnv):
+            timed(super()._learn, "training")()
 
     def _before_step(self):
         if self.log.first_goal:
@@ -107,12 +107,17 @@ class UntilTheGoal(env_trainer.EnvTrainer):
         super()._before_step()
 
 
-def timed(method):
+def timing(env):
+    return patch.multiple(env, step=timed(env.step, env), reset=timed(env.reset, env))
+
+
+def timed(method, part):
     def call(*arguments, **keywords):
         started = time.perf_counter()
-        result = method(*arguments, **keywords)
-        UntilTheGoal.seconds_in_env += time.perf_counter() - started
-        return result
+        try:
+            return method(*arguments, **keywords)
+        finally:
+            SECONDS[part] += time.perf_counter() - started
 
     return call
 
@@ -120,7 +125,7 @@ def timed(method):
 def measure(case, arm, seed):
     load, steps, restore = CASES[case]
     is_atari, started = case.startswith("montezuma"), time.process_time()
-    UntilTheGoal.seconds_in_env = UntilTheGoal.seconds_training = 0.0
+    SECONDS.clear()
     trainer = UntilTheGoal if is_atari else env_trainer.EnvTrainer
     # Evaluation is not what is measured: it is left for the end, where two like episodes suffice.
     with patch.multiple(env_trainer, EnvTrainer=trainer, EVALUATION_SHARE=-1, ROUND=2):
@@ -128,9 +133,9 @@ def measure(case, arm, seed):
     names = "steps", "first_goal", "success", "return", "length", "policy_kind", "restores"
     result = {"case": case, "arm": arm, "seed": seed} | {name: run[name] for name in names}
     result["cpu_seconds"] = round(time.process_time() - started)
-    if UntilTheGoal.seconds_training:
-        outside = 1 - UntilTheGoal.seconds_in_env / UntilTheGoal.seconds_training
-        result["share_outside_env"] = round(outside, 3)
+    if is_atari:
+        for name, env in ("share_outside_env", TimeLimit), ("share_in_learner", TrackedEnv):
+            result[name] = round(1 - SECONDS[env] / SECONDS["training"], 3)
         result["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
         result["first_reached"] = list(run.first_reached.values())
     return result

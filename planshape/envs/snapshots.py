@@ -8,7 +8,7 @@ import io
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -42,12 +42,16 @@ def _is_fixed(kind: type) -> bool:
     return is_setting or kind.__module__.startswith(_SIMULATORS)
 
 
-def _may_change(name: str, kind: type) -> bool:
-    return not (kind in _IMMUTABLE or name in _BOOKKEEPING or _is_fixed(kind))
-
-
 _is_kept: Callable[[type], bool] = cache(_is_fixed)
-_is_copied: Callable[[str, type], bool] = cache(_may_change)
+
+
+@lru_cache
+def _changeable(names: tuple[str, ...], kinds: tuple[type, ...]) -> list[str]:
+    return [
+        name
+        for name, kind in zip(names, kinds, strict=True)
+        if not (kind in _IMMUTABLE or name in _BOOKKEEPING or _is_kept(kind))
+    ]
 
 
 class Snapshots:
@@ -72,7 +76,8 @@ class Snapshots:
         # Pickling asks `_keep` about each thing, which is slow, so it gets only what may change.
         shallow = [vars(layer).copy() for layer in self._layers.values()]
         changeable = [
-            {name: x for name, x in each.items() if _is_copied(name, type(x))} for each in shallow
+            {name: each[name] for name in _changeable((*each,), (*map(type, each.values()),))}
+            for each in shallow
         ]
         pickler = pickle.Pickler(stream := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
         pickler.persistent_id = self._keep  # type: ignore[method-assign]
