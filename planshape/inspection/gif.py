@@ -49,7 +49,7 @@ class GifRecorder:
         caption = draw_lines([*figures, *wrapped, *[""] * (room - len(wrapped))], width)
         frame = Image.new("RGB", (width, caption.height + scene.height), PAPER)
         frame.paste(caption)
-        frame.paste(scene, (0, caption.height))
+        frame.paste(scene, ((width - scene.width) // 2, caption.height))
         return frame.quantize(method=Image.Quantize.FASTOCTREE)
 
     def _scene(self) -> Image.Image:
@@ -59,7 +59,9 @@ class GifRecorder:
         pixels = rendered(stepped, "rgb_array")
         if pixels is None:
             return draw_lines(self._playback.world_text().splitlines())
-        return Image.fromarray(pixels)
+        scene = Image.fromarray(pixels)
+        zoom = max(1, _NARROWEST // max(scene.size))  # A game's own frames may be tiny.
+        return scene.resize((zoom * scene.width, zoom * scene.height), Image.Resampling.NEAREST)
 
 
 def _padded(frame: Image.Image, size: tuple[int, int]) -> Image.Image:
