@@ -8,6 +8,7 @@ from typing import Any
 from planshape.learning.agents.explorer.schedule import SCHEDULE, begin_burst, note_rank
 from planshape.learning.agents.explorer.tuning import ANY_RANK
 from planshape.learning.archive import tuning
+from planshape.learning.archive.horizon import Horizon
 from planshape.learning.archive.retiming import retimed, run_up
 from planshape.learning.archive.returning import Returner, Saved
 from planshape.learning.archive.shortcuts import Trail
@@ -68,7 +69,8 @@ class Search:
     def _begin(self) -> None:
         """Start an archive, as ways that have failed to repeat lead nowhere."""
         walker, replays = self._walker, not self.returner.snapshots
-        self.archive = Archive(walker.random, replays, walker.env.task.episode_steps)
+        self._horizon = Horizon(walker.env.task.episode_steps)
+        self.archive = Archive(walker.random, replays, self._horizon)
         self.archive.offer(Way(start := self.returner.start(), tuning.SAFE_LIFE))
         self.route, self._merit, self._trail = start, (-1.0,), Trail(start, walker)
 
@@ -78,7 +80,7 @@ class Search:
         if schedule.effort >= schedule.burst_end:
             begin_burst.py_func(schedule)  # type: ignore[attr-defined]
         way = archive.choose(ANY_RANK if archive.has_won else schedule.guide)
-        need = 1 if archive.has_won else way.end.length / self._walker.env.task.episode_steps
+        need = 1 if archive.has_won else self._horizon.share(way.end.length)
         if random.random() < tuning.SHORTENING * need**2:
             trail = self._trail if archive.has_won else Trail(way.end, self._walker)
             if start := trail.way_to_try(archive):
@@ -107,6 +109,7 @@ class Search:
                     if not is_setback and (not old or now.length < old.end.length):
                         deadline = walker.steps + patience
         note_rank.py_func(self._schedule, walker.now.progress.plan_step * RANKS_PER_STEP)  # type: ignore[attr-defined]
+        self._horizon.note_walk(walker.now.length, walker.terminated and not walker.now.success)
         for way, saved in found:
             life = tuning.SAFE_LIFE if walker.now.success else walker.now.length - way.end.length
             way.life = max(way.life, min(life, tuning.SAFE_LIFE))

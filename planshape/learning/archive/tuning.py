@@ -34,6 +34,12 @@ MUCH_SHORTER = 0.9
 MOST_SNAPSHOT_BYTES = 400 << 20
 """Past this the least used saved states are dropped, and their ways are replayed if needed."""
 
+WALKS_RECALLED, DEATHS_TO_BELIEVE = 200, 40
+"""If so many of the latest walks to get furthest in time all ended there, episodes are short."""
+
+HORIZON_SLACK = 1.2
+"""They are then taken to last this many times the longest, as a better way may live longer."""
+
 # Walking on.
 
 SHORTEST_HOLD, LONGEST_HOLD = 3, 32

@@ -6,6 +6,7 @@ from random import Random
 
 from planshape.learning.agents.explorer.tuning import ANY_RANK, FURTHEST_RANK
 from planshape.learning.archive import tuning
+from planshape.learning.archive.horizon import Horizon
 from planshape.learning.archive.walker import Cell, Moment, Place
 
 
@@ -25,13 +26,13 @@ class Way:
 class Archive:
     """A cell has a way for each memory, and one count of visits, so that old ground stays dull."""
 
-    def __init__(self, random: Random, replays: bool, episode_steps: int) -> None:
+    def __init__(self, random: Random, replays: bool, horizon: Horizon) -> None:
         self.ways: dict[Place, Way] = {}
         self.visits: Counter[Cell] = Counter()
         self.has_won = False
         self._places: list[Place] = []
         self._tiers: defaultdict[int, list[Place]] = defaultdict(list)
-        self._random, self._replays, self._limit = random, replays, episode_steps
+        self._random, self._replays, self._horizon = random, replays, horizon
 
     def improves(self, old: Way | None, end: Moment, life: int = tuning.SAFE_LIFE) -> bool:
         """Whether a way to `end` that lasts `life` steps further is better than `old`."""
@@ -92,6 +93,6 @@ class Archive:
     def _wear(self, way: Way) -> float:
         """Its familiarity, and more for a fine cell, a likely death, or little time left."""
         end = way.end
-        factor: float = 2 ** (len(end.place[0]) - 2) / (1 - end.length / self._limit) ** 2
+        factor: float = 2 ** (len(end.place[0]) - 2) / (1 - self._horizon.share(end.length)) ** 2
         safety = 1 - way.doom * (1 - 1 / tuning.DOOM_FACTOR)
         return factor * self.familiarity(end.place) / safety
