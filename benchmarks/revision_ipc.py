@@ -88,7 +88,7 @@ def damaged(model, seed):
     rng = random.Random(seed)
     for _ in range(1 + seed % 3):
         edits = []
-        while not edits:
+        while model.schemas and not edits:
             schema, (section, kind) = rng.choice([*model.schemas.values()]), rng.choice(DAMAGES)
             if section == "action":
                 edits.append(Edit("action", False, schema.name, schema.name))
