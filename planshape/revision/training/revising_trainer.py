@@ -105,21 +105,22 @@ class RevisingTrainer(Trainer):
         return max((step for step in dates if step), default=0)
 
     def _follow_plan(self) -> None:
-        """A model that has lost its plan leaves the learner with the last one."""
-        current = self._reviser.current
-        if (
-            self._is_ending
-            or current.failure
-            or _guidance(current.plan) == _guidance(self._followed)
-        ):
+        """A model that has lost its plan leaves the learner with the last one.
+
+        A learner that succeeds changes plans only for a new goal, as a change may set it back.
+        """
+        current, followed = self._reviser.current, self._followed
+        if self._is_ending or current.failure or _guidance(current.plan) == _guidance(followed):
             return
-        goal, earlier = self._followed.model.goal, self.simulation.tracking
+        has_same_goal = conjuncts(followed.model.goal) == conjuncts(current.plan.model.goal)
+        if has_same_goal and self.curve and self.curve[-1].success >= SOLVED:
+            return
+        earlier = self.simulation.tracking
         self._followed = current.plan
         abandon_episode(self.simulation.arrays())
         reward = self.task.goal_reward * self._reviser.reward_scale()
         self.follow(tracking := self.tracking_for(current.plan, reward))
         if tracking.guides:
-            has_same_goal = conjuncts(goal) == conjuncts(current.plan.model.goal)
             self.agent = self.agent.replanned(earlier, has_same_goal)
 
 
