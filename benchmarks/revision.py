@@ -28,7 +28,7 @@ CASES, SLIP_CASES = range(20), range(100)
 """Revision's constants were chosen on cases from 1,000 up, and on the bundled flag tasks."""
 AGENTS = {"sarsa": "linear", "q": "exponential", "explorer": "exponential"}
 FLAG_EPISODES, DOMAIN_STEPS = 1000, 20_000
-COST_SEEDS = range(10, 15)
+COST_SEEDS = range(10, 20)
 BUDGETS = {"minecraft-large": 60_000, "warehouse": 400_000}
 SIMULATORS = ("crafter", "montezuma", "montezuma-room")
 """Their learner is only watched, so its run is the same with revision."""

@@ -86,7 +86,8 @@ SHORTEST_ROAM, ROAM_SHARE = 500, 1 / 2  # Steps between repairs, plus this share
 LEAST_ROAMING = 10_000  # It ends after these steps with nothing new, plus as many as came before.
 
 # Sharing the run between the learner and the search.
-SEARCH_SHARE = 1 / 8  # Of all steps, until the learner succeeds, so that it is delayed no more.
+SEARCH_SHARE = 1 / 10  # Of all steps, until the learner succeeds, so that it is delayed no more.
+STUCK_SHARE, STUCK_FACTOR = 1 / 2, 20  # More, once the run is this many times its last progress.
 LATER_SHARE = 1 / 2  # Then searches may take this much more,
 LATER_STEPS = 30_000  # up to these steps.
 SHORTEST_SEARCH = 100  # Steps, as each search costs the learner its episode.

@@ -76,13 +76,20 @@ def test_a_search_only_delays_a_learner_whose_plan_is_right():
     task = planshape.load_task(PUMP)
     plain, revising = (train(task, "q", revise=each, steps=40_000) for each in (False, True))
     assert revising.revised.search_steps and not revising.revised.lines()
-    assert plain.first_goal <= revising.first_goal <= 1.2 * plain.first_goal
+    assert plain.first_goal <= revising.first_goal <= 1.12 * plain.first_goal
 
 
 def test_a_learner_keeps_its_policy_across_a_new_plan():
     task = planshape.load_task("taxi")
     plain, revising = (train(task, "q", revise=each, steps=70_000) for each in (False, True))
     assert len(revising.revised.plan) == 5 and revising.solved_at <= 1.2 * plain.solved_at
+
+
+@pytest.mark.parametrize("name", ["doorkey", "flags-incorrect"])
+def test_a_late_repair_does_not_undo_success_and_a_stuck_learner_gets_an_early_one(name):
+    task, options = planshape.load_task(name), {"seed": 105, "steps": 120_000}
+    plain, revising = (train(task, "q", revise=each, **options) for each in (False, True))
+    assert revising.revised.changes and revising.solved_at <= 1.2 * plain.solved_at
 
 
 GRIPPER = """(define (domain gripper) (:types room ball hand)

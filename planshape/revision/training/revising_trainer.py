@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from planshape.learning.agents.explorer.explorer import Explorer
 from planshape.learning.engine.simulation import FOREVER
 from planshape.learning.engine.table import Table
 from planshape.learning.run import SOLVED, Run
@@ -93,27 +94,28 @@ class RevisingTrainer(Trainer):
         step = self._now.step
         unsolved = (each.step for each in reversed(self.curve) if each.success < SOLVED)
         is_solved = bool(self.curve) and step > constants.STALL_FACTOR * next(unsolved, 0)
-        steps = constants.SEARCH_SHARE * step
+        dates = self.simulation.tracking.first_reached().values()
+        last_progress = max((each for each in dates if each), default=0)
+        is_stuck = None in dates and step > constants.STUCK_FACTOR * last_progress
+        steps = step * (constants.STUCK_SHARE if is_stuck else constants.SEARCH_SHARE)
         if is_solved != self._is_ending:  # A search can then no longer delay success.
             steps += min(constants.LATER_SHARE * step, constants.LATER_STEPS)
-        elif is_solved or step < constants.STALL_FACTOR * self._last_progress():
+        elif is_solved or step < constants.STALL_FACTOR * last_progress:
             return 0
         return steps - self._search.steps
-
-    def _last_progress(self) -> int:
-        dates = self.simulation.tracking.first_reached().values()
-        return max((step for step in dates if step), default=0)
 
     def _follow_plan(self) -> None:
         """A model that has lost its plan leaves the learner with the last one.
 
-        A learner that succeeds changes plans only for a new goal, as a change may set it back.
+        A new plan may set back values learned from shaped rewards, so a learner that succeeds with
+        those changes only for a new goal. The explorer's policy does not depend on the plan.
         """
         current, followed = self._reviser.current, self._followed
         if self._is_ending or current.failure or _guidance(current.plan) == _guidance(followed):
             return
         has_same_goal = conjuncts(followed.model.goal) == conjuncts(current.plan.model.goal)
-        if has_same_goal and self.curve and self.curve[-1].success >= SOLVED:
+        succeeds = self.curve and self.curve[-1].success >= SOLVED
+        if has_same_goal and succeeds and not isinstance(self.agent, Explorer):
             return
         earlier = self.simulation.tracking
         self._followed = current.plan
