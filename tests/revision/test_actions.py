@@ -85,11 +85,15 @@ def test_a_learner_keeps_its_policy_across_a_new_plan():
     assert len(revising.revised.plan) == 5 and revising.solved_at <= 1.2 * plain.solved_at
 
 
-@pytest.mark.parametrize("name", ["doorkey", "flags-incorrect"])
-def test_a_late_repair_does_not_undo_success_and_a_stuck_learner_gets_an_early_one(name):
-    task, options = planshape.load_task(name), {"seed": 105, "steps": 120_000}
-    plain, revising = (train(task, "q", revise=each, **options) for each in (False, True))
+def test_a_late_repair_does_not_undo_a_learners_success():
+    task = planshape.load_task("doorkey")
+    plain, revising = (train(task, "q", revise=x, seed=105, steps=120_000) for x in (False, True))
     assert revising.revised.changes and revising.solved_at <= 1.2 * plain.solved_at
+
+
+def test_a_stuck_learner_gets_a_repair_sooner_than_a_tenth_of_its_steps_would_allow():
+    run = train(planshape.load_task("flags-incorrect"), "q", steps=60_000)
+    assert run.revisions[0].step < 20_000 and run.revised.search_steps > 4000
 
 
 GRIPPER = """(define (domain gripper) (:types room ball hand)

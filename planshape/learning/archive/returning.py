@@ -33,7 +33,7 @@ class Returner:
 
     def save(self) -> Saved | None:
         walker, snapshots = self._walker, self.snapshots
-        return snapshots and Saved(walker.now, snapshots.take(), walker.env.mark())
+        return Saved(walker.now, snapshots.take(), walker.env.mark()) if snapshots else None
 
     def keep(self, saved: Saved | None) -> None:
         """Those that have gone unused for longest make room."""

@@ -80,9 +80,10 @@ class Draft:
         return replace(self, schema=schema, done=done, failed=failed, cost=cost)
 
     def price(self, condition: Condition) -> float:
-        is_negation = isinstance(condition, LiftedLiteral) and not condition.positive
-        extra = COSTS.new_negation * (self.is_new and is_negation and condition.predicate != "=")
-        return precondition_cost(condition, self.schema, self.truth.constants) + extra
+        cost = precondition_cost(condition, self.schema, self.truth.constants)
+        if self.is_new and isinstance(condition, LiftedLiteral) and condition.predicate != "=":
+            cost += COSTS.new_negation * (not condition.positive)
+        return cost
 
     def allows(self, condition: Condition, new: tuple[Parameter, ...] = ()) -> bool:
         """Whether the condition held wherever the action happened."""
