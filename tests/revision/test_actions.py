@@ -93,7 +93,7 @@ def test_a_late_repair_does_not_undo_a_learners_success():
 
 def test_a_stuck_learner_gets_a_repair_sooner_than_a_tenth_of_its_steps_would_allow():
     run = train(planshape.load_task("flags-incorrect"), "q", steps=60_000)
-    assert run.revisions[0].step < 20_000 and run.revised.search_steps > 4000
+    assert len(run.revisions) == 2 and run.revisions[-1].step < 5 * run.revised.search_steps
 
 
 GRIPPER = """(define (domain gripper) (:types room ball hand)
