@@ -155,13 +155,15 @@ class Search:
             alike = (each for each in queue if surveyed >> each & 1 == is_thorough)
             wanted, began = list(islice(alike, constants.LABELS_AT_ONCE)), simulation.steps
             self._steer(wanted, max(self._tries(each, bool(is_thorough)) for each in wanted))
-            before = self._tallies[wanted][["states", "missing"]]
-            steps = max(int(before["missing"].sum()), constants.SHORTEST_SEARCH_TURN, stalled // 2)
+            # Only the learner may have been there, so finding the way counts as progress too.
+            watched = [*wanted, *chain.from_iterable(map(evidence.way_to, wanted))]
+            before, missing = self._tallies[watched], int(self._tallies[wanted]["missing"].sum())
+            steps = max(missing, constants.SHORTEST_SEARCH_TURN, stalled // 2)
             steps = max(steps, int(constants.SEARCH_TURN_SHARE * len(self._labels)))
             yield min(began + steps, last_step)
             self.read()
             self._spent.update(dict.fromkeys(wanted, steps := simulation.steps - began))
-            is_stuck = np.array_equal(before, self._tallies[wanted][["states", "missing"]])
+            is_stuck = np.array_equal(before, self._tallies[watched])
             if (stalled := is_stuck * (stalled + steps)) > constants.PATIENCE:
                 self._shelved |= dict.fromkeys(wanted, 2 * simulation.steps)
                 stalled = 0
