@@ -85,6 +85,13 @@ def test_a_learner_keeps_its_policy_across_a_new_plan():
     assert len(revising.revised.plan) == 5 and revising.solved_at <= 1.2 * plain.solved_at
 
 
+@pytest.mark.parametrize("seed", [12, 13])
+def test_a_search_finds_its_way_to_a_far_label_that_only_the_learner_has_seen(seed):
+    texts, options = pump(("(needs n3)", "(needs n2)"))
+    run = train(planshape.load_task(*texts, **options), "q", seed=seed, steps=150_000)
+    assert not differences(run.revised)
+
+
 def test_a_late_repair_does_not_undo_a_learners_success():
     task = planshape.load_task("doorkey")
     plain, revising = (train(task, "q", revise=x, seed=105, steps=120_000) for x in (False, True))
