@@ -22,16 +22,24 @@ class Horizon:
     def __init__(self, time_limit: int) -> None:
         self._time_limit = self._steps = time_limit
         self._walks: deque[tuple[int, bool]] = deque(maxlen=tuning.WALKS_RECALLED)
+        self._survived = 0
+        """The greatest length at which a walk has ended with its episode still going."""
 
     def share(self, length: int) -> float:
         """Of an episode, that so many steps use up. It is below 1."""
         return min(length, self._steps - 1) / self._steps
 
     def note_walk(self, length: int, is_fatal: bool) -> None:
-        """A hazard spares some of the walks that get furthest in time. A clock spares none."""
+        """A hazard spares some of the walks that get furthest in time. A clock spares none.
+
+        Nor does a body that falls, but that ends the earlier walks too, and haste is no cure.
+        """
         self._walks.append((length, is_fatal))
+        if not is_fatal:
+            self._survived = max(self._survived, length)
+            if tuning.HORIZON_SLACK * length > self._steps:
+                self._steps = self._time_limit
         longest = nlargest(tuning.DEATHS_TO_BELIEVE, self._walks)
-        if sum(fatal for _, fatal in longest) == tuning.DEATHS_TO_BELIEVE:
-            self._steps = min(self._time_limit, round(tuning.HORIZON_SLACK * longest[0][0]))
-        elif not is_fatal and tuning.HORIZON_SLACK * length > self._steps:
-            self._steps = self._time_limit
+        deaths, latest = sum(fatal for _, fatal in longest), longest[0][0]
+        if deaths == tuning.DEATHS_TO_BELIEVE and 2 * self._survived > latest:
+            self._steps = min(self._time_limit, round(tuning.HORIZON_SLACK * latest))
