@@ -13,6 +13,7 @@ import resource
 import time
 from collections import Counter, defaultdict
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean, median
 from unittest.mock import patch
@@ -61,14 +62,14 @@ def maze():
     return load_task(*model, env=point_maze.make, labeller=point_maze.labeller)
 
 
-def misled_montezuma():
-    """The plan goes from room 11 to 17 by rooms 10 and 9, which lead elsewhere."""
+def misled_montezuma(right, wrong):
+    """The model's ways join the `wrong` rooms in turn, in place of the `right` ones."""
     folder = bundled_tasks()["montezuma"]
     problem = (folder / "problem.pddl").read_text()
-    for right, wrong in ("11 19", "11 10"), ("19 18", "10 9"), ("18 17", "9 17"):
-        right, wrong = ("(way room-{} room-{})".format(*way.split()) for way in (right, wrong))
-        assert right in problem
-        problem = problem.replace(right, wrong)
+    for ways in zip(pairwise(right), pairwise(wrong), strict=True):
+        old, new = ("(way room-{} room-{})".format(*way) for way in ways)
+        assert old in problem
+        problem = problem.replace(old, new)
     code = {name: f"first_level:{name}" for name in ("labeller", "state")}
     model = folder / "domain.pddl", problem
     return load_task(*model, env="first_level:make", **code, gamma=0.999, directory=folder)
@@ -83,7 +84,16 @@ CASES = {
     "point-maze": (maze, 150_000, False),
     "montezuma-room": (partial(load_task, "montezuma-room"), 400_000, False),
     "montezuma": (partial(load_task, "montezuma"), 1_000_000, True),
-    "montezuma-misled": (misled_montezuma, 2_000_000, True),
+    "montezuma-misled": (
+        partial(misled_montezuma, (11, 19, 18, 17), (11, 10, 9, 17)),
+        2_000_000,
+        True,
+    ),
+    "montezuma-misled-early": (
+        partial(misled_montezuma, (14, 22, 21, 13), (14, 23, 20, 13)),
+        2_000_000,
+        True,
+    ),
 }
 
 
