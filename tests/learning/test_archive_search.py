@@ -5,6 +5,7 @@ import pytest
 from learning_helpers import run
 
 from planshape import load_task
+from planshape.learning.archive.horizon import Horizon
 from planshape.learning.archive.walker import Walker
 from planshape.learning.settings import Settings
 from planshape.learning.tracked_env import Log, TrackedEnv
@@ -75,3 +76,16 @@ class Gates(gym.Env):
 def test_it_times_its_way_past_hazards_that_cells_do_not_show(seed):
     task = load_task(*HALLS, env=Gates, episode_steps=500)
     assert run(task, steps=20_000, restore=True, seed=seed).success == 1
+
+
+@pytest.mark.parametrize(
+    ("survived", "share"),
+    [(190, 0.5), (300, 0.012), (20, 0.012)],
+    ids=["hunger", "a hazard that a slower walk has outlived", "a body that always falls"],
+)
+def test_only_a_clock_shortens_the_horizon(survived, share):
+    horizon = Horizon(10_000)
+    horizon.note_walk(survived, is_fatal=False)
+    for _ in range(300):
+        horizon.note_walk(200, is_fatal=True)
+    assert horizon.share(120) == share

@@ -30,9 +30,9 @@ class Horizon:
         return min(length, self._steps - 1) / self._steps
 
     def note_walk(self, length: int, is_fatal: bool) -> None:
-        """A hazard spares some of the walks that get furthest in time. A clock spares none.
+        """A clock ends all of the longest walks, and no walk has ever outlived it.
 
-        Nor does a body that falls, but that ends the earlier walks too, and haste is no cure.
+        A hazard has spared some. A body that falls ends the short walks too, and haste is no cure.
         """
         self._walks.append((length, is_fatal))
         if not is_fatal:
@@ -41,5 +41,5 @@ class Horizon:
                 self._steps = self._time_limit
         longest = nlargest(tuning.DEATHS_TO_BELIEVE, self._walks)
         deaths, latest = sum(fatal for _, fatal in longest), longest[0][0]
-        if deaths == tuning.DEATHS_TO_BELIEVE and 2 * self._survived > latest:
+        if deaths == tuning.DEATHS_TO_BELIEVE and latest / 2 < self._survived <= latest:
             self._steps = min(self._time_limit, round(tuning.HORIZON_SLACK * latest))
