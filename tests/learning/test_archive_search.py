@@ -5,7 +5,7 @@ import pytest
 from learning_helpers import run
 
 from planshape import load_task
-from planshape.learning.archive.horizon import Horizon
+from planshape.learning.archive.horizon import Horizon, WalkEnd
 from planshape.learning.archive.walker import Walker
 from planshape.learning.settings import Settings
 from planshape.learning.tracked_env import Log, TrackedEnv
@@ -79,13 +79,15 @@ def test_it_times_its_way_past_hazards_that_cells_do_not_show(seed):
 
 
 @pytest.mark.parametrize(
-    ("survived", "share"),
-    [(190, 0.5), (300, 0.012), (20, 0.012)],
-    ids=["hunger", "a hazard that a slower walk has outlived", "a body that always falls"],
+    ("survived", "cells", "share"),
+    [(190, 30, 0.5), (190, 3, 0.012), (300, 30, 0.012), (20, 30, 0.012)],
+    ids=["hunger", "a hazard in one place", "one that has been outlived", "a body that falls"],
 )
-def test_only_a_clock_shortens_the_horizon(survived, share):
+def test_only_a_clock_shortens_the_horizon(survived, cells, share):
     horizon = Horizon(10_000)
-    horizon.note_walk(survived, is_fatal=False)
-    for _ in range(300):
-        horizon.note_walk(200, is_fatal=True)
+    horizon.note(WalkEnd(survived, 0, is_fatal=False))
+    for walk in range(300):
+        horizon.note(WalkEnd(200, walk % cells, is_fatal=True))
     assert horizon.share(120) == share
+    horizon.note(WalkEnd(210, 0, is_fatal=False))
+    assert horizon.share(120) == 0.012

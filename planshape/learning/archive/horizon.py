@@ -1,27 +1,26 @@
 """How long an episode can last: its time limit, or less if something like hunger ends it first."""
 
 from collections import deque
+from collections.abc import Hashable
 from heapq import nlargest
+from operator import attrgetter
+from typing import NamedTuple
 
 from planshape.learning.archive import tuning
 
 
-class Horizon:
-    """A cell does not show such a clock, so a slow way leaves no time for the rest of the plan.
+class WalkEnd(NamedTuple):
+    length: int
+    cell: Hashable
+    is_fatal: bool
 
-    >>> horizon = Horizon(10_000)
-    >>> for length in range(101, 201):
-    ...     horizon.note_walk(length, is_fatal=length > 150)
-    >>> horizon.share(120)
-    0.5
-    >>> horizon.note_walk(210, is_fatal=False)
-    >>> horizon.share(120)
-    0.012
-    """
+
+class Horizon:
+    """A cell does not show such a clock, so a slow way leaves no time for the rest of the plan."""
 
     def __init__(self, time_limit: int) -> None:
         self._time_limit = self._steps = time_limit
-        self._walks: deque[tuple[int, bool]] = deque(maxlen=tuning.WALKS_RECALLED)
+        self._ends: deque[WalkEnd] = deque(maxlen=tuning.WALKS_RECALLED)
         self._survived = 0
         """The greatest length at which a walk has ended with its episode still going."""
 
@@ -29,17 +28,21 @@ class Horizon:
         """Of an episode, that so many steps use up. It is below 1."""
         return min(length, self._steps - 1) / self._steps
 
-    def note_walk(self, length: int, is_fatal: bool) -> None:
-        """A clock ends all of the longest walks, and no walk has ever outlived it.
+    def note(self, end: WalkEnd) -> None:
+        """A clock ends all of the longest walks, wherever they are, and none has ever outlived it.
 
-        A hazard has spared some. A body that falls ends the short walks too, and haste is no cure.
+        A hazard keeps to a few cells. A body that falls ends the short walks too.
         """
-        self._walks.append((length, is_fatal))
-        if not is_fatal:
-            self._survived = max(self._survived, length)
-            if tuning.HORIZON_SLACK * length > self._steps:
+        self._ends.append(end)
+        if not end.is_fatal:
+            self._survived = max(self._survived, end.length)
+            if tuning.HORIZON_SLACK * end.length > self._steps:
                 self._steps = self._time_limit
-        longest = nlargest(tuning.DEATHS_TO_BELIEVE, self._walks)
-        deaths, latest = sum(fatal for _, fatal in longest), longest[0][0]
-        if deaths == tuning.DEATHS_TO_BELIEVE and latest / 2 < self._survived <= latest:
-            self._steps = min(self._time_limit, round(tuning.HORIZON_SLACK * latest))
+        longest = nlargest(tuning.DEATHS_TO_BELIEVE, self._ends, key=attrgetter("length"))
+        length = longest[0].length
+        if (
+            sum(each.is_fatal for each in longest) == tuning.DEATHS_TO_BELIEVE
+            and 2 * len({each.cell for each in longest}) >= tuning.DEATHS_TO_BELIEVE
+            and length / 2 < self._survived <= length
+        ):
+            self._steps = min(self._time_limit, round(tuning.HORIZON_SLACK * length))

@@ -8,7 +8,7 @@ from typing import Any
 from planshape.learning.agents.explorer.schedule import SCHEDULE, begin_burst, note_rank
 from planshape.learning.agents.explorer.tuning import ANY_RANK
 from planshape.learning.archive import tuning
-from planshape.learning.archive.horizon import Horizon
+from planshape.learning.archive.horizon import Horizon, WalkEnd
 from planshape.learning.archive.retiming import retimed, run_up
 from planshape.learning.archive.returning import Returner, Saved
 from planshape.learning.archive.shortcuts import Trail
@@ -109,7 +109,7 @@ class Search:
                     if not is_setback and (not old or now.length < old.end.length):
                         deadline = walker.steps + patience
         note_rank.py_func(self._schedule, walker.now.progress.plan_step * RANKS_PER_STEP)  # type: ignore[attr-defined]
-        self._horizon.note_walk(walker.now.length, walker.terminated and not walker.now.success)
+        self._horizon.note(WalkEnd(now.length, now.place[0], walker.terminated and not now.success))
         for way, saved in found:
             life = tuning.SAFE_LIFE if walker.now.success else walker.now.length - way.end.length
             way.life = max(way.life, min(life, tuning.SAFE_LIFE))
