@@ -32,17 +32,21 @@ class _WorkDeadline(Deadline):
     """Counts processor time, so that a busy machine reports the same regret as an idle one.
 
     The clock counts too for a world that waits rather than computes. Such a world gives up the
-    processor of its own accord, and often, where on a busy machine it is taken away.
+    processor of its own accord, and often, where on a busy machine it is taken away. The longest
+    pause is left out, as one stall of the machine says nothing about the world.
     """
 
     def __init__(self, seconds: float) -> None:
         super().__init__(seconds)
         self._processor_end = time.thread_time() + seconds
         self._checks, self._waits = 0, _waits()
+        self._last_check, self._longest_pause = time.monotonic(), 0.0
 
     def check(self, activity: str) -> None:
         self._checks += 1
-        if not self.remaining:
+        before, self._last_check = self._last_check, time.monotonic()
+        self._longest_pause = max(self._longest_pause, self._last_check - before)
+        if self._last_check - self._longest_pause >= self._end:
             if 100 * (_waits() - self._waits) >= self._checks:
                 raise self.passed(activity)
             self._end = time.monotonic() + self.seconds

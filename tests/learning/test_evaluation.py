@@ -135,6 +135,19 @@ def test_a_slow_world_goes_without_regret(monkeypatch):
     assert world.calls < 200
 
 
+def test_one_stall_does_not_cost_a_quick_world_its_regret(monkeypatch):
+    monkeypatch.setattr(regret, "SECONDS", 0.5)
+    stalls, listing = [0.6], regret.enumerate_world
+
+    def stalled(world, deadline):
+        time.sleep(stalls.pop())
+        return listing(world, deadline=deadline)
+
+    monkeypatch.setattr(regret, "enumerate_world", stalled)
+    assert run("mario", "q", steps=2).optimal_value is not None
+    assert not stalls
+
+
 def test_a_run_says_when_another_learner_took_over():
     plan, labeller = planshape.ready_made("doorkey")
     task = planshape.load_task(plan, env="MiniGrid-DoorKey-5x5-v0", labeller=labeller)
