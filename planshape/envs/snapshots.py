@@ -60,7 +60,7 @@ class Snapshots:
     def __init__(self, box: BlackBox) -> None:
         self.size = 0
         """About how many bytes the latest snapshot takes."""
-        self._name, self._kept = box.name, dict[int, object]()
+        self._name, self._kept = box.name, dict[int, Any]()
         core = box.env.unwrapped
         # The checker only remembers which of its checks are done, and those must not run again.
         wrappers = [x for x in wrappers_in(box.env) if type(x) is not PassiveEnvChecker]
@@ -95,7 +95,7 @@ class Snapshots:
     def restore(self, snapshot: Any) -> None:
         shallow, pickled, states = snapshot
         unpickler = pickle.Unpickler(io.BytesIO(pickled))
-        unpickler.persistent_load = self._kept.__getitem__  # type: ignore[method-assign]
+        unpickler.persistent_load = self._recall  # type: ignore[method-assign]
         layers = self._layers.values()
         for layer, kept, copied in zip(layers, shallow, unpickler.load(), strict=True):
             vars(layer).clear()
@@ -106,11 +106,19 @@ class Snapshots:
         except Exception as error:
             raise blame(f"{self._name}.restore_state(state)", error) from error
 
-    def _keep(self, thing: object) -> int | None:
-        if not (_is_kept(type(thing)) or id(thing) in self._layers):
+    def _keep(self, thing: Any) -> tuple[int, Any] | None:
+        """NumPy's generators are slow to make, so each is kept, and only its state is copied."""
+        is_generator = type(thing) is np.random.Generator
+        if not (is_generator or _is_kept(type(thing)) or id(thing) in self._layers):
             return None
         self._kept[id(thing)] = thing
-        return id(thing)
+        return id(thing), thing.bit_generator.state if is_generator else None
+
+    def _recall(self, reference: tuple[int, Any]) -> Any:
+        number, state = reference
+        if state:
+            self._kept[number].bit_generator.state = state
+        return self._kept[number]
 
 
 def _saves_itself(layer: Any) -> bool:

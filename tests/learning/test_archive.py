@@ -205,6 +205,23 @@ def test_a_simulator_repeats_after_a_restore(package, env):
     assert len(set(seen)) > 1
 
 
+class Gusty(Cart):
+    def step(self, action):
+        self.speed += self.np_random.normal(0, 0.01)
+        return super().step(action)
+
+
+def test_a_restore_brings_back_the_generator_that_a_reset_replaced():
+    box = cart(Gusty).open_box(0)
+    box.reset(0)
+    snapshots = Snapshots(box)
+    saved, seen = snapshots.take(), [box.step(1)[0].key for _ in range(3)]
+    for _ in range(2):
+        box.reset(1)
+        snapshots.restore(saved)
+        assert [box.step(1)[0].key for _ in range(3)] == seen
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [({}, "continuous observations.*--state"), ({"throttle": True}, "Discrete")],

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Hashable
-from heapq import nlargest
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -38,10 +37,12 @@ class Horizon:
             self._survived = max(self._survived, end.length)
             if tuning.HORIZON_SLACK * end.length > self._steps:
                 self._steps = self._time_limit
-        longest = nlargest(tuning.DEATHS_TO_BELIEVE, self._ends, key=attrgetter("length"))
+        longest = sorted(self._ends, key=attrgetter("length"), reverse=True)
+        del longest[tuning.DEATHS_TO_BELIEVE :]
         length = longest[0].length
         if (
-            sum(each.is_fatal for each in longest) == tuning.DEATHS_TO_BELIEVE
+            len(longest) == tuning.DEATHS_TO_BELIEVE
+            and all(each.is_fatal for each in longest)
             and 2 * len({each.cell for each in longest}) >= tuning.DEATHS_TO_BELIEVE
             and length / 2 < self._survived <= length
         ):

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 from itertools import chain, takewhile
-from types import SimpleNamespace
 from typing import Any
 
-from planshape.learning.agents.explorer.schedule import SCHEDULE, begin_burst, note_rank
-from planshape.learning.agents.explorer.tuning import ANY_RANK
 from planshape.learning.archive import tuning
+from planshape.learning.archive.hedge import Hedge
 from planshape.learning.archive.horizon import Horizon, WalkEnd
 from planshape.learning.archive.retiming import retimed, run_up
 from planshape.learning.archive.returning import Returner, Saved
 from planshape.learning.archive.shortcuts import Trail
-from planshape.learning.archive.walker import Moment, Walker
+from planshape.learning.archive.walker import Moment, Place, Walker
 from planshape.learning.archive.wandering import Wanderer
 from planshape.learning.archive.ways import Archive, Way
-from planshape.learning.engine.tracking import RANKS_PER_STEP
 
 
 def _merit(end: Moment, is_over: bool) -> tuple[float, ...]:
@@ -32,13 +29,12 @@ class Search:
     def __init__(self, walker: Walker, wanderer: Wanderer, seed: int) -> None:
         self.returner = Returner(walker, seed)
         self._walker, self._wanderer = walker, wanderer
-        self._schedule = SimpleNamespace(**dict.fromkeys(SCHEDULE.names or (), 0))
-        """The explorer's hedge against a wrong plan."""
         self._begin()
 
     def go_and_explore(self) -> None:
         walker, archive, random = self._walker, self.archive, self._walker.random
-        way, trail = self._choose()
+        pool = None if archive.has_won else archive.hedge.due()
+        way, trail = self._choose(pool)
         way.returns += 1
         archive.visits[cell := way.end.place[0]] += 1
         if archive.visits[cell] >= tuning.VISITS_TO_SPLIT or len(cell) == 1:
@@ -60,7 +56,7 @@ class Search:
             actions = chain(again, actions)
             patience += len(moments)
         self._walk(way, actions, patience)
-        self._schedule.effort += (walker.steps - returned) / tuning.STEPS_PER_EFFORT
+        archive.hedge.spend(walker.steps - returned, way.end, pool)
         if self.route is not route and self.route.success:
             archive.has_won, self._trail = True, Trail(self.returner.audit(self.route), walker)
         else:
@@ -70,16 +66,14 @@ class Search:
         """Start an archive, as ways that have failed to repeat lead nowhere."""
         walker, replays = self._walker, not self.returner.snapshots
         self._horizon = Horizon(walker.env.task.episode_steps)
-        self.archive = Archive(walker.random, replays, self._horizon)
+        self.archive = Archive(walker.random, replays, self._horizon, Hedge(walker.labels))
         self.archive.offer(Way(start := self.returner.start(), tuning.SAFE_LIFE))
         self.route, self._merit, self._trail = start, (-1.0,), Trail(start, walker)
 
-    def _choose(self) -> tuple[Way, Trail | None]:
+    def _choose(self, pool: list[Place] | None) -> tuple[Way, Trail | None]:
         """The way to return by, and a trail to shorten from there, if that is the purpose."""
-        archive, schedule, random = self.archive, self._schedule, self._walker.random
-        if schedule.effort >= schedule.burst_end:
-            begin_burst.py_func(schedule)  # type: ignore[attr-defined]
-        way = archive.choose(ANY_RANK if archive.has_won else schedule.guide)
+        archive, random = self.archive, self._walker.random
+        way = archive.least_tried(pool) if pool else archive.choose()
         need = 1 if archive.has_won else self._horizon.share(way.end.length)
         if random.random() < tuning.SHORTENING * need**2:
             trail = self._trail if archive.has_won else Trail(way.end, self._walker)
@@ -108,7 +102,6 @@ class Search:
                     found.append((Way(now), None if is_unlikely else self.returner.save()))
                     if not is_setback and (not old or now.length < old.end.length):
                         deadline = walker.steps + patience
-        note_rank.py_func(self._schedule, walker.now.progress.plan_step * RANKS_PER_STEP)  # type: ignore[attr-defined]
         self._horizon.note(WalkEnd(now.length, now.place[0], walker.terminated and not now.success))
         for way, saved in found:
             life = tuning.SAFE_LIFE if walker.now.success else walker.now.length - way.end.length

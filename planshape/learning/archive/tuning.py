@@ -16,8 +16,8 @@ CANDIDATES = 24
 HALF_WORN = 50
 """When even a tier's freshest cell has so many visits, half of its turns go to the next below."""
 
-STEPS_PER_EFFORT = 100
-"""Steps of walking that the hedge counts as one step of the graph's explorer."""
+HEDGE_PATIENCE = 3_000
+"""Steps that each atom is taken to have had, so that a short stall is left to the plan."""
 
 AGE_FACTOR = 3
 """The first cell found in a pool counts as visited this many times more than the latest."""

@@ -1,11 +1,12 @@
 """The archive itself: the best known way to each place, and which to return to next."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
-from planshape.learning.agents.explorer.tuning import ANY_RANK, FURTHEST_RANK
 from planshape.learning.archive import tuning
+from planshape.learning.archive.hedge import Hedge
 from planshape.learning.archive.horizon import Horizon
 from planshape.learning.archive.walker import Cell, Moment, Place
 
@@ -26,11 +27,11 @@ class Way:
 class Archive:
     """A cell has a way for each memory, and one count of visits, so that old ground stays dull."""
 
-    def __init__(self, random: Random, replays: bool, horizon: Horizon) -> None:
+    def __init__(self, random: Random, replays: bool, horizon: Horizon, hedge: Hedge) -> None:
         self.ways: dict[Place, Way] = {}
         self.visits: Counter[Cell] = Counter()
         self.has_won = False
-        self._places: list[Place] = []
+        self.hedge = hedge
         self._tiers: defaultdict[int, list[Place]] = defaultdict(list)
         self._random, self._replays, self._horizon = random, replays, horizon
 
@@ -52,35 +53,37 @@ class Archive:
             if is_rescued or way.end.length < tuning.MUCH_SHORTER * old.end.length:
                 self.visits[place[0]] = 0  # What lies beyond may now be within reach.
         else:
-            self._places.append(place)
             self._tiers[way.end.progress.tier].append(place)
+            self.hedge.add(way.end)
         self.ways[place] = way
         return True
 
-    def choose(self, guide: int) -> Way:
-        """A way to a little-visited cell: of the highest tier that is not worn, of any, or of all.
+    def choose(self) -> Way:
+        """A way to a little-visited cell, of the highest tier that is not worn. Once won, of any.
 
         A tier passes the turn down by its own wear alone. So a large, fresh region that leads
         nowhere cannot draw the search away from a small and hard one.
         """
-        random, pools = self._random, [self._places]
-        if guide == FURTHEST_RANK:
-            pools = [self._tiers[tier] for tier in sorted(self._tiers, reverse=True)]
-        elif guide == ANY_RANK:
-            pools = [random.choice([*self._tiers.values()])]
-        for pool in pools:
-            way = self._freshest(pool)
+        random = self._random
+        if self.has_won:
+            return self._freshest(random.choice([*self._tiers.values()]), self._wear)
+        for tier in sorted(self._tiers, reverse=True):
+            way = self._freshest(self._tiers[tier], self._wear)
             if random.random() * (tuning.HALF_WORN + self._wear(way)) < tuning.HALF_WORN:
                 break
         return way
 
-    def _freshest(self, pool: list[Place]) -> Way:
+    def least_tried(self, pool: list[Place]) -> Way:
+        """In a stall returns count too: a cell that walks only pass through may be a fine start."""
+        return self._freshest(pool, lambda way: self._wear(way) * (1 + way.returns))
+
+    def _freshest(self, pool: list[Place], wear: Callable[[Way], float]) -> Way:
         """Of some drawn at random. Those found lately come first, and those quick to replay."""
 
         def dullness(age: float) -> float:
             way = way_at(age)
             steps = tuning.PATIENCE + way.end.length * self._replays
-            return self._wear(way) * steps * (1 + tuning.AGE_FACTOR * age)
+            return wear(way) * steps * (1 + tuning.AGE_FACTOR * age)
 
         def way_at(age: float) -> Way:
             return self.ways[pool[-1 - int(age * len(pool))]]
