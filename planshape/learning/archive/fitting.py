@@ -34,32 +34,12 @@ def fitted_policy(walker: Walker, design: Design) -> CellPolicy:
     experience, actions = walker.experience, len(walker.actions.palette)
     columns, observations = experience.read()
     scales = experience.scales(design.width) if experience.is_continuous else None
-    points, memories = observations * np.array(scales or 1), columns["memory"] * design.remembers
-    lattice = Lattice(points, memories)
+    points = observations * np.array(scales or 1)
+    lattice = Lattice(points, columns["memory"] * design.remembers)
     is_too_fine = scales and len(lattice.memories) * actions > tuning.MOST_SLOTS
     if is_too_fine and design.width < tuning.WIDEST:
         return fitted_policy(walker, design._replace(width=2 * design.width))
-    after, reward, ends = _steps(columns, design)
-    gamma = min(walker.env.task.gamma, tuning.HIGHEST_GAMMA)
-    # Values are counted from that of acting as before for ever, which is what the unknown is worth.
-    usual = min(0.0, reward.mean()) if len(reward) else 0.0
-    sources, taken = lattice.shares[after - 1], columns["action"][after]
-    slots = _slots(sources, taken, actions)
-    tries, earned = slots.sum(axis=1), slots @ (reward - usual - ends * gamma * usual / (1 - gamma))
-    moves = points[after] - points[after - 1]
-    is_smooth = (np.abs(moves).max(axis=1, initial=0) * design.width < tuning.JUMP) & bool(scales)
-    is_smooth &= ~ends & (memories[after] == memories[after - 1])
-    jumps = np.flatnonzero(~ends & ~is_smooth)
-    onward = slots[:, jumps] @ lattice.shares[after[jumps]]
-    if scales:
-        smooth = (each[is_smooth] for each in (points[after - 1], moves, sources, taken))
-        drifted = lattice.shares_of(
-            _drifted(lattice, actions, *smooth), lattice.memories.repeat(actions)
-        )
-        known = drifted.sum(axis=1)  # The rest is beyond the experience, and mostly like its edge.
-        kept = (slots @ is_smooth + tuning.DOUBT) / (known + tuning.EDGE_RISK * (1 - known))
-        onward += diags_array(kept) @ drifted
-    worths = _worths(onward, earned, tries + tuning.DOUBT, (tries > 0) | bool(scales), gamma)
+    worths = _modelled_worths(walker, design, columns, points, lattice)
     chosen = np.flatnonzero((np.isfinite(worths) & (worths != 0)).any(axis=1))
     rows, firsts, cells = np.unique(lattice.coordinates[chosen], True, True, axis=0)
     memory_moves = [(before, to.label, to.memory) for (before, _), to in walker.moves.items()]
@@ -75,6 +55,35 @@ def fitted_policy(walker: Walker, design: Design) -> CellPolicy:
         choices=np.column_stack([cells, lattice.memories[chosen], worths[chosen].argmax(axis=1)]),
         moves=np.array(memory_moves * design.remembers, int).reshape(-1, 3),
     )
+
+
+def _modelled_worths(
+    walker: Walker, design: Design, columns: dict[str, Array], points: Array, lattice: Lattice
+) -> Array:
+    """The value of each node's actions, in a model of the steps between these `points`."""
+    after, reward, ends = _steps(columns, design)
+    gamma = min(walker.env.task.gamma, tuning.HIGHEST_GAMMA)
+    actions, drifts = len(walker.actions.palette), walker.experience.is_continuous
+    memories = columns["memory"] * design.remembers
+    # Values are counted from that of acting as before for ever, which is what the unknown is worth.
+    usual = min(0.0, reward.mean()) if len(reward) else 0.0
+    sources, taken = lattice.shares[after - 1], columns["action"][after]
+    slots = _slots(sources, taken, actions)
+    tries, earned = slots.sum(axis=1), slots @ (reward - usual - ends * gamma * usual / (1 - gamma))
+    moves = points[after] - points[after - 1]
+    is_smooth = (np.abs(moves).max(axis=1, initial=0) * design.width < tuning.JUMP) & drifts
+    is_smooth &= ~ends & (memories[after] == memories[after - 1])
+    jumps = np.flatnonzero(~ends & ~is_smooth)
+    onward = slots[:, jumps] @ lattice.shares[after[jumps]]
+    if drifts:
+        smooth = (each[is_smooth] for each in (points[after - 1], moves, sources, taken))
+        drifted = lattice.shares_of(
+            _drifted(lattice, actions, *smooth), lattice.memories.repeat(actions)
+        )
+        known = drifted.sum(axis=1)  # The rest is beyond the experience, and mostly like its edge.
+        kept = (slots @ is_smooth + tuning.DOUBT) / (known + tuning.EDGE_RISK * (1 - known))
+        onward += diags_array(kept) @ drifted
+    return _worths(onward, earned, tries + tuning.DOUBT, (tries > 0) | drifts, gamma)
 
 
 def _steps(columns: dict[str, Array], design: Design) -> tuple[Array, Array, Array]:
