@@ -81,8 +81,13 @@ def shares_of_a_stall(labels, steps=1_000_000, shaping="exponential"):
 
 
 def test_a_stall_gives_turns_to_an_unplanned_room_with_the_key_in_hand():
-    shares = shares_of_a_stall(["a", "a key", "b key", "x key", "x", "y", "y key", "y"])
-    assert shares == {"plan": 1, "a key": 0.2, "x key": 0.2, "y key": 0.2}
+    shares = shares_of_a_stall(["a", "a key", "b key", "x key", "x", "y", "y key", "c"])
+    assert shares == {"plan": 1, "a key": 0.2, "x key": 0.2, "y key": 0.2, "c": 0.2}
+
+
+@pytest.mark.parametrize(("beyond", "share"), [("x key", 0.5), ("y", 0.2)], ids=["old", "new"])
+def test_a_room_that_has_led_to_nothing_new_has_a_larger_share(beyond, share):
+    assert shares_of_a_stall(["a", "a key", "b key", "x key", "y key", beyond])["y key"] == share
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,11 @@ alike, and so are labels. Atoms are few.
 
 A *front* is the first label of a plan step that no way has gone on from. That is the furthest step,
 and any that ways have only skipped ahead from, since a skip may be a lure. An atom's *lead* is the
-label with it that lacks least of a front: the unvisited room, with the keys still in hand.
+label with it that lacks least of a front: the unvisited room, with the keys still in hand. Its
+*rivals* are the leads that promise as much, itself included.
 """
 
+from bisect import bisect
 from collections import Counter
 from typing import NamedTuple
 
@@ -30,8 +32,10 @@ class Hedge:
         self._fronts: dict[int, Label | None] = {}
         """By plan step. None once a way has gone on from it."""
         self._leads: dict[Atom, Lead] = {}
-        self._rivals: dict[int, int] = {}
-        """For each lack, the number of leads that lack no more. Empty if out of date."""
+        self._crossed: set[Label] = set()
+        """The labels from which a new one has been found."""
+        self._rivals: dict[Lead, int] = {}
+        """How many each lead has. Empty if out of date."""
         self._steps: Counter[Atom] = Counter()
         """Of the walks that began where an atom held."""
         self._total = self._stall = self._unguided = 0
@@ -41,7 +45,9 @@ class Hedge:
     def add(self, end: Moment) -> None:
         """Note the first way to a place."""
         if (label := self._labels[end.progress.label]) not in self._places:
-            self._places[label] = []
+            self._places[label], self._rivals = [], {}
+            if end.previous:
+                self._crossed.add(self._labels[end.previous.progress.label])
             self._offer(label)
         self._places[label].append(end.place)
         self._everywhere.append(end.place)
@@ -54,15 +60,13 @@ class Hedge:
         An atom's share is one over its lead's rivals, so that however many there are, the plan
         keeps much of the time. All places together have a whole share, as atoms may be of no help.
         """
-        if not self._rivals:
-            lacks = sorted(lead.lack for lead in set(self._leads.values()))
-            self._rivals = {lack: count for count, lack in enumerate(lacks, 1)}
+        self._rivals = self._rivals or self._count_rivals()
         least, pool = self._stall, None
         if self._unguided and (had := tuning.HEDGE_PATIENCE + self._unguided) < least:
             least, pool = had, self._everywhere
-        for atom, (label, lack) in self._leads.items():
-            if (had := self._rivals[lack] * (tuning.HEDGE_PATIENCE + self._steps[atom])) < least:
-                least, pool = had, self._places[label]
+        for atom, lead in self._leads.items():
+            if (had := self._rivals[lead] * (tuning.HEDGE_PATIENCE + self._steps[atom])) < least:
+                least, pool = had, self._places[lead.label]
         return pool
 
     def spend(self, steps: int, start: Moment, pool: list[Place] | None) -> None:
@@ -75,6 +79,12 @@ class Hedge:
         for atom in self._labels[start.progress.label]:
             self._steps[atom] += steps
 
+    def _count_rivals(self) -> dict[Lead, int]:
+        """Of leads that lack alike, those not yet crossed promise more: they may hide an exit."""
+        ranks = {lead: (lead.lack, lead.label in self._crossed) for lead in self._leads.values()}
+        order = sorted(ranks.values())
+        return {lead: bisect(order, rank) for lead, rank in ranks.items()}
+
     def _move_fronts(self, before: Progress, step: int, label: Label) -> None:
         fronts, rise = self._fronts, step - before.plan_step
         is_direct = rise == 1 or (rise > 1 and not before.has_undone)
@@ -86,7 +96,7 @@ class Hedge:
         fronts.setdefault(step, label)
         if goes_on:
             fronts[before.plan_step] = None
-        self._leads.clear()
+        self._leads, self._rivals = {}, {}
         for each in self._places:
             self._offer(each)
 
@@ -96,4 +106,4 @@ class Hedge:
         lead = Lead(label, min((len(front - label) for front in fronts), default=0))
         for atom in sorted(label):  # A set's order differs between processes.
             if lead.lack <= self._leads.get(atom, lead).lack:
-                self._leads[atom], self._rivals = lead, {}
+                self._leads[atom] = lead
