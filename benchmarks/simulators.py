@@ -86,7 +86,7 @@ CASES = {
     "montezuma": (partial(load_task, "montezuma"), 1_000_000, True),
     "montezuma-misled": (
         partial(misled_montezuma, (11, 19, 18, 17), (11, 10, 9, 17)),
-        4_000_000,
+        2_000_000,
         True,
     ),
     "montezuma-misled-early": (
